@@ -1,0 +1,1 @@
+"""Campaigns, votes, graded truth and retraining."""

@@ -1,0 +1,1 @@
+"""What is this picture, and how good? Knows nothing of stories, networks or people."""
