@@ -1,0 +1,23 @@
+"""The two sizes that pages show. Both are sRGB JPEGs with no metadata, so neither leaks where it was taken."""
+
+import cv2
+import numpy as np
+
+from ranking.vision.decode import Frame
+from ranking.vision.scale import fit
+
+THUMBNAIL_HEIGHT = 400
+THUMBNAIL_WIDTH = 1200  # only panoramas reach it
+
+
+def thumbnail(frame: Frame) -> bytes:
+    return _jpeg(fit(frame.rgb, THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT), quality=78)
+
+
+def preview(frame: Frame) -> bytes:
+    return _jpeg(frame.rgb, quality=86)
+
+
+def _jpeg(rgb: np.ndarray, quality: int) -> bytes:
+    _, encoded = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return encoded.tobytes()
