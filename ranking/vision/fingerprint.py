@@ -1,0 +1,63 @@
+"""What stacking needs to know of a picture, so that it never has to open the file."""
+
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import imagehash
+import numpy as np
+from PIL import Image
+
+from ranking.vision import keypoints
+from ranking.vision.content import content_box
+from ranking.vision.decode import Frame
+from ranking.vision.merit import merit
+from ranking.vision.scale import fit, resize
+
+VERSION = 1
+
+AREA = 26_000  # pixels in the miniature, whatever its shape
+_HEADER = struct.Struct("<fH")  # merit, number of keypoints
+
+
+def phash(frame: Frame) -> int:
+    """The paper's perceptual hash, as a signed 64-bit number."""
+    grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
+    bits = imagehash.phash(Image.fromarray(fit(grey, max(128, grey.shape[1] // 4), max(128, grey.shape[0] // 4)))).hash
+    return int.from_bytes(np.packbits(bits).tobytes(), "big", signed=True)
+
+
+def fingerprint(frame: Frame) -> bytes:
+    """The merit, keypoints and a grey miniature of the picture inside any border. `Fingerprint` reads it."""
+    grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
+    box = content_box(grey)
+    height, width = grey[box].shape
+    scale = (AREA / (width * height)) ** 0.5
+    miniature = resize(grey[box], *(int(np.clip(round(side * scale), 48, 512)) for side in (width, height)))
+    # Stretched, so that JPEG keeps the detail of a dark or foggy frame.
+    darkest, lightest = cv2.minMaxLoc(miniature)[:2]
+    miniature = cv2.convertScaleAbs(miniature - np.uint8(darkest), alpha=min(4, 255 / (lightest - darkest + 1)))
+    points = keypoints.find(miniature)
+    _, jpeg = cv2.imencode(".jpg", miniature, [cv2.IMWRITE_JPEG_QUALITY, 80])
+    return _HEADER.pack(merit(frame, grey, box), len(points)) + points.tobytes() + jpeg.tobytes()
+
+
+@dataclass(eq=False)
+class Fingerprint:
+    """The parts of `fingerprint`'s bytes, each unpacked when first needed: most comparisons stop at the keypoints."""
+
+    data: bytes
+
+    @property
+    def merit(self) -> float:
+        return _HEADER.unpack_from(self.data)[0]
+
+    @cached_property
+    def keypoints(self) -> np.ndarray:
+        return np.frombuffer(self.data, keypoints.KEYPOINT, _HEADER.unpack_from(self.data)[1], _HEADER.size)
+
+    @cached_property
+    def miniature(self) -> np.ndarray:
+        jpeg = np.frombuffer(self.data, np.uint8, offset=_HEADER.size + self.keypoints.nbytes)
+        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))

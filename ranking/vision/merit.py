@@ -1,0 +1,58 @@
+"""Which of several copies should stand for them all."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ranking.vision.content import Box
+from ranking.vision.decode import Frame
+from ranking.vision.scale import fit, resize
+
+
+def merit(frame: Frame, grey: np.ndarray, box: Box) -> float:
+    """Higher for a large, sharp copy with no border, caption or filter. One point is worth twice the pixels.
+
+    It says nothing about the picture itself, so it compares copies of one picture only.
+    """
+    content = grey[box]
+    share = content.size / grey.size
+    small = fit(content, 256, 256)
+    size = math.log2(frame.width * frame.height * share * _sharpness(content) ** 2)
+    border = 1.5 * min(1, 12 * (1 - share)) + 2 * (1 - share)
+    # Sharing apps cut pictures square, and filter them on the way.
+    square = 0.7 * (frame.width == frame.height)
+    return size - border - square - _caption(small) - _filter(frame.rgb[box], small)
+
+
+def _sharpness(grey: np.ndarray) -> float:
+    """The share of its stated resolution that a picture really has: enlarging or blurring empties the finest octave."""
+    height, width = grey.shape
+    if min(height, width) < 16:
+        return 1
+    middle = grey[height // 6 : height - height // 6, width // 6 : width - width // 6]
+    half = resize(middle, middle.shape[1] // 2, middle.shape[0] // 2)
+    fine, coarse = (cv2.norm(cv2.Laplacian(g, cv2.CV_16S), cv2.NORM_L1) / g.size for g in (middle, half))
+    return float(np.clip(fine / (coarse + 0.01) / 0.75, 0.2, 1)) ** 1.5
+
+
+def _caption(grey: np.ndarray) -> float:
+    """Lettering puts near white hard against dark, and a banner draws a line right across."""
+    kernel = np.ones((3, 3), np.uint8)
+    lightest = cv2.dilate(grey, kernel)
+    strokes = np.mean((lightest > 215) & (cv2.subtract(lightest, cv2.erode(grey, kernel)) > 130))
+    steps = (cv2.absdiff(grey[2:], grey[:-2]) > 20).mean(axis=1).max() if len(grey) > 2 else 0
+    return float(min(3, 60 * strokes) + 1.5 * np.clip((steps - 0.7) / 0.2, 0, 1))
+
+
+def _filter(rgb: np.ndarray, grey: np.ndarray) -> float:
+    """Filters tint, drain or overdo the colour, and fade or clip the ends of the tone scale."""
+    step = max(1, max(rgb.shape) // 48)
+    pixels = rgb[::step, ::step].reshape(-1, 3).astype(np.float32)
+    red, green, blue = pixels.T
+    chroma = float(np.mean(np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue))) / 255
+    ends = np.sort(pixels, axis=0)[[len(pixels) // 100, -1 - len(pixels) // 100]] / 255
+    tint = np.ptp(ends, axis=1).sum()
+    faded = ends[0].mean() + 1 - ends[1].mean()
+    clipped = np.mean((grey < 4) | (grey > 251))
+    return float(2 * (chroma < 0.01) + 4 * chroma + 3 * tint + 2.5 * faded + 5 * clipped)
