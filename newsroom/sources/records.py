@@ -30,3 +30,5 @@ class PostRecord:
     sensitive: bool = False
     warning: str = ""
     is_repost: bool = False  # it passes on someone else's post, as a quote does
+    tags: tuple[str, ...] = ()  # without "#"; a network can hold some that are not in the text
+    ref: str = ""  # what its service knows it by, where that is not the key
