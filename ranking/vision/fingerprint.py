@@ -18,7 +18,7 @@ from ranking.vision.scale import fit, resize
 VERSION = 1
 
 AREA = 26_000  # pixels in the miniature, whatever its shape
-_HEADER = struct.Struct("<fH")  # merit, number of keypoints
+_HEADER = struct.Struct("<BfH8q")  # version, merit, number of keypoints, layout hashes
 
 
 def phash(frame: Frame) -> int:
@@ -40,7 +40,20 @@ def fingerprint(frame: Frame) -> bytes:
     miniature = cv2.convertScaleAbs(miniature - np.uint8(darkest), alpha=min(4, 255 / (lightest - darkest + 1)))
     points = keypoints.find(miniature)
     _, jpeg = cv2.imencode(".jpg", miniature, [cv2.IMWRITE_JPEG_QUALITY, 80])
-    return _HEADER.pack(merit(frame, grey, box), len(points)) + points.tobytes() + jpeg.tobytes()
+    header = _HEADER.pack(VERSION, merit(frame, grey, box), len(points), *_layouts(miniature))
+    return header + points.tobytes() + jpeg.tobytes()
+
+
+def _layouts(miniature: np.ndarray) -> list[int]:
+    """Hashes of the miniature as it is and in its seven other turns and flips.
+
+    They find what neither pHash nor the embedding does: a picture on its side, or small within a screenshot.
+    """
+    # The first row and column of waves are left out, as banners and vignettes change those most.
+    waves = cv2.dct(resize(miniature, 32, 32).astype(np.float32))[1:9, 1:9]
+    flip = (-1) ** np.arange(1, 9)
+    variants = np.array([waves, waves * flip, waves * flip[:, None], waves * flip * flip[:, None]])
+    return np.packbits(np.concatenate([variants, variants.transpose(0, 2, 1)]) > 0).view(">i8").tolist()
 
 
 @dataclass(eq=False)
@@ -50,12 +63,21 @@ class Fingerprint:
     data: bytes
 
     @property
+    def is_current(self) -> bool:
+        """Another version's is unreadable, until its picture has been analysed again."""
+        return len(self.data) > _HEADER.size and self.data[0] == VERSION
+
+    @property
     def merit(self) -> float:
-        return _HEADER.unpack_from(self.data)[0]
+        return _HEADER.unpack_from(self.data)[1] if self.is_current else 0
+
+    @property
+    def layouts(self) -> tuple[int, ...]:
+        return _HEADER.unpack_from(self.data)[3:] if self.is_current else (0,) * 8
 
     @cached_property
     def keypoints(self) -> np.ndarray:
-        return np.frombuffer(self.data, keypoints.KEYPOINT, _HEADER.unpack_from(self.data)[1], _HEADER.size)
+        return np.frombuffer(self.data, keypoints.KEYPOINT, _HEADER.unpack_from(self.data)[2], _HEADER.size)
 
     @cached_property
     def miniature(self) -> np.ndarray:

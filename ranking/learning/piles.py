@@ -1,0 +1,84 @@
+"""The rule by which a picture joins a stack, on plain ids.
+
+A picture joins only by being a copy of the stack's anchor, so stacks cannot chain from neighbour to neighbour. The
+first to arrive may be a poor anchor, such as a tight crop. So that arrival order hardly matters, an anchor gives way
+to a picture that is a copy of the stack's first picture and of nearly all the others.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+SAMPLE = 15  # members that a would-be anchor is compared with
+MISSES = 0.2  # the share of them that it may fail
+
+
+@dataclass(eq=False)
+class Pile:
+    """A stack while pictures are being placed."""
+
+    anchor: int
+    members: list[int]  # oldest first
+    scene: int
+    vouched: list[int] = field(default_factory=list)  # anchors of the stacks that a person merged into this one
+    stacks: list[int] = field(default_factory=list)  # the stored stacks that it is made of
+
+
+class Piles:
+    def __init__(
+        self, piles: Iterable[Pile], separations: Iterable[tuple[int, int]], agreement: Callable[[int, int], float]
+    ) -> None:
+        self.of = {member: pile for pile in piles for member in pile.members}
+        self.separations = list(separations)
+        self.agreement = agreement
+
+    def place(self, picture: int, candidates: Sequence[int], scene: int) -> Pile:
+        """Put a picture with its copies, merging any piles that it shows to be one. Candidates come likeliest first."""
+        nearest: dict[Pile, int] = {}
+        for candidate in candidates:
+            nearest.setdefault(self.of[candidate], candidate)
+        home = self.of[picture] = Pile(picture, [picture], scene)
+        scores = {
+            pile: self._admit(picture, pile, member) for pile, member in nearest.items() if not self._apart(home, pile)
+        }
+        matches = sorted((pile for pile in scores if scores[pile]), key=lambda pile: -scores[pile])
+        if matches:
+            home = self._merge(matches[0], home, matches[0].anchor)
+        for other in matches[1:]:
+            if not self._apart(home, other) and (anchor := self._common_anchor(home, other, picture)) is not None:
+                older, newer = sorted((home, other), key=lambda pile: pile.members[0])
+                home = self._merge(older, newer, anchor)
+        return home
+
+    def _admit(self, picture: int, pile: Pile, nearest: int) -> float:
+        for anchor in (pile.anchor, *pile.vouched):
+            if score := self.agreement(picture, anchor):
+                return score
+        if (score := self.agreement(picture, nearest)) and self._can_anchor(nearest, pile):
+            pile.anchor = nearest
+            return score
+        return 0
+
+    def _common_anchor(self, first: Pile, second: Pile, newcomer: int) -> int | None:
+        for picture in (first.anchor, second.anchor, newcomer):
+            if self._can_anchor(picture, first) and self._can_anchor(picture, second):
+                return picture
+        return None
+
+    def _can_anchor(self, picture: int, pile: Pile) -> bool:
+        if picture == pile.anchor:
+            return True
+        if not all(picture == other or self.agreement(picture, other) for other in (pile.anchor, pile.members[0])):
+            return False
+        sample = pile.members[:: -(-len(pile.members) // SAMPLE)]
+        return sum(other != picture and not self.agreement(picture, other) for other in sample) <= MISSES * len(sample)
+
+    def _apart(self, first: Pile, second: Pile) -> bool:
+        return any({self.of.get(a), self.of.get(b)} == {first, second} for a, b in self.separations)
+
+    def _merge(self, kept: Pile, gone: Pile, anchor: int) -> Pile:
+        kept.anchor = anchor
+        kept.members += gone.members
+        kept.vouched += gone.vouched
+        kept.stacks += gone.stacks
+        self.of.update(dict.fromkeys(gone.members, kept))
+        return kept

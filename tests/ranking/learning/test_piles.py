@@ -1,0 +1,41 @@
+from itertools import permutations
+from random import Random
+
+import pytest
+
+from ranking.learning.piles import Piles
+
+
+def stack(places, order, separations=()):
+    """Pictures are windows on a panorama, and copies when they lie within 1 of each other."""
+    piles = Piles([], separations, lambda a, b: max(0, 1.01 - abs(places[a] - places[b])))
+    for picture in order:
+        piles.place(picture, sorted(piles.of, key=lambda other: abs(places[other] - places[picture])), picture)
+    return set(piles.of.values())
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_two_crops_meet_through_their_original_in_any_order(order):
+    (pile,) = stack([-1, 0, 1], order)
+    assert pile.anchor == 1
+
+
+def test_stacks_do_not_creep_along_a_panorama():
+    places = [step / 4 for step in range(80)]
+    for pile in stack(places, range(80)):
+        assert places[max(pile.members)] - places[min(pile.members)] <= 2
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_invariants_hold_in_any_order(seed):
+    random = Random(seed)
+    places = [random.uniform(0, 8) for _ in range(40)]
+    separations = [tuple(random.sample(range(40), 2)) for _ in range(15)]
+    piles = stack(places, random.sample(range(40), 40), separations)
+    assert sorted(member for pile in piles for member in pile.members) == list(range(40))
+    for pile in piles:
+        assert pile.anchor in pile.members
+        distances = [abs(places[member] - places[pile.anchor]) for member in pile.members]
+        assert distances[0] <= 1.01
+        assert sum(distance > 1.01 for distance in distances) <= len(distances) / 5
+        assert not any({a, b} <= {*pile.members} for a, b in separations)
