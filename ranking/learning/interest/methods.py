@@ -1,0 +1,64 @@
+"""The paper's method, and the blend that goes beyond it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ranking.learning.interest.articles import NO_LABEL, Articles
+from ranking.learning.interest.estimator import Estimator, known_mean
+
+# How many typical articles are mixed into each label's mean.
+SHRINKAGES = (1, 3, 10, 30)
+PENALTIES = np.logspace(1, 7, 13)
+FEWEST_PICTURES = 10
+MOST_PICTURES = 10_000  # the latest; a linear model gains little from more, and memory stays bounded
+
+
+def fit_labels(articles: Articles, label_count: int) -> Estimator:
+    """Each label is worth the mean impressions of the articles that have it."""
+    totals, counts = articles.tally(articles.impressions, label_count)
+    means = np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)
+    return Estimator(articles.words, means, float(articles.impressions.mean()), label_count)
+
+
+def fit_blend(articles: Articles, label_count: int) -> Estimator:
+    """Shrunken label means of log impressions, then ridge regression of what they miss on the pictures' numbers."""
+    logs = np.log1p(articles.impressions)
+    centre = float(logs.mean())
+    excess = logs - centre
+    sums, counts = articles.tally(excess, label_count)
+
+    # What each article's labels say with that article left out, which is how they will meet a new one.
+    codes = articles.labels[:, :label_count]
+    others = np.append(counts, 0)[codes] - 1
+    their_sums = np.where((codes != NO_LABEL) & (others > 0), np.append(sums, 0)[codes] - excess[:, None], np.nan)
+    trials = []
+    for shrinkage in SHRINKAGES:
+        left_out = known_mean(their_sums / (others + shrinkage), 0)
+        # Averaging several labels flattens them, and the slope undoes that. Its floor keeps their order.
+        slope = float(np.clip(left_out @ excess / max(left_out @ left_out, 1e-12), 0.05, label_count))
+        trials.append((excess - slope * left_out, slope, shrinkage))
+    missed, slope, shrinkage = min(trials, key=lambda trial: trial[0] @ trial[0])
+
+    values = np.where(counts > 0, centre + slope * sums / (counts + shrinkage), np.nan)
+    return Estimator(articles.words, values, centre, label_count, True, *_fit_pictures(articles, missed))
+
+
+def _fit_pictures(articles: Articles, missed: np.ndarray) -> tuple[np.ndarray | None, float]:
+    if articles.pictures is None:
+        return None, 0.0
+    rows = np.argsort(articles.days, kind="stable")
+    rows = rows[~np.isnan(articles.pictures[rows, 0])][-MOST_PICTURES:]
+    if len(rows) < FEWEST_PICTURES:
+        return None, 0.0
+    from sklearn.linear_model import RidgeCV
+
+    numbers = articles.pictures[rows].astype(float)
+    spread = numbers.std(axis=0)
+    spread[spread < 1e-6] = np.inf
+    ridge = RidgeCV(PENALTIES).fit(numbers / spread, missed[rows])
+    return (ridge.coef_ / spread).astype(np.float32), float(ridge.intercept_)
+
+
+Fit = Callable[[Articles, int], Estimator]
+METHODS: dict[str, Fit] = {"labels": fit_labels, "blend": fit_blend}
