@@ -10,7 +10,7 @@ import numpy as np
 from ranking.vision import keypoints
 from ranking.vision.fingerprint import Fingerprint
 
-BEST_MATCHES = 64
+BEST_MATCHES = 48
 MIN_SUPPORT = 6  # keypoints that must agree on one placement
 _MIRROR = np.where(np.arange(keypoints.SIZE) < keypoints.EVEN, 1, -1).astype(np.float32)
 

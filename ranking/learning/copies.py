@@ -16,7 +16,8 @@ MIN_MIDDLE = 0.8  # correlation in the middle, where the subject is and captions
 MIN_MIDDLE_PASTED = 0.45  # the same, where what differs was laid over one of the two
 MAX_DRIFT = 0.22  # pixels; more is the parallax between two shots
 MIN_SHARED = 0.2  # of each picture's area or detail, that the two must have in common
-SEAM = 0.5  # share of a line along which the tone must jump
+SEAM = 0.55  # share of a line along which the tone must jump
+SEAM_HALFWAY = 0.25  # where most collages have theirs, and two dark panels hardly show it
 _AROUND = np.array([1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1]) / 10
 
 
@@ -29,44 +30,54 @@ class Likeness(Fingerprint):
         return alignment.Landmarks.of(self)
 
 
-def agreement(first: Likeness, second: Likeness) -> float:
-    """Zero unless they are copies, and otherwise nearer to one the more alike they are."""
+@dataclass(frozen=True)
+class Match:
+    agreement: float  # nearer to one the more alike the two are
+    altered: Likeness | None  # the one that has lettering or objects which the other lacks
+
+
+def match(first: Likeness, second: Likeness) -> Match | None:
+    """None unless they are copies."""
     if not (first.is_current and second.is_current):
-        return 0
+        return None
     if first.data > second.data:  # so that the answer cannot depend on which came first
         first, second = second, first
     for matrix in alignment.by_landmarks(first.landmarks, second.landmarks):
-        if score := _judge(first.miniature, second.miniature, matrix):
-            return score
+        if found := _judge(first, second, matrix):
+            return found
     if ((first.layouts[0] ^ second.layouts[0]) % 2**64).bit_count() <= 12:
-        return _judge(first.miniature, second.miniature, alignment.by_frame(first.miniature, second.miniature))
-    return 0
+        return _judge(first, second, alignment.by_frame(first.miniature, second.miniature))
+    return None
 
 
-def _judge(first: np.ndarray, second: np.ndarray, matrix: np.ndarray) -> float:
+def _judge(first: Likeness, second: Likeness, matrix: np.ndarray) -> Match | None:
     if not _is_edit(matrix, slack=0.08):
-        return 0
+        return None
     if abs(np.linalg.det(matrix[:, :2])) < 1:
         first, second, matrix = second, first, cv2.invertAffineTransform(matrix)
-    laid = overlay(first, second, matrix)
+    laid = overlay(first.miniature, second.miniature, matrix)
     if laid is None or laid.drift > MAX_DRIFT or not _is_edit(laid.matrix, slack=0.02):
-        return 0
+        return None
     # The second shows the shared part larger, so it is the first that may have too little in common.
     if max(laid.shared.mean(), laid.detail[0][laid.shared].sum() / laid.detail[0].sum()) < MIN_SHARED:
-        return 0
+        return None
 
     detailed = laid.shared & ((laid.detail.min(axis=0) > FAINT) | (laid.detail.max(axis=0) > 2 * FAINT))
     agreeing = detailed & (laid.correlation > AGREEING)
     if agreeing.sum() < max(15, MIN_AGREEMENT * detailed.sum()):
-        return 0
-    pasted = _is_pasted(laid, agreeing, detailed & ~agreeing)
-    if _middle(laid) < (MIN_MIDDLE_PASTED if pasted else MIN_MIDDLE):
-        return 0
+        return None
+    if _differ_faintly(laid, detailed):
+        return None
+    altered = _altered(laid, agreeing)
+    if _middle(laid) < (MIN_MIDDLE if altered is None else MIN_MIDDLE_PASTED):
+        return None
 
     spots = (np.argwhere(agreeing)[:, ::-1].astype(np.float32) + 0.5) * CELL
-    if _is_panel(first, spots) or _is_panel(second, cv2.transform(spots[None], laid.matrix)[0]):
-        return 0
-    return float(laid.correlation[detailed].clip(0, 1).mean())
+    if _is_panel(first.miniature, spots) or _is_panel(second.miniature, cv2.transform(spots[None], laid.matrix)[0]):
+        return None
+    return Match(
+        float(laid.correlation[detailed].clip(0, 1).mean()), None if altered is None else (first, second)[altered]
+    )
 
 
 def _is_edit(matrix: np.ndarray, slack: float) -> bool:
@@ -79,8 +90,14 @@ def _is_edit(matrix: np.ndarray, slack: float) -> bool:
     return bool(upright or longest < (1 + 1.5 * slack) * shortest)
 
 
+def _differ_faintly(laid: Overlay, detailed: np.ndarray) -> bool:
+    """Two dark or foggy frames under one caption agree in all their bold detail, and in none of the rest."""
+    strongest = laid.detail.max(axis=0)
+    faint = laid.shared & (strongest > FAINT / 2) & (cv2.dilate(strongest, np.ones((3, 3), np.uint8)) < 8)
+    return bool(detailed.sum() < 0.6 * laid.shared.sum() and faint.sum() > 8 and laid.correlation[faint].mean() < 0.3)
+
+
 def _middle(laid: Overlay) -> float:
-    """Faint cells count here, since two dark or foggy frames under one banner differ in nothing else."""
     rows, columns = np.nonzero(laid.shared)
     down, across = ((index - index.min() + 0.5) / (np.ptp(index) + 1) for index in (rows, columns))
     inside = (np.abs(down - 0.5) < 0.24) & (np.abs(across - 0.5) < 0.36)
@@ -89,13 +106,16 @@ def _middle(laid: Overlay) -> float:
     return float(weights @ laid.correlation[cells] / (weights.sum() + 4))
 
 
-def _is_pasted(laid: Overlay, agreeing: np.ndarray, differing: np.ndarray) -> bool:
-    """Lettering or a sticker adds detail to one side. A subject that moved between shots leaves as much as it gains."""
-    if not differing.any():
-        return False
+def _altered(laid: Overlay, agreeing: np.ndarray) -> int | None:
+    """Which of the two has had something pasted over it, if either.
+
+    Lettering or a sticker adds detail to one side only. A subject that moved between shots leaves as much as it gains.
+    """
     excess = np.log2((laid.detail[0] + 0.5) / (laid.detail[1] + 0.5))
-    excess = excess[differing] - np.median(excess[agreeing])
-    return bool(abs(excess.clip(-1, 1).mean()) > 0.45)
+    excess -= np.median(excess[agreeing])
+    differing = laid.shared & (laid.correlation < 0.5) & (laid.detail.min(axis=0) > FAINT / 2)
+    gains = np.array([np.sum(differing & (excess > 0.6)), np.sum(differing & (excess < -0.6))])
+    return int(gains.argmax()) if gains.max() > 3 * gains.min() + 0.04 * laid.shared.sum() else None
 
 
 def _is_panel(grey: np.ndarray, spots: np.ndarray) -> bool:
@@ -112,7 +132,8 @@ def _is_panel(grey: np.ndarray, spots: np.ndarray) -> bool:
             continue
         steps = cv2.absdiff(pixels[2:], pixels[:-2]).astype(np.float32)
         usual = cv2.sepFilter2D(steps, -1, np.ones(1), _AROUND)
-        for line in lines[(steps[lines - 1] > 2 * usual[lines - 1] + 4).mean(axis=1) > SEAM]:
+        needed = np.where(np.abs(lines + 0.5 - length / 2) < 1.5, SEAM_HALFWAY, SEAM)
+        for line in lines[(steps[lines - 1] > 2 * usual[lines - 1] + 4).mean(axis=1) > needed]:
             beyond = steps[: line - 5] if line < start + CELL / 2 else steps[line + 3 :]
             # A page or a banner is blank between its letters.
             if np.mean(beyond > 1) > 0.4:

@@ -39,7 +39,7 @@ def fingerprint(frame: Frame) -> bytes:
     darkest, lightest = cv2.minMaxLoc(miniature)[:2]
     miniature = cv2.convertScaleAbs(miniature - np.uint8(darkest), alpha=min(4, 255 / (lightest - darkest + 1)))
     points = keypoints.find(miniature)
-    _, jpeg = cv2.imencode(".jpg", miniature, [cv2.IMWRITE_JPEG_QUALITY, 80])
+    _, jpeg = cv2.imencode(".jpg", miniature, [cv2.IMWRITE_JPEG_QUALITY, 75])
     header = _HEADER.pack(VERSION, merit(frame, grey, box), len(points), *_layouts(miniature))
     return header + points.tobytes() + jpeg.tobytes()
 

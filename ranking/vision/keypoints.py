@@ -8,7 +8,7 @@ and a quarter of the cost is why this is not SIFT or ORB, which need a second pa
 import cv2
 import numpy as np
 
-COUNT = 192
+COUNT = 144
 LEVELS = 7
 STEP = 2 ** (1 / 3)  # in scale, from one level to the next
 
@@ -30,7 +30,8 @@ def find(grey: np.ndarray) -> np.ndarray:
     atlas, levels, tops, sizes = _pyramid(grey.astype(np.float32))
     xx, yy, xy = (cv2.Sobel(atlas, cv2.CV_32F, dx, dy) for dx, dy in ((2, 0), (0, 2), (1, 1)))
     # Judged against the contrast around it, so that a bold caption does not take every landmark.
-    strength = (xx * yy - xy * xy) / (cv2.blur(np.abs(xx) + np.abs(yy), (15, 15)) + 2) ** 1.5
+    contrast = cv2.blur(np.abs(xx) + np.abs(yy), (15, 15)) + 2
+    strength = (xx * yy - xy * xy) / (contrast * np.sqrt(contrast))
     peaks = (strength >= cv2.dilate(strength, np.ones((5, 5), np.uint8))) & (strength > 0.05) & (levels >= 0)
     y, x = np.divmod(np.flatnonzero(peaks), atlas.shape[1])
     # Fine levels have far more blobs, and coarse ones survive more edits.

@@ -16,13 +16,27 @@ def merit(frame: Frame, grey: np.ndarray, box: Box) -> float:
     It says nothing about the picture itself, so it compares copies of one picture only.
     """
     content = grey[box]
-    share = content.size / grey.size
+    share = _unframed(grey, box)
     small = fit(content, 256, 256)
     size = math.log2(frame.width * frame.height * share * _sharpness(content) ** 2)
     border = 1.5 * min(1, 12 * (1 - share)) + 2 * (1 - share)
     # Sharing apps cut pictures square, and filter them on the way.
     square = 0.7 * (frame.width == frame.height)
     return size - border - square - _caption(small) - _filter(frame.rgb[box], small)
+
+
+def _unframed(grey: np.ndarray, box: Box) -> float:
+    """The share of a picture that is not border. A night sky is as plain as a border, but ends in no straight edge."""
+    share = 1.0
+    for pixels, span in ((grey[:, box[1]], box[0]), (grey.T[:, box[0]], box[1])):
+        length, reach = len(pixels), len(pixels) // 100 + 2
+        lost = 0
+        for edge, margin in ((span.start, span.start), (span.stop, length - span.stop)):
+            if margin:
+                jumps = cv2.absdiff(pixels[max(0, edge - reach)], pixels[min(length - 1, edge + reach)])
+                lost += margin * bool(np.mean(jumps > 8) > 0.5)
+        share *= 1 - lost / length
+    return share
 
 
 def _sharpness(grey: np.ndarray) -> float:
@@ -33,20 +47,21 @@ def _sharpness(grey: np.ndarray) -> float:
     middle = grey[height // 6 : height - height // 6, width // 6 : width - width // 6]
     half = resize(middle, middle.shape[1] // 2, middle.shape[0] // 2)
     fine, coarse = (cv2.norm(cv2.Laplacian(g, cv2.CV_16S), cv2.NORM_L1) / g.size for g in (middle, half))
-    return float(np.clip(fine / (coarse + 0.01) / 0.75, 0.2, 1)) ** 1.5
+    return float(np.clip(fine / (coarse + 0.01) / 0.75, 0.15, 1)) ** 1.5
 
 
 def _caption(grey: np.ndarray) -> float:
     """Lettering puts near white hard against dark, and a banner draws a line right across."""
     kernel = np.ones((3, 3), np.uint8)
+    grey = cv2.normalize(grey, grey.copy(), 0, 255, cv2.NORM_MINMAX)
     lightest = cv2.dilate(grey, kernel)
-    strokes = np.mean((lightest > 215) & (cv2.subtract(lightest, cv2.erode(grey, kernel)) > 130))
+    strokes = np.mean((lightest > 225) & (cv2.subtract(lightest, cv2.erode(grey, kernel)) > 150))
     steps = (cv2.absdiff(grey[2:], grey[:-2]) > 20).mean(axis=1).max() if len(grey) > 2 else 0
-    return float(min(3, 60 * strokes) + 1.5 * np.clip((steps - 0.7) / 0.2, 0, 1))
+    return float(min(3, 45 * strokes) + 1.5 * np.clip((steps - 0.7) / 0.2, 0, 1))
 
 
 def _filter(rgb: np.ndarray, grey: np.ndarray) -> float:
-    """Filters tint, drain or overdo the colour, and fade or clip the ends of the tone scale."""
+    """Filters tint, drain or overdo the colour, fade the ends of the tone scale, and darken the corners."""
     step = max(1, max(rgb.shape) // 48)
     pixels = rgb[::step, ::step].reshape(-1, 3).astype(np.float32)
     red, green, blue = pixels.T
@@ -54,5 +69,6 @@ def _filter(rgb: np.ndarray, grey: np.ndarray) -> float:
     ends = np.sort(pixels, axis=0)[[len(pixels) // 100, -1 - len(pixels) // 100]] / 255
     tint = np.ptp(ends, axis=1).sum()
     faded = ends[0].mean() + 1 - ends[1].mean()
-    clipped = np.mean((grey < 4) | (grey > 251))
-    return float(2 * (chroma < 0.01) + 4 * chroma + 3 * tint + 2.5 * faded + 5 * clipped)
+    tones = resize(grey, 8, 8) + 10.0
+    vignette = np.log2(tones[2:6, 2:6].mean() / tones[::7, ::7].mean())
+    return float(2 * (chroma < 0.01) + 3 * chroma + 5 * tint + 3.5 * faded + 0.4 * vignette)

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks import edits
-from ranking.learning.copies import Likeness, agreement
+from ranking.learning.copies import Likeness, match
 from ranking.vision.decode import decode
 from ranking.vision.fingerprint import fingerprint, phash
 from tests.support.scenes import scene
@@ -18,7 +18,7 @@ def likeness(image):
 
 
 def are_copies(first, second):
-    return agreement(likeness(first), likeness(second)) > 0
+    return match(likeness(first), likeness(second)) is not None
 
 
 @pytest.mark.parametrize("edit", edits.EDITS)
@@ -32,7 +32,7 @@ def test_an_edit_is_a_copy_of_its_original_and_of_nothing_else(edit, seed):
 @pytest.mark.parametrize("turn", Image.Transpose)
 def test_a_turned_picture_is_a_copy_and_shares_a_layout_hash(turn):
     original, turned = likeness(scene(0)), likeness(scene(0).transpose(turn))
-    assert agreement(original, turned) == agreement(turned, original) > 0.9
+    assert match(original, turned).agreement == match(turned, original).agreement > 0.9
     assert min(((original.layouts[0] ^ layout) % 2**64).bit_count() for layout in turned.layouts) < 8
 
 
@@ -93,7 +93,7 @@ def test_a_blank_picture_of_any_shape_matches_nothing(size):
 
 def test_a_fingerprint_of_another_version_matches_nothing():
     current = likeness(scene(0))
-    assert agreement(current, Likeness(b"\0" + current.data[1:])) == 0
+    assert match(current, Likeness(b"\0" + current.data[1:])) is None
 
 
 @pytest.mark.parametrize("edit", [edits.crop, edits.shrink, edits.blur, edits.border, edits.meme, edits.screenshot])
@@ -114,4 +114,4 @@ def test_real_reposts_match_and_real_second_shots_do_not(shared):
         if row["relation"] != "composite"
     ]
     for (group, first), (other, second) in combinations(pictures, 2):
-        assert (agreement(first, second) > 0) == (group == other), (group, other)
+        assert bool(match(first, second)) == (group == other), (group, other)
