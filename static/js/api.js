@@ -1,0 +1,47 @@
+// Talking to the server, with every failure put in words that a person can act on.
+
+export const csrfToken = document.querySelector("meta[name=csrf-token]").content;
+
+export class Failure extends Error {
+  /** `status` is 0 when the server was not reached. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** The response, if it is a good one. A `body` goes as JSON unless it is FormData, and makes the method POST. */
+export async function send(url, { body, method = body === undefined ? "GET" : "POST", ...rest } = {}) {
+  const headers = { "X-CSRFToken": csrfToken };
+  if (body !== undefined && !(body instanceof FormData)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  const response = await fetch(url, { method, headers, body, ...rest }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Failure("The server cannot be reached.", 0);
+  });
+  if (response.status === 401 || (response.redirected && new URL(response.url).searchParams.has("next"))) {
+    throw new Failure("You are signed out. Reload the page to sign in.", 401);
+  }
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => null);
+  throw new Failure(sentences(problem).join(" ") || `The server answered with error ${response.status}.`, response.status);
+}
+
+/** As `send`, but the parsed JSON. */
+export async function api(url, options) {
+  const response = await send(url, options);
+  return response.status === 204 ? null : response.json();
+}
+
+function sentences(problem) {
+  return typeof problem === "string" ? [problem] : Object.values(problem ?? {}).flatMap(sentences);
+}
+
+/** Shows a short message at the foot of the page, in place of the last one. */
+export function toast(text, { error = false } = {}) {
+  const note = Object.assign(document.createElement("p"), { textContent: text, className: error ? "toast error" : "toast" });
+  document.querySelector(".toasts").replaceChildren(note);
+  setTimeout(() => note.remove(), error ? 10000 : 5000);
+  return note;
+}
