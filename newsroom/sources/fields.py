@@ -31,8 +31,9 @@ def text(value: Any, *path: str) -> str:
 
 
 def count(value: Any, *path: str) -> int | None:
-    found = dig(value, *path)
-    return min(found, MAX_COUNT) if isinstance(found, int) and found >= 0 else None
+    """A whole number, also where a spreadsheet or a data frame has made it 5.0 or "5"."""
+    digits = str(dig(value, *path)).removesuffix(".0")
+    return min(int(digits), MAX_COUNT) if digits.isdecimal() and len(digits) < 20 else None
 
 
 def moment(value: Any, *path: str) -> datetime | None:

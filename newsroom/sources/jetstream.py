@@ -1,0 +1,89 @@
+"""Bluesky's live stream of every post, which has no filter for words or pictures.
+
+The cursor is a time in microseconds rather than a sequence number, so that it means the same on every Jetstream host.
+"""
+
+import json
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.sync.client import connect
+
+from newsroom.fetcher import PassingFault, Reply
+from newsroom.sources import bluesky
+from newsroom.sources.fields import dig, moment, text
+from newsroom.sources.records import PostRecord
+from ranking.errors import Refusal
+
+PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
+TICK_SECONDS = 0.1
+SILENCE_SECONDS = 60  # the network is never quiet for this long
+ACCOUNT_GONE = ("deleted", "takendown", "suspended", "deactivated")
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Event(NamedTuple):
+    """What one frame means for a desk. Most mean nothing but that the stream has reached `at`."""
+
+    at: int = 0
+    post: PostRecord | None = None
+    deleted_post: str = ""
+    deleted_author: str = ""
+    gap: bool = False  # the cursor was older than what the server keeps
+
+
+def microseconds(when: datetime) -> int:
+    return (when - EPOCH) // timedelta(microseconds=1)
+
+
+def events(cursor: int) -> Iterator[Event]:
+    """Every event from the cursor on, the one at the cursor included, and an empty one at each quiet tick."""
+    # Asking for commits alone would hide the deletion of accounts.
+    url = f"{settings.JETSTREAM_URL}{PATH}?collections={bluesky.POSTS}&cursor={cursor}"
+    try:
+        # Pongs wait behind unread frames while catching up, so silence is the test of a dead connection.
+        with connect(url, proxy=None, max_size=2**23, max_queue=1024, ping_interval=None, close_timeout=1) as socket:
+            heard_at = time.monotonic()
+            while True:
+                try:
+                    frame = socket.recv(TICK_SECONDS, decode=False)
+                except TimeoutError:
+                    if time.monotonic() - heard_at > SILENCE_SECONDS:
+                        raise PassingFault("The Bluesky stream has gone silent.") from None
+                    yield Event()
+                else:
+                    yield read(frame)
+                    heard_at = time.monotonic()
+    except InvalidStatus as error:
+        Reply("The Bluesky stream", error.response.status_code, error.response.headers, b"").check()
+        raise Refusal("The address set for the Bluesky stream is not a stream.") from None
+    except (OSError, WebSocketException):
+        raise PassingFault("The connection to the Bluesky stream failed or was dropped.") from None
+
+
+def read(frame: str | bytes) -> Event:
+    try:
+        message = json.loads(frame)
+    except (ValueError, RecursionError):
+        return Event()
+    payload = dig(message, "payload")
+    if not isinstance(payload, dict):
+        if error := text(message, "error"):
+            raise PassingFault(f"Bluesky closed the stream ({error[:60]}).")
+        return Event()
+    seen_at = moment(payload.get("witnessed_at") or payload.get("time"))
+    if not seen_at:
+        return Event(gap=payload.get("name") == "OutdatedCursor")
+    at = microseconds(seen_at)
+    if payload.get("collection") == bluesky.POSTS:
+        uri = f"at://{payload.get('did')}/{bluesky.POSTS}/{payload.get('rkey')}"
+        if payload.get("operation") == "delete":
+            return Event(at, deleted_post=uri)
+        return Event(at, bluesky.from_record(uri, payload.get("record"), seen_at))
+    if dig(payload, "account", "status") in ACCOUNT_GONE and not dig(payload, "account", "active"):
+        return Event(at, deleted_author=text(payload, "did"))
+    return Event(at)
