@@ -1,0 +1,48 @@
+"""Saves a dataclass of arrays, and of further such dataclasses, as a NumPy archive that holds no code."""
+
+import zipfile
+import zlib
+from dataclasses import fields, is_dataclass
+from io import BytesIO
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+
+from ranking.errors import Refusal
+
+Part = TypeVar("Part")
+
+
+def dumps(part: Any, **stamps: str) -> bytes:
+    file = BytesIO()
+    np.savez_compressed(file, allow_pickle=False, **stamps, **_flatten(part, ""))
+    return file.getvalue()
+
+
+def loads(kind: type[Part], data: bytes, **stamps: str) -> Part:
+    """Refuses an archive that was not saved with the same stamps."""
+    try:
+        with np.lib.npyio.NpzFile(BytesIO(data), allow_pickle=False) as arrays:
+            for name, wanted in stamps.items():
+                if str(arrays[name]) != wanted:
+                    raise Refusal(f"The model is for {name} {arrays[name]}, but this release uses {wanted}.")
+            return _build(kind, arrays, "")
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError) as error:
+        raise Refusal("The file is not a Photodesk model, or is damaged.") from error
+
+
+def _flatten(part: Any, prefix: str) -> dict[str, Any]:
+    arrays = {}
+    for field in fields(part):
+        value, name = getattr(part, field.name), prefix + field.name
+        arrays |= _flatten(value, f"{name}.") if is_dataclass(value) else {name: value}
+    return arrays
+
+
+def _build(kind: Any, arrays: Any, prefix: str) -> Any:
+    return kind(
+        **{
+            name: _build(hint, arrays, f"{prefix}{name}.") if is_dataclass(hint) else arrays[prefix + name]
+            for name, hint in get_type_hints(kind).items()
+        }
+    )

@@ -1,0 +1,119 @@
+"""From a picture's stored numbers to its verdict and score."""
+
+from collections import Counter
+from dataclasses import dataclass, fields, replace
+from functools import cache
+
+import numpy as np
+
+from ranking.learning import archive, measures, social
+from ranking.learning.batch import Batch
+from ranking.learning.flaws import SIGNS, Flaws
+from ranking.learning.linear import sigmoid, softplus
+from ranking.learning.ranker import INPUTS, TREES_SHARE, Ranker
+from ranking.learning.spam import CUT_OFF, SpamFilter
+from ranking.vision import schema
+from ranking.vision.weights import SHIPPED
+
+STARTER = SHIPPED / "starter.npz"
+STAMPS = {"format": "1", "analysis": schema.VERSION, "vocabulary": schema.VOCABULARY}
+# A flawless photograph of this grade scores 0.5, and each grade more adds this much to its log-odds.
+MIDDLE_GRADE = 1.2
+GRADE_STEP = 1.6
+SPAM_WEIGHT = 0.5
+# Rows judged at once: few enough that the work stays in the processor's cache.
+CHUNK = 512
+LEAST_REASON = 0.05
+MOST_REASONS = 6
+
+# Each reason's wording when it counts for a picture, and when against.
+WORDING = {
+    "impression": ("Looks like a press photograph", "Looks more like a snapshot than a press photograph"),
+    "concepts": ("Shows subjects common in news photographs", "Shows subjects rare in news photographs"),
+    "visual": ("Its framing, size and colour suit print", "Its framing, size or colour count against it"),
+    "blur": ("", "Fine detail is soft"),
+    "noise": ("", "Grainy"),
+    "compression": ("", "Shows compression blocks"),
+    "exposure": ("", "Dark, flat or burnt out"),
+    "spam": ("", "Resembles a meme, advert or other made-up image"),
+    "social": ("Shared by others, or by a widely followed account", ""),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    plain: np.ndarray  # news quality of the picture alone, 0 to 1
+    score: np.ndarray  # the same with its social signals
+    newsworthy: np.ndarray  # a probability, from the yes-or-no classifier
+    spam: np.ndarray  # a probability; above spam.CUT_OFF the picture is set aside
+    flaws: np.ndarray  # the part of plain's log-odds that technical flaws cost, never above 0
+    kind: list[str]  # one of spam.KINDS, or "" for a picture that is kept
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    spam: SpamFilter
+    ranker: Ranker
+    flaws: Flaws
+
+    @staticmethod
+    @cache
+    def starter() -> "Model":
+        return Model.loads(STARTER.read_bytes())
+
+    @classmethod
+    def loads(cls, data: bytes) -> "Model":
+        return archive.loads(cls, data, **STAMPS)
+
+    def dumps(self) -> bytes:
+        return archive.dumps(self, **STAMPS)
+
+    def judge(self, batch: Batch) -> Judgement:
+        parts = [self._judge(batch.take(slice(start, start + CHUNK))) for start in range(0, len(batch) or 1, CHUNK)]
+        joined = {field.name: np.concatenate([vars(part)[field.name] for part in parts]) for field in fields(Judgement)}
+        return Judgement(kind=joined.pop("kind").tolist(), **joined)
+
+    def explain(self, batch: Batch) -> list[tuple[str, float]]:
+        """For one picture, the weightiest reasons for its score, each with what it adds to the log-odds."""
+        batch = _widened(batch)
+        inputs = self.ranker.inputs(batch)
+        moves = TREES_SHARE * self.ranker.grader.contributions(inputs[0])
+        concepts, visual = moves[1:3].sum(), moves[INPUTS.index(schema.VISUAL[0]) :].sum()
+        impression = self.ranker.grades(inputs)[0] - MIDDLE_GRADE - concepts - visual
+        reasons: Counter[str] = Counter()
+        reasons.update(
+            impression=GRADE_STEP * impression,
+            concepts=GRADE_STEP * concepts,
+            visual=GRADE_STEP * visual,
+            spam=_spam_penalty(self.spam.log_odds(batch.features, batch.embeddings))[0],
+            social=social.lift(batch.social)[0],
+        )
+        penalties = self.flaws.penalties(measures.of(batch.features))[0]
+        for (flaw, _), penalty in zip(SIGNS.values(), penalties, strict=True):
+            reasons[flaw] += penalty
+        weightiest = sorted(reasons.items(), key=lambda reason: -abs(reason[1]))[:MOST_REASONS]
+        return [(WORDING[name][int(move < 0)], float(move)) for name, move in weightiest if abs(move) >= LEAST_REASON]
+
+    def _judge(self, batch: Batch) -> Judgement:
+        batch = _widened(batch)
+        spam_odds = self.spam.log_odds(batch.features, batch.embeddings)
+        spam = sigmoid(spam_odds)
+        inputs = self.ranker.inputs(batch)
+        flaws = self.flaws.penalties(measures.of(batch.features)).sum(axis=1)
+        merit = GRADE_STEP * (self.ranker.grades(inputs) - MIDDLE_GRADE) + flaws + _spam_penalty(spam_odds)
+        return Judgement(
+            plain=sigmoid(merit),
+            score=sigmoid(merit + social.lift(batch.social)),
+            newsworthy=sigmoid(self.ranker.classifier.predict(inputs)) * (1 - spam),
+            spam=spam,
+            flaws=flaws,
+            kind=np.where(spam > CUT_OFF, self.spam.likeliest_kinds(batch.features, batch.embeddings), "").tolist(),
+        )
+
+
+def _widened(batch: Batch) -> Batch:
+    return replace(batch, embeddings=batch.embeddings.astype(np.float32))
+
+
+def _spam_penalty(log_odds: np.ndarray) -> np.ndarray:
+    return -SPAM_WEIGHT * softplus(log_odds)

@@ -1,0 +1,24 @@
+"""Runs a graph on ONNX Runtime."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from ranking.vision.scale import resize
+
+onnxruntime.disable_telemetry_events()
+
+
+def session(graph: bytes | Path) -> onnxruntime.InferenceSession:
+    """On one thread: a process a core does more than threads within a picture."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def patches(rgb: np.ndarray, rows: int, columns: int, side: int) -> np.ndarray:
+    """The picture as a grid of square patches: a line of values from 0 to 255 for each, in reading order."""
+    pixels = resize(rgb, columns * side, rows * side).reshape(rows, side, columns, side * 3)
+    return pixels.transpose(0, 2, 1, 3).reshape(rows * columns, -1).astype(np.float32)

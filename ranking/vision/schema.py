@@ -1,0 +1,45 @@
+"""What the stored numbers of a picture are."""
+
+# Stored analyses and trained models carry this name. Change it with anything that changes their numbers.
+VERSION = "1"
+# Names the built network in the cache folder. Change it with the graph or its shipped ranges.
+BACKBONE = "dinov2-small-1"
+VOCABULARY = "photodesk-news-1"
+
+EDGES = ("edges_vertical", "edges_rising", "edges_horizontal", "edges_falling")
+# Table 1 of Marcelino et al. (2018). The first of its eleven, the edges, is one number for each direction.
+VISUAL = (
+    *EDGES,
+    "thirds",
+    "focus",
+    "entropy",
+    "faces",
+    "luminance",
+    "simplicity",
+    "area",
+    "aspect",
+    "orientation",
+    "colourfulness",
+)
+# Section 5.2 of the same paper.
+SYNTHETIC = (
+    "transitions",
+    "hard_transitions",
+    "transition_ratio",
+    "commonest_colour",
+    "dominant_colours",
+    "horizontal_lines",
+    "vertical_lines",
+    "corners",
+)
+LAYOUT = ("seam_across", "seam_down", "border", "pure_white", "pure_black")
+TECHNICAL = ("detail", "coarse_detail", "crispness", "coarse_crispness", "steadiness", "noise", "blockiness")
+EXPOSURE = ("highlights", "contrast", "burnt")
+FEATURES = (*VISUAL, *SYNTHETIC, *LAYOUT, *TECHNICAL, *EXPOSURE, "caption_words")
+# The features that blur lowers.
+SHARPNESS = ("focus", "detail", "coarse_detail", "crispness", "coarse_crispness")
+
+# An embedding is four unit vectors from different depths of the backbone. The first, its class token, is the one to
+# compare pictures by; the others keep the style and layout that the class token has learnt to ignore.
+CLASS_TOKEN = slice(0, 384)
+EMBEDDING_SIZE = 4 * 384

@@ -1,0 +1,58 @@
+"""The backbone network, downloaded and built once into the user's cache folder."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from ranking.errors import Refusal
+from ranking.vision.schema import BACKBONE
+
+REPOSITORY = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+SHIPPED = Path(__file__).parents[1] / "weights"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PHOTODESK_CACHE") or user_cache_path("photodesk", appauthor=False)).expanduser()
+
+
+def network_path() -> Path:
+    return cache_folder() / f"{BACKBONE}.onnx"
+
+
+def prepare() -> None:
+    """Make sure that the network is built. Costs one look at the disk when it is."""
+    target = network_path()
+    if target.exists():
+        return
+    from filelock import FileLock
+
+    from ranking.vision import dino
+
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(target.with_suffix(".lock")):
+            if not target.exists():
+                # Renamed into place, so that a build cut short never passes for a whole one.
+                partial = target.with_suffix(".partial")
+                partial.write_bytes(dino.build(download(REPOSITORY, REVISION, "model.safetensors")))
+                partial.replace(target)
+    except OSError as error:
+        raise Refusal(
+            f"Cannot write the network to {target.parent} ({error.strerror}): set PHOTODESK_CACHE to another folder."
+        ) from error
+
+
+def download(repository: str, revision: str, name: str) -> Path:
+    """A file from the Hugging Face hub, or from its client's own cache. The client shows the progress."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repository, name, revision=revision))
+    except Exception as error:  # The client passes on whatever its transport or the disk raises.
+        raise Refusal(
+            f"Cannot download {repository} from the Hugging Face hub ({type(error).__name__}): "
+            "check the connection and the free disk space, then try again."
+        ) from error
