@@ -9,7 +9,7 @@ import numpy as np
 SKETCH_SIZE = 256
 HASHES = 2  # for each picture
 FLAT = 16_000  # up to here, reading every sketch is as quick as choosing which to read
-PROBES = 24  # cells read in a search
+PROBES = 32  # cells read in a search
 GROWTH = 4  # how many times over an index may grow before its cells are drawn again
 _RANGE = 3 / SKETCH_SIZE**0.5  # three standard deviations of a unit vector's numbers
 

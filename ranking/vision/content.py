@@ -21,6 +21,8 @@ def content_box(grey: np.ndarray) -> Box:
         if inner is None:
             break
         left, top, width, height = left + inner[0], top + inner[1], inner[2], inner[3]
+    if _is_plain(small[top : top + height, left : left + width]):
+        top, left, (height, width) = 0, 0, small.shape
     down, across = grey.shape[0] / small.shape[0], grey.shape[1] / small.shape[1]
     return (
         slice(round(top * down), round((top + height) * down)),
@@ -47,6 +49,12 @@ def _inside(grey: np.ndarray) -> tuple[int, int, int, int] | None:
     outside = grey.size - width * height
     inked = cv2.countNonZero(ink) - cv2.countNonZero(ink[y : y + height, x : x + width])
     return (x, y, width, height) if outside and inked < 0.45 * outside else None
+
+
+def _is_plain(grey: np.ndarray) -> bool:
+    """An app's header is a solid block too, but one that says nothing of the page under it."""
+    counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
+    return bool(np.convolve(counts, np.ones(5)).max() > 0.6 * grey.size)
 
 
 def _is_block(outline: np.ndarray) -> bool:

@@ -66,9 +66,13 @@ def _filter(rgb: np.ndarray, grey: np.ndarray) -> float:
     pixels = rgb[::step, ::step].reshape(-1, 3).astype(np.float32)
     red, green, blue = pixels.T
     chroma = float(np.mean(np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue))) / 255
+    # In black and white or sepia, tone alone decides colour.
+    curve = np.vander((red + green + blue) / 765, 3)
+    hues = np.column_stack([red - green, blue - green])
+    monochrome = np.abs(hues - curve @ np.linalg.lstsq(curve, hues)[0]).mean() < 2
     ends = np.sort(pixels, axis=0)[[len(pixels) // 100, -1 - len(pixels) // 100]] / 255
     tint = np.ptp(ends, axis=1).sum()
     faded = ends[0].mean() + 1 - ends[1].mean()
     tones = resize(grey, 8, 8) + 10.0
     vignette = np.log2(tones[2:6, 2:6].mean() / tones[::7, ::7].mean())
-    return float(2 * (chroma < 0.01) + 3 * chroma + 5 * tint + 3.5 * faded + 0.4 * vignette)
+    return float(1.5 * monochrome + 3 * chroma + 5 * tint + 3.5 * faded + 0.4 * vignette)

@@ -1,0 +1,184 @@
+"""Putting pictures into stacks, and the changes that editors make to them.
+
+The caller of every function here holds `exclusive("stacking")`. Each returns the ids of the stacks whose pictures
+changed. A stack left empty stays as a row, so that the caller can first move whatever points to it.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations
+
+from django.db import transaction
+from django.db.models import Q
+
+from ranking.learning.piles import Pile, Piles
+from ranking.matching import Leads, Matcher
+from ranking.models import Picture, Separation, Sketch, Stack
+
+BATCH = 64
+STACKS_TRIED = 5  # for each picture
+SCENE_COSINE = 0.8
+CONTENDERS = 4  # a stack's best copies, which are checked against each other for alterations
+ALTERED = 3  # merit lost
+
+
+def assign(pictures: Sequence[Picture]) -> set[int]:
+    """Stack analysed pictures. One that has a stack keeps it, and has its merit and its place in the index renewed."""
+    changed: set[int] = set()
+    for start in range(0, len(pictures), BATCH):
+        changed |= _assign([picture.id for picture in pictures[start : start + BATCH]])
+    stored = Picture.objects.only("stack_id", "merit").in_bulk([picture.id for picture in pictures])
+    for picture in pictures:
+        if picture.id in stored:
+            picture.stack_id, picture.merit = stored[picture.id].stack_id, stored[picture.id].merit
+    return changed
+
+
+def _assign(ids: list[int]) -> set[int]:
+    matcher = Matcher(ids)
+    if not matcher.sketches:
+        return set()
+    merits = {picture: likeness.merit for picture, likeness in matcher.likenesses.items()}
+    leads = matcher.leads()
+    piles = _piles({*leads}.union(*(lead.likeliest_first() for lead in leads.values())), matcher)
+    stacked = merits.keys() & piles.of.keys()
+    matcher.load(
+        piles.of[other].anchor for lead in leads.values() for other in _shortlist(lead.likeliest_first(), piles)
+    )
+    # The best copy goes first, since it makes the best anchor.
+    for picture in sorted(merits.keys() - stacked, key=lambda picture: -merits[picture]):
+        lead = leads[picture]
+        piles.place(picture, _shortlist(lead.likeliest_first(), piles), _scene(picture, lead, piles))
+
+    touched = list(dict.fromkeys(piles.of[picture] for picture in merits))
+    merits |= _demotions(touched, merits, matcher)
+
+    # A picture that is analysed again with the same result needs no second place in the index.
+    known = {(p, bytes(code)) for p, code in Sketch.objects.filter(picture__in=stacked).values_list("picture", "code")}
+    fresh = [sketch for sketch in matcher.sketches if (sketch.picture_id, sketch.code) not in known]
+    with transaction.atomic():
+        changed = _store(touched)
+        rows = [Picture(id=picture, stack_id=piles.of[picture].stacks[0], merit=merits[picture]) for picture in merits]
+        Picture.objects.bulk_update(rows, ["stack", "merit"])
+        Sketch.objects.filter(picture__in=[sketch.picture_id for sketch in fresh]).delete()
+        Sketch.objects.bulk_create(fresh)
+    return changed
+
+
+def _piles(pictures: set[int], matcher: Matcher) -> Piles:
+    """The stacks that any of these pictures are in."""
+    stacks = set(Picture.objects.filter(id__in=pictures, stack__isnull=False).values_list("stack_id", flat=True))
+    members: dict[int, list[int]] = {}
+    for picture, stack in Picture.objects.filter(stack__in=stacks).order_by("id").values_list("id", "stack_id"):
+        members.setdefault(stack, []).append(picture)
+    piles = {
+        stack: Pile(anchor or members[stack][0], members[stack], scene or members[stack][0], stacks=[stack])
+        for stack, anchor, scene in Stack.objects.filter(id__in=members).values_list("id", "anchor_id", "scene")
+    }
+    for stack, picture in Stack.vouched.through.objects.filter(stack__in=members).values_list("stack", "picture"):
+        piles[stack].vouched.append(picture)
+    separations = Separation.objects.filter(Q(first__stack__in=stacks) | Q(first__in=pictures))
+    return Piles(piles.values(), separations.values_list("first", "second"), matcher.agreement)
+
+
+def _shortlist(candidates: list[int], piles: Piles) -> list[int]:
+    """The likeliest member of each of the likeliest stacks."""
+    nearest: dict[Pile, int] = {}
+    for other in candidates:
+        if other in piles.of:
+            nearest.setdefault(piles.of[other], other)
+    return list(nearest.values())[:STACKS_TRIED]
+
+
+def _scene(picture: int, leads: Leads, piles: Piles) -> int:
+    """A scene is named by its first picture. Only that one takes in others, so scenes cannot chain."""
+    firsts = [other for other in leads.cosines if other in piles.of and piles.of[other].scene == other]
+    alike = [other for other in firsts if leads.cosines[other] >= SCENE_COSINE]
+    return max(alike, key=lambda other: leads.cosines[other], default=picture)
+
+
+def _demotions(piles: list[Pile], arriving: dict[int, float], matcher: Matcher) -> dict[int, float]:
+    """Lower merits for copies with something pasted on, which shows only beside a copy without it."""
+    stored = Picture.objects.filter(stack__in=[stack for pile in piles for stack in pile.stacks])
+    merits = dict(stored.values_list("id", "merit")) | arriving
+    demoted = {}
+    for pile in piles:
+        contenders = sorted(pile.members, key=lambda picture: -merits.get(picture, 0))[:CONTENDERS]
+        for pair in combinations(contenders, 2):
+            if arriving.keys() & pair and (altered := matcher.altered(*pair)):
+                demoted[altered] = matcher.likenesses[altered].merit - ALTERED
+    return demoted
+
+
+def _store(piles: list[Pile]) -> set[int]:
+    old = [pile for pile in piles if pile.stacks]
+    new = [pile for pile in piles if not pile.stacks]
+    created = Stack.objects.bulk_create(Stack(anchor_id=pile.anchor, scene=pile.scene) for pile in new)
+    for pile, stack in zip(new, created, strict=True):
+        pile.stacks = [stack.id]
+    for pile in old:
+        if len(pile.stacks) > 1:
+            _absorb(pile.stacks[0], pile.stacks[1:])
+    Stack.objects.bulk_update([Stack(id=pile.stacks[0], anchor_id=pile.anchor) for pile in old], ["anchor"])
+    return {stack for pile in piles for stack in pile.stacks}
+
+
+def _absorb(kept: int, others: Collection[int]) -> None:
+    Picture.objects.filter(stack__in=others).update(stack=kept)
+    Stack.vouched.through.objects.filter(stack__in=others).update(stack=kept)
+    Stack.objects.filter(id__in=others).update(anchor=None)
+
+
+@transaction.atomic
+def split(*pictures: Picture) -> set[int]:
+    """Move pictures of one stack into a new one together, for good."""
+    ids = {picture.id for picture in pictures}
+    stack = Stack.objects.filter(pictures__in=ids).first()
+    members = list(stack.pictures.order_by("-merit", "id").values_list("id", flat=True)) if stack else []
+    leaving, staying = [m for m in members if m in ids], [m for m in members if m not in ids]
+    if not stack or not staying:
+        return set()
+    # One barred pair keeps two stacks apart. Each picture gets one, in case its stack is split again.
+    pairs = {*((one, staying[0]) for one in leaving), *((leaving[0], other) for other in staying)}
+    Separation.objects.bulk_create([Separation(first_id=a, second_id=b) for a, b in pairs], ignore_conflicts=True)
+    # Each gets a scene of its own, or the gallery would fold the two together again.
+    Stack.objects.filter(id=stack.id, scene__in=leaving).update(scene=min(staying))
+    new = Stack.objects.create(anchor_id=leaving[0], scene=min(leaving))
+    Stack.vouched.through.objects.filter(picture__in=leaving).update(stack=new)
+    Picture.objects.filter(id__in=leaving).update(stack=new)
+    _reanchor(leaving, [stack.id])
+    for picture in pictures:
+        if picture.id in leaving:
+            picture.stack = new
+    return {stack.id, new.id}
+
+
+@transaction.atomic
+def merge(stack_ids: Iterable[int]) -> set[int]:
+    """Make one stack of several, in the oldest of them. Later copies of any of them join it."""
+    stacks = list(Stack.objects.filter(id__in=list(stack_ids), pictures__isnull=False).distinct().order_by("id"))
+    if len(stacks) < 2:
+        return set()
+    kept, *others = stacks
+    _absorb(kept.id, [stack.id for stack in others])
+    kept.vouched.add(*(stack.anchor_id for stack in stacks if stack.anchor_id))
+    Separation.objects.filter(first__stack=kept, second__stack=kept).delete()
+    return {stack.id for stack in stacks}
+
+
+@transaction.atomic
+def remove(pictures: Iterable[Picture]) -> set[int]:
+    """Take pictures out of their stacks, before they are deleted."""
+    ids = [picture.id for picture in pictures]
+    leaving = Picture.objects.filter(id__in=ids, stack__isnull=False)
+    changed = set(leaving.values_list("stack_id", flat=True))
+    leaving.update(stack=None)
+    Stack.vouched.through.objects.filter(picture__in=ids).delete()
+    _reanchor(ids, changed)
+    return changed
+
+
+def _reanchor(gone: Collection[int], stacks: Collection[int]) -> None:
+    """The best copy left takes a lost anchor's place."""
+    for stack in Stack.objects.filter(id__in=stacks, anchor__in=gone):
+        stack.anchor = stack.pictures.order_by("-merit", "id").first()
+        stack.save(update_fields=["anchor"])
