@@ -1,0 +1,35 @@
+"""The `photodesk` command."""
+
+import os
+import sys
+
+from ranking.errors import Refusal
+
+
+def configure() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "newsroom.settings"
+    # Work is spread as one process a core, so each library's own threads would only compete.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_THREAD_LIMIT"):
+        os.environ.setdefault(name, "1")
+
+
+def main() -> None:
+    configure()
+    from django.conf import settings
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    try:
+        settings.HOME  # noqa: B018  Read first, since Django would hide a bad setting behind "unknown command".
+        execute_from_command_line(["photodesk", *sys.argv[1:]])
+    except Refusal as refusal:
+        sys.exit(str(refusal))
+    except OperationalError as error:
+        sys.exit(f"The database cannot be used: {str(error).strip().splitlines()[0]}")
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    except KeyboardInterrupt:
+        sys.exit(130)

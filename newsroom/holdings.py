@@ -1,0 +1,65 @@
+"""What a story holds of a stack: its copies and their posts, from which an entry is derived."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import F
+
+from newsroom.models import Arrival, Clearance, Copy, Permission, Post, Story
+from ranking.models import Picture
+
+
+@dataclass
+class Holding:
+    copies: list[Copy] = field(default_factory=list)
+    # Earliest first, and those with no date last.
+    posts: list[Post] = field(default_factory=list)
+    posts_by_picture: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    alts: list[str] = field(default_factory=list)
+    permission: str = Clearance.NOT_ASKED
+
+    def social(self, picture: int) -> tuple[int | None, int | None, int | None, int | None]:
+        """The paper's #RT, #FL, #UN and #DD. What no post tells is missing, not zero."""
+        if not self.posts:
+            return None, None, None, None
+        reposts = [post.reposts for post in self.posts if post.reposts is not None]
+        followers = [post.followers for post in self.posts if post.followers is not None]
+        own = len(self.posts_by_picture[picture])
+        return sum(reposts) if reposts else None, max(followers, default=None), own, len(self.posts) - own
+
+    @property
+    def posted_at(self) -> datetime:
+        return (self.posts[0].created_at if self.posts else None) or min(copy.created_at for copy in self.copies)
+
+
+def holdings_of(story: Story, stack_ids: Collection[int]) -> dict[int, Holding]:
+    """By stack, in a fixed number of queries. A stack of which the story has no copy is left out."""
+    holdings: dict[int, Holding] = defaultdict(Holding)
+    # Ids are looked up step by step, since SQLite's planner would start from the story and read all of it.
+    pictures = Picture.objects.filter(stack__in=stack_ids).values("pk")
+    by_picture = {}
+    for copy in Copy.objects.filter(story=story, picture__in=pictures).select_related("picture").order_by("picture"):
+        by_picture[copy.picture_id] = holdings[copy.picture.stack_id or 0]
+        by_picture[copy.picture_id].copies.append(copy)
+
+    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list("pk", "picture", "story")
+    picture_of = {arrival: picture for arrival, picture, story_id in arrivals if story_id == story.pk}
+    posts = Post.objects.filter(attachments__arrival__in=picture_of).annotate(
+        arrival=F("attachments__arrival"), alt=F("attachments__alt")
+    )
+    for post in posts.order_by(F("created_at").asc(nulls_last=True), "pk"):
+        holding = by_picture[picture_of[post.arrival]]
+        # A post that carries two copies comes twice in a row, and counts once.
+        if not holding.posts or holding.posts[-1].pk != post.pk:
+            holding.posts.append(post)
+        holding.posts_by_picture[picture_of[post.arrival]].add(post.pk)
+        if post.alt:
+            holding.alts.append(post.alt)
+
+    copy_ids = [copy.pk for holding in holdings.values() for copy in holding.copies]
+    steps = Permission.objects.filter(copy__in=copy_ids).order_by("pk")
+    for picture, state in steps.values_list("copy__picture", "state"):
+        by_picture[picture].permission = state
+    return dict(holdings)

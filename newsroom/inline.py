@@ -1,0 +1,96 @@
+"""The pipeline's stages run by a command, on all cores and with no server."""
+
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+
+from django.db import connections
+
+from newsroom import placing, rescoring
+from newsroom.intake.fetching import fetch_next
+from newsroom.models import Arrival
+from ranking import analysis
+from ranking.errors import Refusal
+from ranking.models import Picture
+from ranking.vision import weights
+
+POLL_SECONDS = 0.02
+# Placing costs less a picture in larger batches, and nobody watches a gallery here.
+PLACE_EVERY_SECONDS = 1
+
+
+class Crew:
+    """Processes that analyse whatever waits. One that a picture crashes is replaced."""
+
+    def __init__(self, size: int) -> None:
+        self.context = multiprocessing.get_context("fork")
+        self.size = size
+        self.processes: list[multiprocessing.process.BaseProcess] = []
+        self.stopping = self.context.RawValue("b", False)
+        self.errors, self.report = self.context.Pipe(duplex=False)
+
+    def muster(self) -> None:
+        """Have a process for each batch that waits, up to the crew's size."""
+        if self.errors.poll():
+            raise Refusal(self.errors.recv())
+        self.processes = [process for process in self.processes if process.is_alive()]
+        if len(self.processes) == self.size:
+            return
+        Picture.free_abandoned()
+        due = Picture.due()[: analysis.BATCH * self.size].count()
+        while len(self.processes) < -(-due // analysis.BATCH):
+            connections.close_all()  # a connection must not cross a fork
+            process = self.context.Process(target=self._work, args=(os.getpid(), self.report), daemon=True)
+            process.start()
+            self.processes.append(process)
+
+    def dismiss(self) -> None:
+        self.stopping.value = True
+        for process in self.processes:
+            process.join()
+
+    def _work(self, parent: int, report: Connection) -> None:
+        # On Ctrl-C the batch in hand is finished, so that its pictures are not charged with an attempt.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        os.dup2(2, 1)  # whatever a library prints must not land among the results
+        try:
+            while not self.stopping.value and os.getppid() == parent:
+                if not analysis.analyse_next():
+                    time.sleep(POLL_SECONDS)
+        except Exception as error:
+            report.send(f"Analysis stopped: {error}. Nothing is lost; run the command again to finish.")
+
+
+@contextmanager
+def crew_of(size: int) -> Iterator[Crew]:
+    weights.prepare()
+    crew = Crew(size)
+    try:
+        yield crew
+    finally:
+        crew.dismiss()
+
+
+def work_until(done: Callable[[], bool], crew: Crew) -> None:
+    """Fetch and place in this process while the crew analyses. Running workers may take their share."""
+    analysis.queue_outdated()
+    crew.muster()
+    rescoring.rescore_outdated(wait=True)
+    placed_at = 0.0
+    while True:
+        Arrival.free_abandoned()
+        busy = fetch_next()
+        crew.muster()
+        analysing = Picture.waiting().exists()
+        if not analysing or time.monotonic() - placed_at > PLACE_EVERY_SECONDS:
+            placed_at = time.monotonic()
+            while placing.place_next() >= placing.BATCH:
+                pass
+            if done():
+                return
+        if not busy:
+            time.sleep(POLL_SECONDS * (5 if analysing else 1))

@@ -1,0 +1,1 @@
+"""Taking pictures, folders, ZIPs and post files into a story."""

@@ -1,0 +1,85 @@
+import json
+import sys
+from argparse import ArgumentParser
+from collections import Counter
+from dataclasses import astuple, fields
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from tqdm import tqdm
+
+from newsroom import inline, stories
+from newsroom.intake.files import walk
+from newsroom.intake.reception import Reception
+from newsroom.management.base import HomeCommand
+from newsroom.outcomes import Outcome, outcomes_of
+from newsroom.progress import progress_of
+from newsroom.tables.writing import write_csv
+from ranking.errors import Refusal
+from ranking.vision import ocr
+
+
+class Command(HomeCommand):
+    help = "Take pictures, folders, ZIPs and post files into a story, and print their ranking."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("--story", metavar="NAME", help="default: one named after the paths")
+        parser.add_argument("--format", choices=["table", "csv", "jsonl"], default="table")
+        parser.add_argument("--jobs", type=int, default=settings.JOBS, metavar="N", help="default: one a core")
+
+    def handle(self, *args: Any, paths: list[Path], story: str | None, jobs: int, **options: Any) -> None:
+        if jobs < 1:
+            raise Refusal("--jobs must be 1 or more.")
+        if not any(path.exists() for path in paths):
+            raise Refusal(f"There is no such file or folder: {', '.join(map(str, paths))}")
+        target = stories.story_for(paths) if story is None else stories.story_named(story)
+        if not ocr.available():
+            self.note("Tesseract is not installed, so captions are judged without reading their text.")
+
+        tqdm.monitor_interval = 0  # its thread would not survive the crew's fork
+        interval = 0.2 if sys.stderr.isatty() else 5
+        with inline.crew_of(jobs) as crew, tqdm(desc="Ranking", unit=" pictures", mininterval=interval) as bar:
+
+            def done() -> bool:
+                progress = progress_of(target)
+                bar.total = progress.ranked + progress.fetching + progress.analysing
+                bar.update(progress.ranked - bar.n)
+                return not progress.fetching and not progress.analysing
+
+            reception = Reception(target, on_saved=crew.muster)
+            reception.take(chain.from_iterable(map(walk, paths)))
+            inline.work_until(done, crew)
+
+        outcomes, remarks = outcomes_of(target, reception.names)
+        getattr(self, f"print_{options['format']}")(outcomes)
+        for remark in remarks:
+            self.note(f"Passed over in {remark.file}: {remark.reason}")
+        counts = Counter(outcome.verdict for outcome in outcomes)
+        self.note(f'Story "{target}": ' + (", ".join(f"{n:,} {verdict}" for verdict, n in counts.items()) or "empty"))
+        if counts["refused"] == len(outcomes):
+            raise Refusal(f"No picture could be read. {outcomes[0].reason}" if outcomes else "No picture was found.")
+
+    def note(self, text: str) -> None:
+        print(_harmless(text), file=sys.stderr)
+
+    def print_jsonl(self, outcomes: list[Outcome]) -> None:
+        for outcome in outcomes:
+            self.stdout.write(json.dumps(vars(outcome)))
+
+    def print_csv(self, outcomes: list[Outcome]) -> None:
+        write_csv(self.stdout, [field.name for field in fields(Outcome)], map(astuple, outcomes))
+
+    def print_table(self, outcomes: list[Outcome]) -> None:
+        self.stdout.write(f"{'Rank':>5}  Score  {'Verdict':9}  {'Size':>11}  File")
+        for row in outcomes:
+            score, size = ("", "") if row.score is None else (f"{row.score:.3f}", f"{row.width}x{row.height}")
+            about = f"{row.file}  ({row.reason})" if row.reason else row.file
+            self.stdout.write(f"{row.rank or '':>5}  {score:5}  {row.verdict:9}  {size:>11}  {_harmless(about)}")
+
+
+def _harmless(text: str) -> str:
+    """A stranger's file name must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

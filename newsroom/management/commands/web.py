@@ -1,0 +1,41 @@
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from newsroom import processes
+from newsroom.management.base import HomeCommand
+from newsroom.models import Invite, Role, User
+
+
+class Command(HomeCommand):
+    help = "Run the web server alone."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000, metavar="N")
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        commands = {**processes.web(host, port), **self.other_processes()}
+        greeting = self.greeting(settings.SITE_URL or f"http://127.0.0.1:{port}")
+
+        def greet() -> bool:
+            try:
+                socket.create_connection(("localhost" if host in ("0.0.0.0", "::") else host, port), 1).close()
+            except OSError:
+                return False
+            print(greeting, flush=True)
+            return True
+
+        processes.supervise(commands, greet)
+
+    def other_processes(self) -> processes.Commands:
+        return {}
+
+    def greeting(self, site: str) -> str:
+        if User.objects.filter(role=Role.ADMIN, is_active=True).exists():
+            return f"Photodesk is running. Ctrl-C stops it. Sign in at\n\n    {site}/sign-in/\n"
+        Invite.objects.filter(role=Role.ADMIN, created_by=None, user=None).update(revoked=True)
+        _, path = Invite.issue(Role.ADMIN, days=1)
+        return f"Photodesk is running. Ctrl-C stops it. This link works once, and creates the first admin:\n\n    {site}{path}\n"

@@ -1,0 +1,9 @@
+from newsroom.models import gallery, sources
+from newsroom.models.entries import Copy, Entry, Override, Status, Verdict, Verification
+from newsroom.models.intake import Arrival, Upload
+from newsroom.models.people import Invite, Role, User
+from newsroom.models.posts import Attachment, Post
+from newsroom.models.publishers import Article, Illustration, Publisher, Subject
+from newsroom.models.stories import Story
+from newsroom.models.tokens import Token
+from newsroom.models.trust import Clearance, Finding, Original, Permission

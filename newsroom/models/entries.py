@@ -1,0 +1,103 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+
+class Status(models.TextChoices):
+    UNDECIDED = "undecided"
+    PICKED = "picked"
+    REJECTED = "rejected"
+
+
+class Verification(models.TextChoices):
+    """Where copies of one picture differ, the later value in this list stands for the stack."""
+
+    UNCHECKED = "unchecked"
+    VERIFIED = "verified"
+    MISCAPTIONED = "miscaptioned"
+    MANIPULATED = "manipulated"
+
+
+class Override(models.TextChoices):
+    KEEP = "keep"
+    SPAM = "spam"
+
+
+class Verdict(models.TextChoices):
+    KEPT = "kept"
+    SPAM = "spam"
+    DISCREDITED = "discredited"  # miscaptioned or manipulated
+
+
+class Copy(models.Model):
+    """A picture in a story, with what editors decided about it there. Stacks merge and split; this stays."""
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="copies", db_index=False)
+    picture = models.ForeignKey("ranking.Picture", models.PROTECT, related_name="copies")
+    entry = models.ForeignKey("Entry", models.SET_NULL, null=True, related_name="copies")
+    # Its entry has yet to catch up with it.
+    dirty = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    override = models.CharField(max_length=8, choices=Override, blank=True)
+    chosen = models.BooleanField(default=False, help_text="An editor wants it to stand for its stack.")
+    verification = models.CharField(max_length=16, choices=Verification, default=Verification.UNCHECKED)
+    # The latest status among a stack's copies is the stack's.
+    status = models.CharField(max_length=16, choices=Status, default=Status.UNDECIDED)
+    status_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["story", "picture"], name="one_copy_a_picture")]
+        indexes = [models.Index(fields=["id"], condition=Q(dirty=True), name="copy_dirty")]
+
+
+class Entry(models.Model):
+    """A stack's place in one story: all that the gallery reads, and all of it derived from other rows."""
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="entries", db_index=False)
+    stack = models.ForeignKey("ranking.Stack", models.PROTECT, related_name="entries")
+    picture = models.ForeignKey("ranking.Picture", models.PROTECT, related_name="entries")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    verdict = models.CharField(max_length=16, choices=Verdict)
+    kind = models.CharField(max_length=16, blank=True, help_text="Why it is set aside: a key of verdicts.REASONS.")
+    marked = models.BooleanField(default=False, help_text="Every post that carries it breaks the post rule.")
+    score = models.FloatField()
+    plain = models.FloatField(help_text="The score without social signals.")
+    newsworthy = models.FloatField()
+    interest = models.FloatField(null=True)
+
+    copy_count = models.PositiveIntegerField(default=1)
+    scene = models.BigIntegerField(null=True)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    faces = models.PositiveSmallIntegerField(default=0)
+
+    # The paper's #RT, #FL, #UN and #DD. Null is "not known".
+    reposts = models.BigIntegerField(null=True)
+    followers = models.BigIntegerField(null=True)
+    posts = models.PositiveIntegerField(null=True)
+    copy_posts = models.PositiveIntegerField(null=True)
+    shares = models.BigIntegerField(default=0, help_text="Posts and reposts together.")
+
+    # Of the earliest post, or of the upload when there is none.
+    network = models.CharField(max_length=16)
+    author = models.TextField(blank=True)
+    posted_at = models.DateTimeField()
+    first_seen_at = models.DateTimeField(help_text="The earliest in any story.")
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.UNDECIDED)
+    verification = models.CharField(max_length=16, choices=Verification, default=Verification.UNCHECKED)
+    permission = models.CharField(max_length=16, default="not_asked")
+    sensitive = models.BooleanField(default=False)
+
+    disputed = models.PositiveIntegerField(default=0)
+    repost = models.BooleanField(default=False)
+    agency = models.TextField(blank=True)
+    ai_generated = models.BooleanField(default=False)
+    taken_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["story", "stack"], name="one_entry_a_stack")]
+        indexes = [models.Index(fields=["story", "verdict", "-score", "id"], name="entry_by_score")]

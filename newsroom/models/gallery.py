@@ -1,0 +1,42 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Wording(models.Model):
+    """The stems that an entry is found by. A migration adds each database's own full-text index over them."""
+
+    entry = models.OneToOneField("Entry", models.CASCADE, primary_key=True, related_name="+")
+    words = models.TextField()
+
+
+class Action(models.TextChoices):
+    """The labels follow an editor's name."""
+
+    PICK = "pick", "picked"
+    REJECT = "reject", "rejected"
+    CLEAR = "clear", "left undecided"
+    NOTE = "note", "noted"
+    SPAM = "spam", "marked as spam"
+    RESTORE = "restore", "restored"
+    VEIL = "veil", "marked as sensitive"
+    UNVEIL = "unveil", "marked as not sensitive"
+    CHOOSE = "choose", "chose a copy"
+    SPLIT = "split", "split off a copy"
+    MERGE = "merge", "merged"
+    UNDO = "undo", "undid a decision"
+
+
+class Decision(models.Model):
+    """Who did what. Rows are only added: taking one back is a decision too."""
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="decisions")
+    action = models.CharField(max_length=16, choices=Action)
+    text = models.TextField(blank=True)
+    copies = models.ManyToManyField("Copy", related_name="decisions")
+    by = models.ForeignKey("User", models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    # What undoing it needs: the values that it changed, and the pictures of each stack that it made or joined.
+    changes = models.JSONField(default=list)
+    groups = models.JSONField(default=list)
+    undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone")

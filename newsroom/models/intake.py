@@ -1,0 +1,41 @@
+import hashlib
+
+from django.db import models
+from django.db.models import Exists, OuterRef
+
+from ranking.models import Job
+
+
+class Upload(Job):
+    """A ZIP or a post file sent through the site. As a job, it waits to be unpacked."""
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="uploads")
+    name = models.TextField()
+    path = models.CharField(max_length=100, help_text="Where it is kept in storage until it is unpacked.")
+
+
+class Arrival(Job):
+    """One input of a story, and how it ended. As a job, it waits for its URL to be fetched."""
+
+    MAX_ATTEMPTS = 6
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="arrivals")
+    key = models.CharField(max_length=64)
+    name = models.TextField(help_text="Its path or URL.")
+    # A file's key includes its bytes. This is the key of its path alone, by which a post file finds it.
+    file = models.CharField(max_length=64, null=True, db_index=True)
+    picture = models.ForeignKey("ranking.Picture", models.PROTECT, null=True, related_name="arrivals")
+    # A refusal of something that never claimed to be a picture: a bad row, or a table that holds no posts.
+    remark = models.BooleanField(default=False)
+
+    class Meta(Job.Meta):
+        constraints = [models.UniqueConstraint(fields=["key", "story"], name="one_arrival_a_key")]
+
+    @staticmethod
+    def key_of(*parts: str) -> str:
+        return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()
+
+    @classmethod
+    def due(cls) -> models.QuerySet["Arrival"]:
+        # A URL that several stories wait for is fetched once, by the first of them.
+        return super().due().exclude(Exists(cls.waiting().filter(key=OuterRef("key"), pk__lt=OuterRef("pk"))))

@@ -1,0 +1,38 @@
+from django.db import models
+
+
+class Post(models.Model):
+    """A post in one story. The fields are those of `PostRecord`."""
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="posts")
+    network = models.CharField(max_length=16)
+    key = models.CharField(max_length=300)
+    text = models.TextField(blank=True)
+    author = models.TextField(blank=True)
+    author_key = models.TextField(blank=True)
+    url = models.TextField(blank=True)
+    created_at = models.DateTimeField(null=True)
+    reposts = models.BigIntegerField(null=True)
+    followers = models.BigIntegerField(null=True)
+    hashtags = models.IntegerField(default=0)
+    mentions = models.IntegerField(default=0)
+    links = models.IntegerField(default=0)
+    sensitive = models.BooleanField(default=False)
+    warning = models.TextField(blank=True)
+    is_repost = models.BooleanField(default=False)
+    # Its author deleted it. The emptied row stays, so that a replay cannot bring it back.
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "network", "story"], name="one_post_a_key")]
+
+
+class Attachment(models.Model):
+    """A picture's place in a post."""
+
+    post = models.ForeignKey(Post, models.CASCADE, related_name="attachments", db_index=False)
+    arrival = models.ForeignKey("Arrival", models.CASCADE, related_name="attachments")
+    alt = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["post", "arrival"], name="one_attachment_a_pair")]

@@ -1,0 +1,38 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+
+class Story(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True, blank=True)
+    event_start = models.DateTimeField(null=True, blank=True, help_text="Pictures seen before it get a warning.")
+    publisher = models.ForeignKey("Publisher", models.SET_NULL, null=True, blank=True, related_name="stories")
+    # Identifies the paths that `photodesk rank` made it from, so that the same command finds it again.
+    origin = models.CharField(max_length=64, blank=True)
+    # The model behind every score in the story. It changes in the same transaction as the scores.
+    scored_with = models.CharField(max_length=64, blank=True)
+
+    min_side = models.PositiveSmallIntegerField(
+        "shortest side", default=200, help_text="A picture with a side under this many pixels is set aside."
+    )
+    max_hashtags = models.PositiveSmallIntegerField("most hashtags", default=3)
+    max_mentions = models.PositiveSmallIntegerField("most mentions", default=3)
+    max_links = models.PositiveSmallIntegerField("most links", default=2)
+    enforce_post_rule = models.BooleanField(
+        "set aside pictures whose every post is over these limits",
+        default=False,
+        help_text="Otherwise they are only marked, since eyewitnesses use many hashtags too.",
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("gallery", args=[self.pk])
+
+    @classmethod
+    def lock(cls, pk: int) -> "Story":
+        """The story as it is now. Inside a transaction, others who would change its contents wait until the end."""
+        return cls.objects.select_for_update(no_key=True).get(pk=pk)

@@ -1,0 +1,47 @@
+"""What editors found out about a picture. Rows are only added, so they are the history too."""
+
+from django.db import models
+from django.utils import timezone
+
+from newsroom.models.entries import Verification
+
+
+class Clearance(models.TextChoices):
+    NOT_ASKED = "not_asked"
+    ASKED = "asked"
+    GRANTED = "granted"
+    REFUSED = "refused"
+
+
+class Finding(models.Model):
+    """A change of verification. The state itself is on `Copy` and, for "manipulated", on `Picture`."""
+
+    story = models.ForeignKey("Story", models.SET_NULL, null=True, related_name="+")
+    picture = models.ForeignKey("ranking.Picture", models.CASCADE, related_name="+")
+    state = models.CharField(max_length=16, choices=Verification)
+    everywhere = models.BooleanField(default=False, help_text='It set or lifted "manipulated".')
+    note = models.TextField(blank=True)
+    by = models.ForeignKey("User", models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+
+class Permission(models.Model):
+    """A step in clearing a picture for one story. The latest among a stack's copies stands for the stack."""
+
+    copy = models.ForeignKey("Copy", models.CASCADE, related_name="permissions")
+    post = models.ForeignKey("Post", models.SET_NULL, null=True, related_name="+", help_text="Whose author was asked.")
+    state = models.CharField(max_length=16, choices=Clearance)
+    credit = models.TextField(blank=True)
+    creator = models.TextField(blank=True, help_text="Who took it, if the editor has established that.")
+    terms = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    by = models.ForeignKey("User", models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+
+class Original(models.Model):
+    """The photographer's own file. The latest among a stack's copies is the one exported."""
+
+    copy = models.ForeignKey("Copy", models.CASCADE, related_name="originals")
+    by = models.ForeignKey("User", models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,41 @@
+"""How far a story's intake has come."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from newsroom.models import Arrival, Copy, Story, Upload
+from ranking.models import Picture, State
+
+
+@dataclass(frozen=True)
+class Progress:
+    unpacking: int
+    fetching: int
+    analysing: int
+    ranked: int
+    refused: int
+
+    @property
+    def waiting(self) -> int:
+        return self.unpacking + self.fetching + self.analysing
+
+
+def refusals(story: Story) -> QuerySet[Arrival]:
+    """Inputs that gave no picture. The cause is the arrival's `reason`, or else its picture's."""
+    unreadable = Picture.objects.filter(state=State.REFUSED).values("pk")
+    own = Arrival.objects.filter(story=story, state=State.REFUSED).values("pk")
+    through_picture = Arrival.objects.filter(picture__in=unreadable).values("pk")
+    return Arrival.objects.filter(pk__in=own.union(through_picture)).filter(story=story).select_related("picture")
+
+
+def progress_of(story: Story) -> Progress:
+    refused = Exists(Picture.objects.filter(pk=OuterRef("picture"), state=State.REFUSED))
+    dirty = Copy.objects.filter(dirty=True, story=story)
+    return Progress(
+        unpacking=Upload.waiting().filter(story=story).count(),
+        fetching=Arrival.waiting().filter(story=story).count(),
+        analysing=dirty.exclude(refused).count(),
+        ranked=Copy.objects.filter(story=story).count() - dirty.count(),
+        refused=refusals(story).count() + Upload.objects.filter(story=story, state=State.REFUSED).count(),
+    )

@@ -1,0 +1,67 @@
+"""The list of stories, and a story's settings and upload pages."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from newsroom import stories
+from newsroom.access import SignedIn, needs
+from newsroom.intake import archives
+from newsroom.models import Entry, Role, Story, Verdict
+from ranking.vision import limits, ocr
+
+STORIES_A_PAGE = 12
+
+
+class NewStoryForm(forms.ModelForm):
+    class Meta:
+        model = Story
+        fields = ["name"]
+
+
+class StoryForm(forms.ModelForm):
+    class Meta:
+        model = Story
+        fields = ["name", "event_start", *stories.FILTER_FIELDS]
+        labels = {"event_start": "Event start (UTC)"}
+        widgets = {"event_start": forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")}
+
+
+@needs(Role.ANNOTATOR)
+def home(request: SignedIn) -> HttpResponse:
+    if not request.user.is_editor:
+        return redirect("vote")
+    form = NewStoryForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        return redirect("upload", form.save().pk)
+    page = Paginator(Story.objects.order_by("-pk"), STORIES_A_PAGE).get_page(request.GET.get("page"))
+    cards = []
+    for story in page:
+        kept = Entry.objects.filter(story=story, verdict=Verdict.KEPT)
+        # A cover cannot be veiled and asked for, so it is never a sensitive picture.
+        covers = kept.filter(sensitive=False).order_by("-score", "pk").values_list("picture__sha256", flat=True)[:3]
+        cards.append({"story": story, "count": kept.count(), "covers": covers})
+    return render(request, "stories/home.html", {"form": form, "page": page, "cards": cards})
+
+
+def settings(request: SignedIn, pk: int) -> HttpResponse:
+    story = get_object_or_404(Story, pk=pk)
+    form = StoryForm(request.POST if request.method == "POST" else None, instance=Story.objects.get(pk=pk))
+    if form.is_valid():
+        stories.change(story, form.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect("story-settings", pk)
+    return render(request, "stories/settings.html", {"story": story, "form": form})
+
+
+def upload(request: SignedIn, pk: int) -> HttpResponse:
+    context = {
+        "story": get_object_or_404(Story, pk=pk),
+        "max_bytes": limits.MAX_BYTES,
+        "max_megapixels": limits.MAX_PIXELS // 10**6,
+        "max_archive_bytes": archives.MAX_ARCHIVE_BYTES,
+        "ocr": ocr.available(),
+    }
+    return render(request, "stories/upload.html", context)

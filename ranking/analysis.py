@@ -1,0 +1,81 @@
+"""The stage that turns stored pictures into stored numbers. Any number of processes may run it at once."""
+
+from collections.abc import Sequence
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q
+
+from ranking.errors import Refusal
+from ranking.models import Analysis, Picture, Priority, State
+from ranking.vision import schema, weights
+
+# Small, so that a live picture never waits long behind an import.
+BATCH = 8
+
+
+def analyse_next() -> int:
+    """Analyse the most urgent pictures that wait, and return how many they were."""
+    if not Picture.due().exists():
+        return 0
+    weights.prepare()  # before the claim, since a network that cannot be had is no picture's fault
+    pictures = Picture.claim(BATCH)
+    analyse(pictures)
+    return len(pictures)
+
+
+def analyse(pictures: Sequence[Picture]) -> None:
+    """Analyse these waiting pictures here and now. One that cannot be read is refused on its row."""
+    analyses = []
+    for picture in pictures:
+        with picture.attempt():
+            analyses.append(_read(picture))
+    if not analyses:
+        return
+    with transaction.atomic():
+        kept = [analysis for analysis in analyses if _finish(analysis.picture)]
+        Analysis.objects.bulk_create(
+            kept,
+            update_conflicts=True,
+            unique_fields=["picture"],
+            update_fields=[field.name for field in Analysis._meta.fields if not field.primary_key],
+        )
+
+
+def _read(picture: Picture) -> Analysis:
+    from ranking.vision.reading import read
+
+    try:
+        data = picture.read()
+    except FileNotFoundError:
+        raise Refusal("Its stored file is missing.") from None
+    reading = read(data)
+    for kind, rendition in reading.renditions.items():
+        default_storage.save(picture.path(kind), ContentFile(rendition))
+    picture.format, picture.metadata = reading.format, reading.metadata
+    picture.width, picture.height = reading.width, reading.height
+    return Analysis(
+        picture=picture,
+        version=schema.VERSION,
+        vocabulary=schema.VOCABULARY,
+        labels=[[label, round(float(confidence), 3)] for label, confidence in reading.description.labels],
+        features=reading.description.features.tobytes(),
+        embedding=reading.description.embedding.tobytes(),
+        phash=reading.phash,
+        fingerprint=reading.fingerprint,
+    )
+
+
+def _finish(picture: Picture) -> bool:
+    return picture.finish(
+        format=picture.format, width=picture.width, height=picture.height, metadata=picture.metadata, stacked=False
+    )
+
+
+def queue_outdated() -> int:
+    """Have pictures analysed again, behind all other work, if an earlier release made their numbers."""
+    # Two ranges can be read from the index, where "not equal" would scan it.
+    outdated = Analysis.objects.filter(Q(version__lt=schema.VERSION) | Q(version__gt=schema.VERSION))
+    ids = list(outdated.filter(picture__state=State.DONE, picture__erased=False).values_list("pk", flat=True)[:5000])
+    return Picture.objects.filter(pk__in=ids).update(priority=Priority.BACKGROUND, **Picture.fresh())

@@ -1,0 +1,6 @@
+from ranking.models.jobs import Job, Priority, State
+from ranking.models.pictures import Analysis, Picture
+from ranking.models.stacks import Separation, Sketch, Stack
+from ranking.models.versions import ModelVersion
+
+__all__ = ["Analysis", "Job", "ModelVersion", "Picture", "Priority", "Separation", "Sketch", "Stack", "State"]

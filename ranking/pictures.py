@@ -1,0 +1,49 @@
+"""Storing a picture's bytes, once."""
+
+import hashlib
+from collections.abc import Sequence
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from ranking.errors import Refusal
+from ranking.models import Picture, Priority, State
+from ranking.vision.limits import MAX_BYTES
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Refusal(f"The file is over the limit of {MAX_BYTES >> 20} MB.")
+    if not size:
+        raise Refusal("The file is empty.")
+
+
+def write(data: bytes) -> Picture:
+    """Put the bytes in storage, and return an unsaved row for `register`.
+
+    The file comes first, so that no row ever names a file that is not there.
+    """
+    check_size(len(data))
+    picture = Picture(sha256=hashlib.sha256(data).hexdigest(), size=len(data))
+    if not default_storage.exists(picture.path()):
+        default_storage.save(picture.path(), ContentFile(data))
+    return picture
+
+
+def register(written: Sequence[Picture], priority: int) -> dict[str, int]:
+    """Queue the pictures that are new for analysis, and return every one's id by its hash."""
+    for picture in written:
+        picture.priority = priority
+    # In one order, so that two transactions with the same pictures cannot deadlock.
+    Picture.objects.bulk_create(sorted(written, key=lambda picture: picture.sha256), ignore_conflicts=True)
+    rows = Picture.objects.filter(sha256__in=[picture.sha256 for picture in written])
+    found = list(rows.values_list("sha256", "pk", "erased", "state", "priority", named=True))
+    if again := [row.pk for row in found if row.erased or (row.state == State.WAITING and row.priority > priority)]:
+        Picture.objects.filter(pk__in=again, erased=True).update(erased=False, **Picture.fresh())
+        Picture.objects.filter(pk__in=again).update(priority=priority)
+    return {row.sha256: row.pk for row in found}
+
+
+def store(data: bytes, priority: int = Priority.BULK) -> Picture:
+    picture = write(data)
+    return Picture.objects.get(pk=register([picture], priority)[picture.sha256])
