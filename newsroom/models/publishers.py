@@ -57,6 +57,11 @@ class Publisher(models.Model):
     def learning(self) -> bool:
         return self.trained < self.revision or self.analysis_version != schema.VERSION
 
+    @property
+    def foreign(self) -> bool:
+        """Its labels are another provider's than a gallery's."""
+        return self.provider != schema.VOCABULARY
+
     @classmethod
     def listed(cls) -> models.QuerySet["Publisher"]:
         return cls.objects.defer("estimator").order_by("key")

@@ -8,7 +8,17 @@ class Story(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True, blank=True)
     event_start = models.DateTimeField(null=True, blank=True, help_text="Pictures seen before it get a warning.")
-    publisher = models.ForeignKey("Publisher", models.SET_NULL, null=True, blank=True, related_name="stories")
+    publisher = models.ForeignKey(
+        "Publisher",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="stories",
+        help_text="Lets the gallery sort by the interest of this publisher's readers.",
+    )
+    # Whether every entry has an estimate of interest, and the stamp of the publisher's model behind them.
+    shows_interest = models.BooleanField(default=False)
+    estimated_with = models.CharField(max_length=32, blank=True)
     # Identifies the paths that `photodesk rank` made it from, so that the same command finds it again.
     origin = models.CharField(max_length=64, blank=True)
     # The model behind every score in the story. It changes in the same transaction as the scores.

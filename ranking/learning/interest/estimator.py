@@ -29,7 +29,7 @@ class Estimator:
     @property
     def prior(self) -> float:
         """The publisher's typical article, on the same footing as the estimates."""
-        return float(self._impressions(np.array(self.centre)))
+        return float(self._impressions(np.array(self.centre))) or 1.0  # estimates are divided by it
 
     def encode(self, label_lists: Iterable[Sequence[str]]) -> np.ndarray:
         return encode(label_lists, lambda word: self._numbers.get(word, NO_LABEL))

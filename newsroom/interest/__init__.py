@@ -1,0 +1,1 @@
+"""Reader interest: publishers' analytics in, estimates in the gallery out."""

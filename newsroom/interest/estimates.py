@@ -1,0 +1,127 @@
+"""A publisher's model put to pictures: in a story's gallery, or dropped in as candidates."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from newsroom.interest.providers import provider_name
+from newsroom.interest.training import PICTURES_AT_ONCE, picture_numbers
+from newsroom.models import Entry, Publisher, Story
+from newsroom.rows import update_rows
+from ranking import judging
+from ranking.learning.batch import Batch
+from ranking.learning.interest.estimator import Estimator
+from ranking.learning.interest.evaluation import FEWEST_ARTICLES
+from ranking.vision import schema
+
+TYPICAL = 1.0
+
+
+@dataclass(frozen=True)
+class Reason:
+    label: str
+    ratio: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    ratio: float  # against the publisher's typical article
+    impressions: float
+    typical: float
+    labels: list[Reason]  # empty when none is known
+    saw_picture: bool  # its embedding and visual features counted too
+
+
+def obstacle(publisher: Publisher) -> str:
+    """Why this publisher has no estimates for Photodesk's pictures, or "" when it has."""
+    if publisher.analysis_version != schema.VERSION:
+        return f"Photodesk is still learning from the articles of {publisher}."
+    if publisher.report["used"] < FEWEST_ARTICLES:
+        return f"{publisher} has {publisher.report['used']} usable articles, and a test needs {FEWEST_ARTICLES}."
+    if not publisher.method:
+        return f"Pictures predict the readers of {publisher} no better than chance."
+    if publisher.foreign:
+        theirs = f"The labels of {publisher} come from {provider_name(publisher.provider)}"
+        if not publisher.report["shared_labels"]:
+            return f"{theirs}, and do not overlap with the gallery's. Upload the articles' pictures."
+        if not publisher.match_words:
+            shared = f"{publisher.report['shared_labels']:,} of their {publisher.report['labels']:,} words"
+            return (
+                f"{theirs} and the gallery's from Photodesk; only {shared} overlap. "
+                "An admin can upload the articles' pictures, or allow matching by word."
+            )
+    return ""
+
+
+def estimator_of(publisher: Publisher) -> Estimator | None:
+    return None if obstacle(publisher) else _load(publisher.pk, publisher.stamp)
+
+
+@lru_cache(maxsize=8)
+def _load(pk: int, stamp: str) -> Estimator | None:
+    stored = Publisher.objects.filter(pk=pk).values_list("estimator", flat=True).first()
+    return Estimator.from_json(stored) if stored else None
+
+
+def explain(estimator: Estimator, batch: Batch) -> list[Estimate]:
+    labels, typical = estimator.encode(batch.labels), estimator.prior
+    return [
+        Estimate(
+            expected / typical,
+            expected,
+            typical,
+            [Reason(word, worth / typical) for word, worth in estimator.reasons(row)],
+            estimator.weights is not None,
+        )
+        for row, expected in zip(labels, estimator.predict(labels, picture_numbers(batch)).tolist(), strict=True)
+    ]
+
+
+def explain_entry(entry: Entry, publisher: Publisher) -> Estimate | None:
+    estimator, numbers = estimator_of(publisher), judging.numbers_of([entry.picture_id])
+    return explain(estimator, judging.batch_of(list(numbers.values())))[0] if estimator and numbers else None
+
+
+def _ratios(estimator: Estimator, picture_ids: Sequence[int]) -> dict[int, float]:
+    ratios = dict.fromkeys(picture_ids, TYPICAL)  # stays so for one that waits to be analysed again
+    for start in range(0, len(picture_ids), PICTURES_AT_ONCE):
+        numbers = judging.numbers_of(picture_ids[start : start + PICTURES_AT_ONCE])
+        batch = judging.batch_of(list(numbers.values()))
+        expected = estimator.predict(estimator.encode(batch.labels), picture_numbers(batch))
+        ratios.update(zip(numbers, (expected / estimator.prior).tolist(), strict=True))
+    return ratios
+
+
+def estimate_entries(story: Story, entries: Collection[Entry]) -> None:
+    """Fill in the interest of entries that are about to be saved."""
+    if story.shows_interest:
+        publisher = Publisher.listed().filter(pk=story.publisher_id or 0).first()
+        estimator = publisher and estimator_of(publisher)
+        ratios = _ratios(estimator, [entry.picture_id for entry in entries]) if estimator else {}
+        for entry in entries:
+            entry.interest = ratios.get(entry.picture_id, TYPICAL)
+
+
+def outdated() -> QuerySet[Story]:
+    moved = Story.objects.filter(publisher__isnull=False).exclude(estimated_with=F("publisher__stamp"))
+    return moved | Story.objects.filter(publisher=None).exclude(estimated_with="")
+
+
+def estimate_story(story: Story) -> None:
+    """Move a story to its publisher's latest model. Estimates are worked out first, and then all switch at once."""
+    publisher = Publisher.listed().filter(pk=story.publisher_id or 0).first()
+    estimator = publisher and estimator_of(publisher)
+    ratios = _ratios(estimator, list(story.entries.values_list("picture", flat=True))) if estimator else {}
+    with transaction.atomic():
+        for locked in Story.objects.select_for_update(no_key=True).filter(pk=story.pk, publisher=publisher):
+            if estimator:
+                shown = list(locked.entries.values_list("pk", "picture"))
+                ratios |= _ratios(estimator, [picture for _, picture in shown if picture not in ratios])
+                update_rows(Entry, ["interest"], [(ratios[picture], pk) for pk, picture in shown])
+            else:
+                locked.entries.exclude(interest=None).update(interest=None)
+            locked.shows_interest, locked.estimated_with = bool(estimator), publisher.stamp if publisher else ""
+            locked.save(update_fields=["shows_interest", "estimated_with"])

@@ -1,0 +1,12 @@
+"""Who made a set of labels. Two providers mean different things by one word."""
+
+from newsroom.posts import printable
+from ranking.vision import schema
+
+
+def provider_key(name: str) -> str:
+    return " ".join(printable(name).casefold().split())[:64]
+
+
+def provider_name(key: str) -> str:
+    return "Photodesk" if key == schema.VOCABULARY else key.title() or "an unnamed provider"

@@ -1,0 +1,128 @@
+"""Evaluating both methods on a publisher's articles, and keeping the better."""
+
+import uuid
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db import transaction
+
+from newsroom.models import Publisher, Subject
+from ranking import judging
+from ranking.learning.batch import Batch
+from ranking.learning.interest.articles import Articles, trim
+from ranking.learning.interest.evaluation import Settings, best, choose, evaluate, train
+from ranking.learning.interest.methods import METHODS
+from ranking.learning.interest.subjects import label_figures
+from ranking.vision import schema
+
+EXAMPLES = 3
+PICTURES_AT_ONCE = 2000
+
+
+class Row(NamedTuple):
+    pk: int
+    impressions: int
+    day: float | None
+    labels: str
+    provider: str
+    picture: int | None
+
+
+def picture_numbers(batch: Batch) -> np.ndarray:
+    """What the blend sees of each picture: its visual features, with long tails pulled in, and its embedding."""
+    features = np.arcsinh(np.nan_to_num(batch.features))
+    return np.hstack([features, batch.embeddings[:, schema.CLASS_TOKEN]]).astype(np.float16)
+
+
+def train_publisher(publisher: Publisher) -> None:
+    columns = ("pk", "impressions", "day", "labels", "provider", "illustration__picture")
+    # Sorted here, so that neither the file's order nor the database's collation changes a random split.
+    stored = sorted(publisher.articles.values_list("key", *columns))
+    provider, rows, articles = _articles([Row(*row[1:]) for row in stored])
+    settings = Settings(publisher.label_count, publisher.period)
+    evaluations = [evaluate(articles, method, settings) for method in METHODS]
+    winner = best(evaluations)
+    estimator = train(articles, winner.method, settings) if winner else None
+    label_count, period = choose(articles, settings)
+    report = {
+        "articles": len(stored),
+        "used": len(rows),
+        "pictures": sum(row.picture is not None for row in rows) if articles.pictures is not None else 0,
+        "label_count": label_count,
+        "period": period,
+        "typical": estimator.prior if estimator else None,
+        "labels": len(articles.words),
+        "shared_labels": len(_own_words().intersection(articles.words)),
+    }
+    subjects = _subjects(publisher, rows, articles, label_count) if rows else []
+    with transaction.atomic():
+        if Publisher.objects.filter(pk=publisher.pk).update(
+            trained=publisher.revision,
+            stamp=uuid.uuid4().hex,
+            analysis_version=schema.VERSION,
+            provider=provider,
+            method=winner.method if winner else "",
+            evaluations=[_flat(asdict(evaluation)) for evaluation in evaluations],
+            report=report,
+            estimator=estimator.to_json() if estimator else None,
+        ):
+            publisher.subjects.all().delete()
+            Subject.objects.bulk_create(subjects)
+
+
+def _flat(evaluation: dict[str, Any]) -> dict[str, Any]:
+    return {"method": evaluation["method"], **evaluation.pop("measures"), **evaluation}
+
+
+def _articles(rows: list[Row]) -> tuple[str, list[Row], Articles]:
+    """The articles that one provider has labelled, since labels of two are never mixed."""
+    seen: dict[int | None, tuple[list[str], np.ndarray]] = {}
+    ids = sorted({row.picture for row in rows if row.picture})
+    for start in range(0, len(ids), PICTURES_AT_ONCE):
+        numbers = judging.numbers_of(ids[start : start + PICTURES_AT_ONCE])
+        batch = judging.batch_of(list(numbers.values()))
+        seen.update(zip(numbers, zip(map(list, batch.labels), picture_numbers(batch), strict=True), strict=True))
+
+    providers = Counter(row.provider for row in rows if row.labels)
+    provider, labelled = providers.most_common(1)[0] if providers else (schema.VOCABULARY, 0)
+    # Photodesk's own labels are worth some lost articles, since they are the ones that a gallery has.
+    if 2 * sum(row.picture in seen for row in rows) >= labelled:
+        provider, rows = schema.VOCABULARY, [row for row in rows if row.picture in seen]
+        labels = [seen[row.picture][0] for row in rows]
+    else:
+        # An article without labels stays in, and counts against coverage.
+        rows = [row for row in rows if row.provider == provider or not row.labels]
+        labels = [row.labels.split("|") for row in rows]
+    pictures = None
+    if seen:
+        blank = np.full_like(next(iter(seen.values()))[1], np.nan)
+        pictures = np.stack([seen[row.picture][1] if row.picture in seen else blank for row in rows])
+    rows = [row if row.picture is None or row.picture in seen else row._replace(picture=None) for row in rows]
+    return (
+        provider,
+        rows,
+        Articles.build(labels, [row.impressions for row in rows], [row.day for row in rows], pictures),
+    )
+
+
+def _own_words() -> set[str]:
+    from ranking.vision.labels import Labeller
+
+    return {trim(str(name)) for name in Labeller.shipped().names}
+
+
+def _subjects(publisher: Publisher, rows: list[Row], articles: Articles, label_count: int) -> list[Subject]:
+    # The examples of a label are those that have it likeliest, and then those with a picture.
+    examples: dict[int, dict[int, int]] = defaultdict(dict)
+    order = np.argsort([row.picture is None for row in rows], kind="stable").tolist()
+    for column in articles.labels[order, :label_count].T.tolist():
+        for index, code in zip(order, column, strict=True):
+            if len(chosen := examples[code]) < EXAMPLES:
+                chosen.setdefault(rows[index].picture or -rows[index].pk, rows[index].pk)
+    by_word = {word: list(examples[code].values()) for code, word in enumerate(articles.words)}
+    return [
+        Subject(publisher=publisher, examples=by_word[figures.label], **figures._asdict())
+        for figures in label_figures(articles, label_count)
+    ]
