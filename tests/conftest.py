@@ -4,6 +4,17 @@ from pathlib import Path
 
 import pytest
 
+STORING = {"db", "transactional_db", "live_server", "site"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--only-stored", action="store_true", help="leave out tests that use no database or storage")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--only-stored"):
+        items[:] = [item for item in items if STORING & {*item.fixturenames} or item.get_closest_marker("django_db")]
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -69,3 +80,11 @@ def visit(browser, live_server):
     yield visitor.visit
     visitor.close()
     assert not visitor.faults
+
+
+@pytest.fixture
+def site(tmp_path):
+    from tests.support.site import Site
+
+    with Site(tmp_path / "site") as own:
+        yield own

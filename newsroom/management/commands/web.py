@@ -8,6 +8,8 @@ from newsroom import processes
 from newsroom.management.base import HomeCommand
 from newsroom.models import Invite, Role, User
 
+RUNNING = "Photodesk is running, and Ctrl-C stops it."
+
 
 class Command(HomeCommand):
     help = "Run the web server alone."
@@ -35,7 +37,7 @@ class Command(HomeCommand):
 
     def greeting(self, site: str) -> str:
         if User.objects.filter(role=Role.ADMIN, is_active=True).exists():
-            return f"Photodesk is running. Ctrl-C stops it. Sign in at\n\n    {site}/sign-in/\n"
+            return f"{RUNNING} Sign in at\n\n    {site}/sign-in/\n"
         Invite.objects.filter(role=Role.ADMIN, created_by=None, user=None).update(revoked=True)
         _, path = Invite.issue(Role.ADMIN, days=1)
-        return f"Photodesk is running. Ctrl-C stops it. This link works once, and creates the first admin:\n\n    {site}{path}\n"
+        return f"{RUNNING} This link works once, and creates the first admin:\n\n    {site}{path}\n"

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+# Checks import the settings, and must not touch the user's own data.
+APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_URL PHOTODESK_HOME=.venv/scratch-home
+export PHOTOS
+
+.PHONY: run setup develop lint test bench
+.NOTPARALLEL:
+
+run: setup
+	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank -- "$$PHOTOS" >/dev/null; fi
+	@exec $(BIN)/photodesk start --port $(PORT)
+
+setup: .venv/installed
+	@scripts/install-programs tesseract || echo "Photodesk runs without Tesseract, but reads no caption's text."
+	@$(APART) $(BIN)/photodesk weights
+
+develop: setup .venv/installed-dev
+	@scripts/install-programs chromium exiftool redis-server postgres
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(APART) $(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: develop lint
+	$(APART) $(BIN)/pytest -n 2 -q
+	$(APART) $(BIN)/python -m tests.support.servers $(BIN)/pytest -n 2 -q --only-stored
+
+bench: develop
+	$(APART) $(BIN)/python -m benchmarks $(ONLY)
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Photodesk needs Python 3.11 or later.")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	@$(BIN)/python -m compileall -q annotation newsroom ranking
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	@touch $@
