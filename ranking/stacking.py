@@ -15,7 +15,6 @@ from ranking.matching import Leads, Matcher
 from ranking.models import Picture, Separation, Sketch, Stack
 
 BATCH = 64
-STACKS_TRIED = 5  # for each picture
 SCENE_COSINE = 0.8
 CONTENDERS = 4  # a stack's best copies, which are checked against each other for alterations
 ALTERED = 3  # merit lost
@@ -41,13 +40,11 @@ def _assign(ids: list[int]) -> set[int]:
     leads = matcher.leads()
     piles = _piles({*leads}.union(*(lead.likeliest_first() for lead in leads.values())), matcher)
     stacked = merits.keys() & piles.of.keys()
-    matcher.load(
-        piles.of[other].anchor for lead in leads.values() for other in _shortlist(lead.likeliest_first(), piles)
-    )
+    matcher.load(pile.anchor for lead in leads.values() for pile in piles.shortlist(lead.likeliest_first()))
     # The best copy goes first, since it makes the best anchor.
     for picture in sorted(merits.keys() - stacked, key=lambda picture: -merits[picture]):
         lead = leads[picture]
-        piles.place(picture, _shortlist(lead.likeliest_first(), piles), _scene(picture, lead, piles))
+        piles.place(picture, lead.likeliest_first(), _scene(picture, lead, piles))
 
     touched = list(dict.fromkeys(piles.of[picture] for picture in merits))
     merits |= _demotions(touched, merits, matcher)
@@ -80,15 +77,6 @@ def _piles(pictures: set[int], matcher: Matcher) -> Piles:
     return Piles(piles.values(), separations.values_list("first", "second"), matcher.agreement)
 
 
-def _shortlist(candidates: list[int], piles: Piles) -> list[int]:
-    """The likeliest member of each of the likeliest stacks."""
-    nearest: dict[Pile, int] = {}
-    for other in candidates:
-        if other in piles.of:
-            nearest.setdefault(piles.of[other], other)
-    return list(nearest.values())[:STACKS_TRIED]
-
-
 def _scene(picture: int, leads: Leads, piles: Piles) -> int:
     """A scene is named by its first picture. Only that one takes in others, so scenes cannot chain."""
     firsts = [other for other in leads.cosines if other in piles.of and piles.of[other].scene == other]
@@ -104,7 +92,7 @@ def _demotions(piles: list[Pile], arriving: dict[int, float], matcher: Matcher) 
     for pile in piles:
         contenders = sorted(pile.members, key=lambda picture: -merits.get(picture, 0))[:CONTENDERS]
         for pair in combinations(contenders, 2):
-            if arriving.keys() & pair and (altered := matcher.altered(*pair)):
+            if (len(pile.stacks) > 1 or arriving.keys() & pair) and (altered := matcher.altered(*pair)):
                 demoted[altered] = matcher.likenesses[altered].merit - ALTERED
     return demoted
 

@@ -11,11 +11,14 @@ from ranking.learning.overlay import CELL, FAINT, Overlay, overlay
 from ranking.vision.fingerprint import Fingerprint
 
 AGREEING = 0.7  # the correlation from which a cell shows the same thing in both
-MIN_AGREEMENT = 0.55  # share of detailed cells; captions and banners may hide the rest
+# Captions may hide half of a picture, but the fewer cells agree, the larger a share of the detailed ones they must be.
+CELLS, SHARES = (15, 70), (0.95, 0.5)
 MIN_MIDDLE = 0.8  # correlation in the middle, where the subject is and captions are not
 MIN_MIDDLE_PASTED = 0.45  # the same, where what differs was laid over one of the two
 MAX_DRIFT = 0.22  # pixels; more is the parallax between two shots
-MIN_SHARED = 0.2  # of each picture's area or detail, that the two must have in common
+MAX_DRIFT_PASTED = 0.28  # the edges of what was pasted disturb the tracking
+MIN_SHARED = 0.2  # of the wider view's area or detail, that the closer view must show
+MIN_INSIDE = 0.6  # of the closer view, that must lie within the wider one
 SEAM = 0.55  # share of a line along which the tone must jump
 SEAM_HALFWAY = 0.25  # where most collages have theirs, and two dark panels hardly show it
 _AROUND = np.array([1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1]) / 10
@@ -53,23 +56,28 @@ def match(first: Likeness, second: Likeness) -> Match | None:
 def _judge(first: Likeness, second: Likeness, matrix: np.ndarray) -> Match | None:
     if not _is_edit(matrix, slack=0.08):
         return None
-    if abs(np.linalg.det(matrix[:, :2])) < 1:
+    if abs(np.linalg.det(matrix[:, :2])) < 1:  # from here on, the first is the wider view
         first, second, matrix = second, first, cv2.invertAffineTransform(matrix)
     laid = overlay(first.miniature, second.miniature, matrix)
-    if laid is None or laid.drift > MAX_DRIFT or not _is_edit(laid.matrix, slack=0.02):
+    if laid is None or laid.drift > MAX_DRIFT_PASTED or not _is_edit(laid.matrix, slack=0.02):
         return None
-    # The second shows the shared part larger, so it is the first that may have too little in common.
+    reach = cv2.warpAffine(
+        np.ones_like(first.miniature), laid.matrix, second.miniature.shape[::-1], flags=cv2.INTER_NEAREST
+    )
+    if reach.mean() < MIN_INSIDE:
+        return None
     if max(laid.shared.mean(), laid.detail[0][laid.shared].sum() / laid.detail[0].sum()) < MIN_SHARED:
         return None
 
     detailed = laid.shared & ((laid.detail.min(axis=0) > FAINT) | (laid.detail.max(axis=0) > 2 * FAINT))
     agreeing = detailed & (laid.correlation > AGREEING)
-    if agreeing.sum() < max(15, MIN_AGREEMENT * detailed.sum()):
+    if agreeing.sum() < max(CELLS[0], np.interp(agreeing.sum(), CELLS, SHARES) * detailed.sum()):
         return None
     if _differ_faintly(laid, detailed):
         return None
     altered = _altered(laid, agreeing)
-    if _middle(laid) < (MIN_MIDDLE if altered is None else MIN_MIDDLE_PASTED):
+    middle = _middle(laid)
+    if middle < MIN_MIDDLE_PASTED or (altered is None and (middle < MIN_MIDDLE or laid.drift > MAX_DRIFT)):
         return None
 
     spots = (np.argwhere(agreeing)[:, ::-1].astype(np.float32) + 0.5) * CELL

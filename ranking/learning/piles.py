@@ -7,9 +7,12 @@ to a picture that is a copy of the stack's first picture and of nearly all the o
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
+PILES_TRIED = 5  # for each picture
+MEMBERS_TRIED = 4  # in a pile whose anchor it does not match
 SAMPLE = 15  # members that a would-be anchor is compared with
-MISSES = 0.2  # the share of them that it may fail
+MISSES = 0.25  # the share of them that it may fail
 
 
 @dataclass(eq=False)
@@ -31,14 +34,20 @@ class Piles:
         self.separations = list(separations)
         self.agreement = agreement
 
+    def shortlist(self, candidates: Sequence[int]) -> dict[Pile, list[int]]:
+        """The likeliest piles, each with its members among the candidates."""
+        nearest: dict[Pile, list[int]] = {}
+        for candidate in candidates:
+            if candidate in self.of:
+                nearest.setdefault(self.of[candidate], []).append(candidate)
+        return dict(islice(nearest.items(), PILES_TRIED))
+
     def place(self, picture: int, candidates: Sequence[int], scene: int) -> Pile:
         """Put a picture with its copies, merging any piles that it shows to be one. Candidates come likeliest first."""
-        nearest: dict[Pile, int] = {}
-        for candidate in candidates:
-            nearest.setdefault(self.of[candidate], candidate)
+        nearest = self.shortlist(candidates)
         home = self.of[picture] = Pile(picture, [picture], scene)
         scores = {
-            pile: self._admit(picture, pile, member) for pile, member in nearest.items() if not self._apart(home, pile)
+            pile: self._admit(picture, pile, near) for pile, near in nearest.items() if not self._apart(home, pile)
         }
         matches = sorted((pile for pile in scores if scores[pile]), key=lambda pile: -scores[pile])
         if matches:
@@ -49,13 +58,14 @@ class Piles:
                 home = self._merge(older, newer, anchor)
         return home
 
-    def _admit(self, picture: int, pile: Pile, nearest: int) -> float:
+    def _admit(self, picture: int, pile: Pile, nearest: list[int]) -> float:
         for anchor in (pile.anchor, *pile.vouched):
             if score := self.agreement(picture, anchor):
                 return score
-        if (score := self.agreement(picture, nearest)) and self._can_anchor(nearest, pile):
-            pile.anchor = nearest
-            return score
+        for member in nearest[:MEMBERS_TRIED]:
+            if (score := self.agreement(picture, member)) and self._can_anchor(member, pile):
+                pile.anchor = member
+                return score
         return 0
 
     def _common_anchor(self, first: Pile, second: Pile, newcomer: int) -> int | None:

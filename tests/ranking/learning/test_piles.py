@@ -37,5 +37,5 @@ def test_invariants_hold_in_any_order(seed):
         assert pile.anchor in pile.members
         distances = [abs(places[member] - places[pile.anchor]) for member in pile.members]
         assert distances[0] <= 1.01
-        assert sum(distance > 1.01 for distance in distances) <= len(distances) / 5
+        assert sum(distance > 1.01 for distance in distances) <= len(distances) / 4
         assert not any({a, b} <= {*pile.members} for a, b in separations)
