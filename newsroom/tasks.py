@@ -21,7 +21,7 @@ from ranking.models import Picture
 TURN_SECONDS = 5
 
 
-def _take_turn(task: Any, step: Callable[[], int]) -> None:
+def take_turn(task: Any, step: Callable[[], int]) -> None:
     end = time.monotonic() + TURN_SECONDS
     while step():
         if time.monotonic() > end:
@@ -33,20 +33,20 @@ def _take_turn(task: Any, step: Callable[[], int]) -> None:
 def unpack_uploads() -> None:
     from newsroom.intake.uploads import unpack_next
 
-    _take_turn(unpack_uploads, unpack_next)
+    take_turn(unpack_uploads, unpack_next)
 
 
 @app.task(queue=WAITING_QUEUE)
 def fetch_pictures() -> None:
     from newsroom.intake.fetching import fetch_next
 
-    _take_turn(fetch_pictures, lambda: fetch_next(wake_analysis))
+    take_turn(fetch_pictures, lambda: fetch_next(wake_analysis))
 
 
 # A picture that hangs its worker is then killed with it, and counted like one that crashes it.
 @app.task(time_limit=300)
 def rank_pictures() -> None:
-    _take_turn(rank_pictures, lambda: analysis.analyse_next() + placing.place_next(wait=False) or placing.place_next())
+    take_turn(rank_pictures, lambda: analysis.analyse_next() + placing.place_next(wait=False) or placing.place_next())
 
 
 @app.task

@@ -15,7 +15,7 @@ from newsroom.progress import progress_of
 class StorySerializer(serializers.ModelSerializer):
     class Meta:
         model = Story
-        fields = ["id", "name", "created_at", "closed_at", "event_start", *stories.FILTER_FIELDS]
+        fields = ["id", "name", "created_at", "closed_at", "event_start", "publisher", *stories.FILTER_FIELDS]
         read_only_fields = ["created_at", "closed_at"]
 
     def update(self, instance: Story, validated_data: dict[str, Any]) -> Story:

@@ -1,5 +1,7 @@
 """The list of stories, and a story's settings and upload pages."""
 
+from typing import Any, cast
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -9,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from newsroom import stories
 from newsroom.access import SignedIn, needs
 from newsroom.intake import archives
-from newsroom.models import Entry, Role, Story, Verdict
+from newsroom.models import Entry, Publisher, Role, Story, Verdict
 from ranking.vision import limits, ocr
 
 STORIES_A_PAGE = 12
@@ -24,9 +26,16 @@ class NewStoryForm(forms.ModelForm):
 class StoryForm(forms.ModelForm):
     class Meta:
         model = Story
-        fields = ["name", "event_start", *stories.FILTER_FIELDS]
+        fields = ["name", "event_start", "publisher", *stories.FILTER_FIELDS]
         labels = {"event_start": "Event start (UTC)"}
         widgets = {"event_start": forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if Publisher.listed().exists():
+            cast(forms.ModelChoiceField, self.fields["publisher"]).queryset = Publisher.listed()
+        else:
+            del self.fields["publisher"]
 
 
 @needs(Role.ANNOTATOR)
@@ -43,7 +52,8 @@ def home(request: SignedIn) -> HttpResponse:
         # A cover cannot be veiled and asked for, so it is never a sensitive picture.
         covers = kept.filter(sensitive=False).order_by("-score", "pk").values_list("picture__sha256", flat=True)[:3]
         cards.append({"story": story, "count": kept.count(), "covers": covers})
-    return render(request, "stories/home.html", {"form": form, "page": page, "cards": cards})
+    context = {"form": form, "page": page, "cards": cards, "publishers": Publisher.listed().exists()}
+    return render(request, "stories/home.html", context)
 
 
 def settings(request: SignedIn, pk: int) -> HttpResponse:

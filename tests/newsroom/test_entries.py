@@ -1,0 +1,95 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from newsroom import entries, rescoring, stories, verdicts
+from newsroom.models import Copy, Entry, Override, Story
+from newsroom.verdicts import Candidate
+from ranking import analysis, judging
+from ranking.models import Analysis, Picture
+from tests.support.pipeline import add_photos, entry_of, photo, upload, work
+
+
+def copy(picture, merit, spam="", side=500, override="", chosen=False):
+    return Candidate(picture, side, merit, spam, override, chosen)
+
+
+@pytest.mark.parametrize(
+    ("copies", "shown"),
+    [
+        pytest.param([copy(1, 1), copy(2, 2)], (2, ""), id="the best copy stands for the stack"),
+        pytest.param([copy(1, 1), copy(2, 2, "captioned")], (1, ""), id="a meme never hides its photograph"),
+        pytest.param([copy(1, 1, side=199)], (1, "small"), id="a side under 200 is too small"),
+        pytest.param([copy(1, 1, side=200)], (1, ""), id="a side of 200 is not"),
+        pytest.param([copy(1, 1, "advert", 50, "keep")], (1, ""), id="a restored picture stays"),
+        pytest.param([copy(1, 1, chosen=True), copy(2, 2)], (1, ""), id="an editor's choice wins"),
+        pytest.param([copy(1, 2, override="spam"), copy(2, 1)], (1, "editor"), id="a mark covers later copies"),
+        pytest.param([copy(1, 1, override="spam"), copy(2, 2)], (2, ""), id="but not a cleaner one"),
+    ],
+)
+def test_which_copy_is_shown(copies, shown):
+    assert verdicts.choose(Story(), copies, marked=False) == shown
+
+
+def test_the_post_rule_marks_by_default_and_sets_aside_when_switched_on(story):
+    posts = "text,images\n#a #b #c #d,1.jpg|2.jpg\n#a #b #c @a @b @c,2.jpg\n"
+    upload(story, {"1.jpg": photo(1), "2.jpg": photo(2), "posts.csv": posts.encode()})
+    assert [entry_of(story, name).marked for name in ("1.jpg", "2.jpg")] == [True, False]
+    assert verdicts.choose(story, [copy(1, 1)], marked=True) == (1, "")
+    story = stories.change(story, {"enforce_post_rule": True})
+    assert verdicts.choose(story, [copy(1, 1)], marked=True) == (1, "post_rule")
+
+
+def test_a_changed_filter_reaches_what_the_story_holds_but_not_what_was_restored(story):
+    upload(story, {"1.jpg": photo(1), "2.jpg": photo(2)})
+    Copy.objects.filter(entry=entry_of(story, "2.jpg")).update(override=Override.KEEP)
+    stories.change(story, {"min_side": 400})
+    work()
+    assert [entry_of(story, name).kind for name in ("1.jpg", "2.jpg")] == ["small", ""]
+
+
+def test_social_signals_count_posts_of_the_picture_and_of_its_copies_and_are_missing_without(story):
+    posts = b"id,images,reposts,followers\n1,big.jpg,3,10\n2,big.jpg,4,900\n3,small.jpg,,\n"
+    upload(
+        story, {"big.jpg": photo(1, (960, 640)), "small.jpg": photo(1, (270, 180)), "2.jpg": photo(2), "p.csv": posts}
+    )
+    Copy.objects.filter(picture__width=960).update(override=Override.KEEP, dirty=True)
+    work()
+    shared, alone = entry_of(story, "big.jpg"), entry_of(story, "2.jpg")
+    assert (shared.reposts, shared.followers, shared.posts, shared.copy_posts, shared.copy_count) == (7, 900, 2, 1, 2)
+    assert (alone.reposts, alone.followers, alone.posts, alone.copy_posts) == (None,) * 4
+    assert shared.score > shared.plain
+    assert alone.score == pytest.approx(alone.plain)
+
+
+def test_a_picture_from_an_older_story_is_seen_to_be_old(story):
+    upload(story, {"1.jpg": photo(1), "p.csv": b"created_at,images\n2026-10-01T00:00Z,1.jpg\n"})
+    archive = Story.objects.create(name="Archive")
+    upload(archive, {"1.jpg": photo(1, quality=70), "p.csv": b"created_at,images\n2012-10-29T00:00Z,1.jpg\n"})
+    entries.refresh([entry_of(story, "1.jpg").stack_id])
+    assert entry_of(story, "1.jpg").first_seen_at == datetime(2012, 10, 29, tzinfo=UTC)
+
+
+def test_a_story_scored_by_another_model_gets_the_live_one_s_scores_and_verdicts(story):
+    upload(story, {f"{seed}.jpg": photo(seed) for seed in range(3)})
+    before = list(story.entries.order_by("pk").values_list("pk", "kind", "score"))
+    Story.objects.update(scored_with="starter-of-an-earlier-release")
+    Entry.objects.update(score=2, kind="post_rule", verdict="spam")
+    assert list(rescoring.outdated()) == [story]
+    work()
+    after = list(story.entries.order_by("pk").values_list("pk", "kind", "score"))
+    assert after == [(pk, kind, pytest.approx(score, abs=1e-5)) for pk, kind, score in before]
+    assert Story.objects.get().scored_with == judging.live_key()
+
+
+def test_numbers_from_an_earlier_release_are_made_again_and_the_gallery_holds_meanwhile(story):
+    (entry,) = add_photos(story, [1])
+    Analysis.objects.update(version="earlier", features=b"of another length")
+    entries.refresh([entry.stack_id])
+    assert Entry.objects.get().score == entry.score
+
+    assert analysis.queue_outdated() == 1
+    work()
+    assert analysis.queue_outdated() == 0
+    assert (Entry.objects.get().pk, Picture.objects.get().stack_id) == (entry.pk, entry.stack_id)
+    assert Entry.objects.get().score == pytest.approx(entry.score)
