@@ -3,11 +3,11 @@
 import csv
 import os
 from collections import defaultdict
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 from newsroom.sources.records import PostRecord
-from newsroom.trust.signals import assess
+from newsroom.trust.signals import LONG_BEFORE, assess
 from ranking.vision.metadata import read_metadata
 
 SANDY = Path(os.environ.get("PHOTODESK_SHARED", "../shared")) / "data" / "sandy"
@@ -39,7 +39,7 @@ def main() -> None:
             "Repost": signals.repost,
             "Probably agency": bool(signals.agency),
             "Seen before the event": first_seen < EVENT_START,
-            "Taken long before it": (signals.taken_at or EVENT_START) < EVENT_START - timedelta(days=2),
+            "Taken long before it": (signals.taken_at or EVENT_START) < EVENT_START - LONG_BEFORE,
             "Declared AI-generated": signals.ai_generated,
             "Likely eyewitness": not (signals.repost or signals.agency or signals.ai_generated),
         }

@@ -40,7 +40,7 @@ class Permission(models.Model):
 
 
 class Original(models.Model):
-    """The photographer's own file. The latest among a stack's copies is the one exported."""
+    """The photographer's own file was attached, and became its stack's chosen copy."""
 
     copy = models.ForeignKey("Copy", models.CASCADE, related_name="originals")
     by = models.ForeignKey("User", models.PROTECT, related_name="+")

@@ -51,6 +51,9 @@ NEWSPAPER = re.compile(
     rf"(?:[A-Z][\w.]{{1,20}}[ -]){{1,4}}(?:{words.MASTHEADS.replace(' ', '|')})\b(?! Square| Office)"
 )
 
+# Two days leave room for a camera clock in any time zone, and for one that is set a day wrong.
+LONG_BEFORE = timedelta(days=2)
+
 Phrases = dict[str, list[tuple[list[str], str]]]
 
 

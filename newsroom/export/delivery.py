@@ -1,0 +1,151 @@
+"""Which pictures leave the desk, what each says about itself, and the ZIP that holds them."""
+
+import time
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
+from typing import IO, TYPE_CHECKING, Any
+
+from django.utils.text import slugify
+
+from newsroom.models import Entry, Status, Story, Verdict
+from newsroom.tables.writing import csv_bytes
+from newsroom.trust import signals
+from newsroom.trust.dossier import Dossier, dossiers
+from ranking.errors import Refusal
+
+if TYPE_CHECKING:
+    from newsroom.export.embed import Embedded
+
+MAX_ON_THE_WEB = 500
+AT_ONCE = 100
+
+
+def selection(story: Story, top: int | None = None, ids: Collection[int] = (), limit: int | None = None) -> list[Entry]:
+    """The entries with these ids, or the top N, or else the shortlist; best first."""
+    entries = Entry.objects.filter(story=story).order_by("-score", "id")
+    if ids:
+        entries, absent = entries.filter(pk__in=ids), "Some of these pictures are no longer in the story. Choose again."
+    elif top:
+        entries = entries.filter(verdict=Verdict.KEPT).exclude(status=Status.REJECTED)[:top]
+        absent = "The story has no ranked pictures yet."
+    else:
+        entries, absent = entries.filter(status=Status.PICKED), "The shortlist is empty. Pick some, or take the top N."
+    found = list(entries[: limit + 1] if limit else entries)
+    if limit and len(found) > limit:
+        raise Refusal(f"A download holds at most {limit} pictures. The export command has no limit.")
+    if len(found) < max(len(set(ids)), 1):
+        raise Refusal(absent)
+    return found
+
+
+def in_batches(story: Story, entries: Sequence[Entry]) -> Iterator[Dossier]:
+    for start in range(0, len(entries), AT_ONCE):
+        yield from dossiers(story, entries[start : start + AT_ONCE])
+
+
+def require_cleared(story: Story, entries: Sequence[Entry]) -> None:
+    if count := sum(bool(dossier.obstacle) for dossier in in_batches(story, entries)):
+        subject = (
+            "This picture is" if len(entries) == 1 else f"{count} of these pictures {'are' if count > 1 else 'is'}"
+        )
+        raise Refusal(f"{subject} not cleared. Confirm that you want the download anyway.")
+
+
+def file_name(story: Story) -> str:
+    return slugify(story.name)[:60].strip("-") or "story"
+
+
+def credited(dossier: Dossier) -> "Embedded":
+    from newsroom.export.embed import Notice, embed
+
+    try:
+        data = dossier.picture.read()
+    except FileNotFoundError:
+        raise Refusal("The picture's file has been deleted.") from None
+    return embed(data, Notice(**_notice(dossier)))
+
+
+def _notice(dossier: Dossier) -> dict[str, str]:
+    own, grant, story = dossier.picture.metadata, dossier.grant, dossier.story
+    # Someone who asked not to be named must not be traceable from the file, by their post's words either.
+    post = None if grant and grant.credit.casefold() == "anonymous" else dossier.source
+    posted = post.created_at if post else None
+    taken = own["taken"] if signals.taken_at(own, dossier.entry.posted_at) else ""
+    terms = f"NOT CLEARED for publication. {dossier.obstacle}"
+    if grant and not dossier.obstacle:
+        terms = f'Cleared for the story "{story.name}" only. {grant.terms}'.strip()
+    instructions = [
+        terms,
+        "" if dossier.entry.verdict == Verdict.DISCREDITED else f"Verification: {dossier.entry.verification}.",
+        *(f"{flag.label}." for flag in dossier.flags),
+        "The date is that of the post." if posted and not taken else "",
+        f"Source: {post.url}" if post and post.url else "",
+    ]
+    # A signed file's caption is the photographer's. An unsigned one's is mostly a camera's name for itself.
+    signed_caption = own.get("caption", "") if own.keys() & {"creator", "credit"} else ""
+    return {
+        "caption": signed_caption or (post.text if post else "") or own.get("caption", story.name),
+        "creator": grant.creator if grant else "",
+        "credit": dossier.credit or "Source unknown",
+        "source": dossier.supplier if post else "",
+        "url": post.url if post else "",
+        "date": taken or (posted.isoformat(timespec="seconds") if posted else ""),
+        "terms": terms,
+        "instructions": " ".join(filter(None, instructions)),
+        "event": story.name,
+    }
+
+
+def write_zip(story: Story, entries: Sequence[Entry], out: IO[bytes]) -> list[dict[str, Any]]:
+    """Write the pictures and their manifest, and return its rows. A picture that cannot be had has only its row."""
+    rows = []
+    with zipfile.ZipFile(out, "w") as archive:
+        for number, dossier in enumerate(in_batches(story, entries), 1):
+            row = _row(dossier)
+            try:
+                result = credited(dossier)
+            except Refusal as refusal:
+                row["problem"] = str(refusal)
+            else:
+                row["file"] = f"{number:03}-{file_name(story)}-{dossier.entry.pk}{result.suffix}"
+                row["pixels"] = "untouched" if result.untouched else "converted"
+                _add(archive, row["file"], result.data)
+            rows.append(row)
+        if not any(row["file"] for row in rows):
+            raise Refusal(f"No picture could be exported. {rows[0]['problem'] if rows else ''}".strip())
+        _add(archive, "manifest.csv", csv_bytes(list(rows[0]), (list(row.values()) for row in rows)))
+    return rows
+
+
+def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
+    member = zipfile.ZipInfo(name, time.gmtime()[:6])
+    member.external_attr = 0o100644 << 16  # by default, only the person who unpacks it could read it
+    archive.writestr(member, data)
+
+
+def _row(dossier: Dossier) -> dict[str, Any]:
+    entry, picture, post, notice = dossier.entry, dossier.picture, dossier.source, _notice(dossier)
+    return {
+        "file": "",
+        "cleared": "no" if dossier.obstacle else "yes",
+        "permission": dossier.clearance,
+        "verification": entry.verification,
+        "warnings": "; ".join(flag.label for flag in dossier.flags),
+        "credit": notice["credit"],
+        "creator": "; ".join(dict.fromkeys(filter(None, (picture.metadata.get("creator"), notice["creator"])))),
+        "copyright": picture.metadata.get("copyright"),
+        "terms": notice["terms"],
+        "caption": notice["caption"],
+        "date": notice["date"],
+        "author": post and post.author,
+        "source_url": post and post.url,
+        "posted_at": post and post.created_at,
+        "post_text": post and post.text,
+        "sensitive": "yes" if entry.sensitive else "no",
+        "score": round(entry.score, 4),
+        "width": picture.width,
+        "height": picture.height,
+        "pixels": "",
+        "source_sha256": picture.sha256,
+        "problem": "",
+    }

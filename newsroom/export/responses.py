@@ -1,0 +1,38 @@
+"""Downloads, for pages and the API alike."""
+
+import io
+import tempfile
+from collections.abc import Sequence
+
+from django.http import FileResponse
+
+from newsroom.export import delivery
+from newsroom.models import Entry, Story
+from newsroom.trust.dossier import dossier_of
+
+NO_STORE = {"Cache-Control": "no-store"}
+
+
+def one_picture(entry: Entry, confirm: bool) -> FileResponse:
+    if not confirm:
+        delivery.require_cleared(entry.story, [entry])
+    result = delivery.credited(dossier_of(entry))
+    name = f"{delivery.file_name(entry.story)}-{entry.pk}{result.suffix}"
+    kind = {".jpg": "jpeg", ".tif": "tiff"}.get(result.suffix, result.suffix[1:])
+    return FileResponse(
+        io.BytesIO(result.data), as_attachment=True, filename=name, content_type=f"image/{kind}", headers=NO_STORE
+    )
+
+
+def archive(story: Story, entries: Sequence[Entry], confirm: bool) -> FileResponse:
+    if not confirm:
+        delivery.require_cleared(story, entries)
+    # Built whole before it is sent, so that a failure is an error page and not half a ZIP.
+    out = tempfile.TemporaryFile()  # noqa: SIM115  The response closes it.
+    try:
+        delivery.write_zip(story, entries, out)
+    except BaseException:
+        out.close()
+        raise
+    out.seek(0)
+    return FileResponse(out, as_attachment=True, filename=f"{delivery.file_name(story)}.zip", headers=NO_STORE)

@@ -1,0 +1,56 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from newsroom.export import delivery
+from newsroom.management.base import HomeCommand
+from newsroom.models import Story
+from newsroom.posts import printable
+from ranking.errors import Refusal
+
+
+class Command(HomeCommand):
+    help = "Write a story's shortlist, or its top pictures, to a ZIP with embedded credit and a CSV manifest."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("story", metavar="STORY", help="its name, or its number")
+        parser.add_argument("out", type=Path, metavar="OUT.zip")
+        parser.add_argument("--top", type=int, metavar="N", help="the N best pictures; default: the shortlist")
+
+    def handle(self, *args: Any, story: str, out: Path, top: int | None, **options: Any) -> None:
+        if top is not None and not 0 < top < 2**31:
+            raise Refusal("--top must be from 1 to two billion.")
+        if out.is_dir():
+            raise Refusal(f"{out} is a folder. Name the ZIP to write.")
+        found = _story(printable(story).strip())
+        entries = delivery.selection(found, top)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        # An earlier export of this name stays whole until the new one is.
+        draft = out.with_name(f".export-{os.getpid()}.part")
+        try:
+            with draft.open("wb") as stream:
+                rows = delivery.write_zip(found, entries, stream)
+            draft.replace(out)
+        finally:
+            draft.unlink(missing_ok=True)
+
+        written = [row for row in rows if row["file"]]
+        notes = [f"Wrote {len(written):,} of {len(rows):,} pictures to {out}."]
+        if uncleared := sum(row["cleared"] == "no" for row in written):
+            notes.append(f"Not cleared for publication, and marked so: {uncleared:,}.")
+        if len(written) < len(rows):
+            notes.append("The manifest says what is wrong with the rest.")
+        self.stderr.write(" ".join(notes), style_func=str)
+
+
+def _story(name: str) -> Story:
+    stories = dict(Story.objects.order_by("-pk").values_list("pk", "name"))
+    exact = [pk for pk, known in stories.items() if known == name]
+    matches = exact or [pk for pk, known in stories.items() if name.casefold() in (known.casefold(), str(pk))]
+    if len(matches) != 1:
+        known = ", ".join(f'"{known}"' for known in list(stories.values())[:10])
+        raise Refusal(
+            f'No story is named "{name}". ' + (f"The latest are {known}." if known else "There are none yet.")
+        )
+    return Story.objects.get(pk=matches[0])

@@ -1,0 +1,60 @@
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.utils import dateformat
+from django.utils.html import format_html
+
+from newsroom.models import Clearance, Entry, Story, Verification
+from newsroom.trust import signals
+from newsroom.trust.dossier import NETWORKS, dossier_of
+from newsroom.trust.spread import BARS
+from newsroom.trust.warnings import warnings
+
+register = template.Library()
+
+MAX_POSTERS = 25
+
+
+@register.inclusion_tag("trust/flags.html")
+def trust_flags(entry: Entry, story: Story) -> dict[str, Any]:
+    return {"flags": warnings(entry, story)}
+
+
+@register.inclusion_tag("trust/panel.html", takes_context=True)
+def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any]:
+    dossier = dossier_of(entry)
+    firsts = {post.author: post for post in reversed(dossier.holding.posts)}
+    posters = [post for post in dossier.holding.posts if firsts[post.author] is post][:MAX_POSTERS]
+    if dossier.source and dossier.source not in posters:
+        posters.append(dossier.source)
+    return {
+        "entry": entry,
+        "dossier": dossier,
+        "posters": posters,
+        "message": dossier.request_from(context["user"].username),
+        "verifications": Verification.choices,
+        "clearances": Clearance.choices,
+        "clock_wrong": "taken" in dossier.file and not signals.taken_at(dossier.file, entry.posted_at),
+        "bars": BARS,
+    }
+
+
+@register.filter
+def utc(moment: datetime) -> str:
+    text = dateformat.format(moment.astimezone(UTC), "j M Y, H:i")
+    return format_html('<time datetime="{}">{} UTC</time>', moment.isoformat(), text)
+
+
+@register.filter
+def camera_time(taken: str) -> str:
+    """As the file has it: a camera's clock is local, and often names no zone."""
+    moment = datetime.fromisoformat(taken)
+    if "T" not in taken:
+        return dateformat.format(moment, "j M Y")
+    return f"{dateformat.format(moment, 'j M Y, H:i')} {moment.tzname() or '(camera clock)'}"
+
+
+@register.filter
+def network(key: str) -> str:
+    return NETWORKS.get(key, "")

@@ -1,0 +1,29 @@
+// The trust panel's keys, and copy buttons. The panel is swapped in by fetch, so events are taken at the document.
+import { toast } from "../js/api.js";
+
+const TYPED_IN = "input:not([type=radio], [type=checkbox]), select, textarea";
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest(TYPED_IN)) return;
+  const target = [...document.querySelectorAll("[data-trust-key]")].find((each) => each.dataset.trustKey === event.key);
+  // While the next picture's panel loads, the last one's is hidden or inert, and must not be acted on.
+  if (!target?.checkVisibility() || target.closest("[inert]")) return;
+  target.focus();
+  if (document.activeElement !== target) return; // another dialog lies over it
+  event.preventDefault();
+  target.closest("section").scrollIntoView({ block: "nearest" });
+  if (target.matches("button")) target.click();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  const field = document.getElementById(target.dataset?.copy);
+  if (!field) return;
+  try {
+    await navigator.clipboard.writeText(field.value);
+    toast("Copied.");
+  } catch {
+    // Browsers offer the clipboard only on HTTPS and localhost.
+    field.select();
+    toast("Selected. Press Ctrl+C or ⌘C to copy it.");
+  }
+});
