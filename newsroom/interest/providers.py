@@ -1,6 +1,7 @@
 """Who made a set of labels. Two providers mean different things by one word."""
 
 from newsroom.posts import printable
+from ranking.learning.interest.articles import trim
 from ranking.vision import schema
 
 
@@ -10,3 +11,9 @@ def provider_key(name: str) -> str:
 
 def provider_name(key: str) -> str:
     return "Photodesk" if key == schema.VOCABULARY else key.title() or "an unnamed provider"
+
+
+def own_words() -> set[str]:
+    from ranking.vision.labels import Labeller
+
+    return {trim(str(name)) for name in Labeller.shipped().names}

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db import transaction
 
+from newsroom.interest.providers import own_words
 from newsroom.models import Publisher, Subject
 from ranking import judging
 from ranking.learning.batch import Batch
-from ranking.learning.interest.articles import Articles, trim
+from ranking.learning.interest.articles import Articles
 from ranking.learning.interest.evaluation import Settings, best, choose, evaluate, train
 from ranking.learning.interest.methods import METHODS
 from ranking.learning.interest.subjects import label_figures
@@ -54,7 +55,7 @@ def train_publisher(publisher: Publisher) -> None:
         "period": period,
         "typical": estimator.prior if estimator else None,
         "labels": len(articles.words),
-        "shared_labels": len(_own_words().intersection(articles.words)),
+        "shared_labels": len(own_words().intersection(articles.words)),
     }
     subjects = _subjects(publisher, rows, articles, label_count) if rows else []
     with transaction.atomic():
@@ -105,12 +106,6 @@ def _articles(rows: list[Row]) -> tuple[str, list[Row], Articles]:
         rows,
         Articles.build(labels, [row.impressions for row in rows], [row.day for row in rows], pictures),
     )
-
-
-def _own_words() -> set[str]:
-    from ranking.vision.labels import Labeller
-
-    return {trim(str(name)) for name in Labeller.shipped().names}
 
 
 def _subjects(publisher: Publisher, rows: list[Row], articles: Articles, label_count: int) -> list[Subject]:

@@ -1,3 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from newsroom.api import interest as api
+from newsroom.views import interest
+
+urlpatterns = [
+    path("publishers/", interest.publishers, name="publishers"),
+    path("publishers/columns/", interest.columns, name="analytics-columns"),
+    path("publishers/<int:pk>/", interest.publisher, name="publisher"),
+    path("publishers/<int:pk>/compare/", interest.compare, name="compare-candidates"),
+    path("publishers/<int:pk>/delete/", interest.delete, name="delete-publisher"),
+    path("api/analytics/", api.Analytics.as_view(), name="api-analytics"),
+    path("api/publishers/", api.Publishers.as_view(), name="api-publishers"),
+    path("api/publishers/<int:pk>/", api.OnePublisher.as_view(), name="api-publisher"),
+    path("api/publishers/<int:pk>/subjects/", api.Subjects.as_view(), name="api-subjects"),
+    path("api/publishers/<int:pk>/candidates/", api.Candidates.as_view(), name="api-candidates"),
+    path("api/entries/<int:pk>/interest/", api.EntryInterest.as_view(), name="api-entry-interest"),
+]

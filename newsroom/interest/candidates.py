@@ -1,0 +1,47 @@
+"""Ordering a few pictures that an editor has in mind for an article. Nothing is stored."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from newsroom.intake.files import File
+from newsroom.interest.estimates import Estimate, estimator_of, explain, obstacle
+from newsroom.models import Publisher
+from ranking import judging
+from ranking.errors import Refusal
+from ranking.vision import weights
+
+MOST_CANDIDATES = 12
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    thumbnail: str = ""  # a data: URL
+    estimate: Estimate | None = None
+    reason: str = ""  # why it has none
+
+
+def order(publisher: Publisher, files: Sequence[File]) -> list[Candidate]:
+    """The likeliest to be opened first, and those that cannot be read last."""
+    if not 0 < len(files) <= MOST_CANDIDATES:
+        raise Refusal(f"Choose 1 to {MOST_CANDIDATES} pictures.")
+    if (estimator := estimator_of(publisher)) is None:
+        raise Refusal(obstacle(publisher))
+    from ranking.vision import renditions
+    from ranking.vision.decode import decode
+    from ranking.vision.describe import describe
+
+    weights.prepare()
+    candidates = []
+    for file in files:
+        try:
+            frame = decode(file.read())
+        except Refusal as refusal:
+            candidates.append(Candidate(file.name, reason=str(refusal)))
+            continue
+        seen = describe(frame)
+        batch = judging.batch_of([(seen.features.tobytes(), seen.embedding.tobytes(), seen.labels)])
+        thumbnail = f"data:image/jpeg;base64,{b64encode(renditions.thumbnail(frame)).decode()}"
+        candidates.append(Candidate(file.name, thumbnail, explain(estimator, batch)[0]))
+    return sorted(candidates, key=lambda candidate: -candidate.estimate.ratio if candidate.estimate else 1)

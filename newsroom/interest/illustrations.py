@@ -1,0 +1,97 @@
+"""Getting the pictures that an export names: from beside it, from a ZIP, or by URL."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from newsroom.intake import archives
+from newsroom.intake.fetching import AT_ONCE, download, put_off
+from newsroom.intake.files import File, below
+from newsroom.intake.reception import URL
+from newsroom.models import Arrival, Illustration
+from ranking import pictures
+from ranking.errors import Refusal
+from ranking.models import Picture, Priority, State
+
+Locate = Callable[[str], File]
+# Breaking news goes first.
+PRIORITY = Priority.BACKGROUND
+BATCH = 200
+
+
+@contextmanager
+def unpacked(export: File, archive: File | None) -> Iterator[tuple[File, Locate]]:
+    """The table, and a way to find its pictures. `export` is the table itself, or a ZIP that holds it."""
+    zipped = archive or (export if export.is_archive else None)
+    if zipped is None:
+        yield export, export.beside
+        return
+    with archives.members(zipped) as members:
+        if archive:
+            yield export, _finder(archive, members)
+            return
+        tables = [member for member in members if member.is_table]
+        if len(tables) != 1:
+            raise Refusal(f"{export.name} must hold one CSV or XLSX file, and holds {len(tables)}.")
+        yield tables[0], tables[0].beside
+
+
+def _finder(archive: File, members: list[File]) -> Locate:
+    """People zip a folder or its contents, so a path may lack the ZIP's top folder, or be a bare, unique name."""
+    paths = {member.name.removeprefix(f"{archive.name}/"): member for member in members}
+    shorter = [
+        (short, file) for path, file in paths.items() for short in {path.partition("/")[2], posixpath.basename(path)}
+    ]
+    uses = Counter(short for short, _ in shorter)
+    paths = {short: file for short, file in shorter if uses[short] == 1} | paths
+
+    def locate(path: str) -> File:
+        if (found := paths.get(below(path))) is None:
+            raise Refusal("It is not in the archive.")
+        return found
+
+    return locate
+
+
+def register(locations: Iterable[str], locate: Locate) -> dict[str, Illustration]:
+    """Store the files, queue the URLs, and note why any other cannot be had."""
+    wanted = sorted(set(locations) - {""})
+    found: dict[str, Illustration] = {}
+    for start in range(0, len(wanted), BATCH):
+        made = {location: _illustration(location, locate) for location in wanted[start : start + BATCH]}
+        ids = pictures.register([picture for _, picture in made.values() if picture], PRIORITY)
+        for row, picture in made.values():
+            row.picture_id = ids[picture.sha256] if picture else None
+        Illustration.objects.bulk_create([row for row, _ in made.values()], ignore_conflicts=True)
+        rows = Illustration.objects.filter(key__in=[row.key for row, _ in made.values()])
+        # Uploading again is how a user asks for a failed URL to be tried again.
+        urls = [row.key for row, _ in made.values() if row.state == State.WAITING]
+        rows.filter(key__in=urls, state=State.REFUSED).update(**Illustration.fresh())
+        found.update((row.location, row) for row in rows)
+    return found
+
+
+def _illustration(location: str, locate: Locate) -> tuple[Illustration, Picture | None]:
+    row = Illustration(key=Arrival.key_of(location), location=location, priority=PRIORITY)
+    if URL.match(location):
+        return row, None
+    try:
+        picture = pictures.write(locate(location).read())
+    except Refusal as refusal:
+        row.state, row.reason = State.REFUSED, str(refusal)
+        return row, None
+    # With the bytes in the key, two publishers' 1.jpg are two pictures.
+    row.key, row.state = Arrival.key_of(location, picture.sha256), State.DONE
+    return row, picture
+
+
+def fetch_next() -> int:
+    rows = Illustration.claim(AT_ONCE, alone_after_failure=False)
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        for row, done in [(row, pool.submit(download, row.location)) for row in rows]:
+            with row.attempt(), put_off(row):
+                written = done.result()
+                row.finish(picture=pictures.register([written], PRIORITY)[written.sha256])
+    return len(rows)
