@@ -25,11 +25,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=120, what="the condition"):
+def wait_for(condition, seconds=120, what="the condition", every=0.05):
     end = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < end, f"Waited {seconds} s for {what}."
-        time.sleep(0.05)
+        time.sleep(every)
     return result
 
 

@@ -1,0 +1,112 @@
+"""The whole pipeline beside the paper's recipe and cleanvision, through the command and through an upload."""
+
+import shutil
+import statistics
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+import pillow_heif
+from PIL import Image
+
+from benchmarks.home import DATA
+from benchmarks.stopwatch import Cost, measure, row, table, timed
+from tests.support.servers import wait_for
+from tests.support.site import Site
+
+PEERS = Path(sys.prefix) / "peers"
+PEER_PACKAGES = ["opencv-python-headless<5", "imagehash", "pytesseract", "cleanvision==0.3.7"]
+CLEANVISION = "import sys, cleanvision; cleanvision.Imagelab(sys.argv[1]).find_issues()"
+SMALL = "--small" in sys.argv
+homes = count()
+
+
+def real_pictures() -> list[Path]:
+    found = sorted([*(DATA / "tweets" / "images").iterdir(), *(DATA / "press" / "images").iterdir()])
+    return found[::30] if SMALL else found
+
+
+def peer_python() -> Path:
+    """The peers run in an environment of their own."""
+    python = PEERS / "bin" / "python"
+    if not (PEERS / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_PACKAGES], check=True)
+        (PEERS / "installed").touch()
+    return python
+
+
+def rank(scratch: Path, path: Path, site: Site | None = None) -> Cost:
+    site = site or Site(scratch / f"site-{next(homes)}")
+    with measure() as cost:
+        rows = site.rank(path)
+    assert all(row["verdict"] != "refused" for row in rows)
+    return cost
+
+
+def send(client: httpx.Client, story: int, pictures: list[Path]) -> None:
+    """In parcels, as the upload page sends them."""
+    for start in range(0, len(pictures), 32):
+        files = [("files", (path.name, path.read_bytes())) for path in pictures[start : start + 32]]
+        client.post(f"/api/stories/{story}/uploads/", files=files).raise_for_status()
+
+
+def upload(client: httpx.Client, pictures: list[Path], name: str) -> Cost:
+    """From the first byte sent until the last picture is in the gallery."""
+    story = client.post("/api/stories/", json={"name": name}).json()["id"]
+    with measure() as cost:
+        send(client, story, pictures)
+        wait_for(lambda: not client.get(f"/api/stories/{story}/progress/").json()["waiting"], 1800, every=0.5)
+    assert client.get(f"/api/stories/{story}/progress/").json()["ranked"] == len(pictures)
+    return cost
+
+
+def side_by_side(scratch: Path) -> None:
+    folder = scratch / "pictures"
+    folder.mkdir()
+    pictures = [Path(shutil.copy(path, folder)) for path in real_pictures()]
+    python = peer_python()
+    recipe = timed(python, DATA.parent / "baseline" / "paper_recipe.py", folder)
+    table(f"{len(pictures):,} pictures", "Seconds", "Pictures a second", "Times the recipe", "Memory, MB", "Target")
+
+    def show(name: str, cost: Cost, target: str = "") -> None:
+        rate, times = len(pictures) / cost.seconds, recipe.seconds / cost.seconds
+        row(name, f"{cost.seconds:.1f}", f"{rate:.1f}", f"{times:.1f}", f"{cost.megabytes:,.0f}", target)
+
+    show("The paper's recipe", recipe)
+    show("cleanvision, which runs no model", timed(python, "-c", CLEANVISION, folder))
+    show("`photodesk rank`, in a new home", command := rank(scratch, folder), "5 times, toward 10; 1,500 MB")
+    with Site(scratch / "served") as site:
+        site.start()
+        served = upload(site.join(), pictures, "Upload")
+    show("Upload and Celery", served, f"80% of the command's rate: it is {command.seconds / served.seconds:.0%}")
+
+
+def small_and_large_files(scratch: Path) -> None:
+    table("`photodesk rank`", "Seconds", "Memory, MB", "Target")
+    pictures = real_pictures()
+    with Site(scratch / "existing") as site:
+        site.rank(pictures[0])
+        existing = statistics.median(rank(scratch, path, site).seconds for path in pictures[1:6])
+    new = statistics.median(rank(scratch, path).seconds for path in pictures[1:6])
+    row("One picture, in an existing home (median of 5)", f"{existing:.2f}", "", "3 s")
+    row("What a new home adds", f"{new - existing:.2f}", "", "2 s")
+
+    pillow_heif.register_heif_opener()
+    for suffix, number, options in (("jpg", 48, {"quality": 92}), ("heic", 8, {"enc_params": {"preset": "ultrafast"}})):
+        folder = scratch / suffix
+        folder.mkdir()
+        for path in pictures[: 2 if SMALL else number]:
+            Image.open(path).convert("RGB").resize((4032, 3024)).save(folder / f"{path.stem}.{suffix}", **options)
+        cost = rank(scratch, folder)
+        name = f"{len(list(folder.iterdir()))} files of 12 megapixels, `.{suffix}`"
+        row(name, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", "1,500 MB")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        side_by_side(Path(scratch))
+        small_and_large_files(Path(scratch))

@@ -1,0 +1,69 @@
+"""One worker against two that share no disk, on PostgreSQL, Redis and S3; and what each part costs a picture."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from benchmarks.speed import real_pictures, send
+from benchmarks.stopwatch import measure, row, table
+from tests.support.servers import S3, Postgres, Redis, new_bucket, new_database, wait_for
+from tests.support.site import Site
+
+
+def cpu_seconds(pid: int) -> float:
+    process = psutil.Process(pid)
+    return sum(sum(member.cpu_times()[:4]) for member in (process, *process.children(recursive=True)))
+
+
+def run(scratch: Path, workers: int, postgres: Postgres, s3: S3) -> tuple[float, dict[str, float], dict[str, float]]:
+    """Pictures a second through a waiting backlog, milliseconds of CPU a picture by part, and kilobytes a picture."""
+    pictures = real_pictures()
+    with (
+        Redis() as redis,
+        Site(scratch, DATABASE_URL=new_database(postgres.url), REDIS_URL=redis.url, **new_bucket(s3.url)) as site,
+    ):
+        site.start("web")
+        client = site.join()
+        story = client.post("/api/stories/", json={"name": "Backlog"}).json()["id"]
+        send(client, story, pictures)
+        started = [site.spawn("worker", "--jobs=1", PHOTODESK_HOME=str(scratch / f"own-{n}")) for n in range(workers)]
+        parts = {"Workers": [worker.pid for worker in started], "PostgreSQL": [postgres.process.pid]}
+        parts |= {"Redis": [redis.process.pid], "The local S3 server": [s3.process.pid]}
+
+        def progress() -> dict[str, int]:
+            return client.get(f"/api/stories/{story}/progress/").json()
+
+        def spent() -> dict[str, float]:
+            return {part: sum(map(cpu_seconds, pids)) for part, pids in parts.items()}
+
+        # The clock starts once the workers have loaded their networks.
+        wait_for(lambda: progress()["ranked"] >= len(pictures) // 20, every=0.2)
+        left, before = len(pictures) - progress()["ranked"], spent()
+        with measure() as cost:
+            wait_for(lambda: not progress()["waiting"], 1800, every=0.5)
+        cpu = {part: (seconds - before[part]) * 1000 / left for part, seconds in spent().items()}
+        stored = site.ask(SIZES)
+    return left / cost.seconds, cpu, {name: size / len(pictures) / 1000 for name, size in stored.items()}
+
+
+SIZES = """
+from django.core.files.storage import default_storage
+from django.db import connection
+cursor = connection.cursor()
+cursor.execute("SELECT sum(pg_total_relation_size(relid))::float FROM pg_stat_user_tables")
+answer = {"Database": cursor.fetchone()[0], "Files": sum(item.size for item in default_storage.bucket.objects.all())}
+"""
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch, Postgres() as postgres, S3() as s3:
+        one, cpu, stored = run(Path(scratch, "one"), 1, postgres, s3)
+        two, *_ = run(Path(scratch, "two"), 2, postgres, s3)
+    table("Workers of one process", "Pictures a second", "Times one", "Target")
+    row(1, f"{one:.1f}", "", "")
+    row(2, f"{two:.1f}", f"{two / one:.2f}", "1.7")
+    table("Part", "For each picture")
+    for part, milliseconds in cpu.items():
+        row(part, f"{milliseconds:.1f} ms of CPU")
+    for part, kilobytes in stored.items():
+        row(part, f"{kilobytes:.0f} kB")
