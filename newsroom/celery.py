@@ -14,7 +14,6 @@ WAITING_QUEUE = "waiting"
 
 app = Celery("photodesk")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
 
 
 def nudge(task: Any, *args: Any) -> None:

@@ -119,11 +119,12 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
     }
 )
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "annotation.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # Tasks that workers send on a timer, with the seconds between two.
-PERIODIC_TASKS = {"newsroom.tasks.sweep": 2, "annotation.tasks.sweep": 2}
+PERIODIC_TASKS = {"newsroom.tasks.sweep": 2, "newsroom.interest.tasks.sweep_interest": 2, "annotation.tasks.sweep": 2}
 
 # The services that sources read.
 JETSTREAM_URL = environment.address(
