@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db import transaction
 
+from newsroom.listening.ears import Ears
 from newsroom.models import Arrival, Attachment, Copy, Post, Story
 from newsroom.sources.records import PostRecord
 from ranking.models import Priority
@@ -14,7 +15,7 @@ MENTION = re.compile(r"(?<![\w/])@\w")
 LINK = re.compile(r"https?://", re.IGNORECASE)
 MAX_TEXT = 20_000
 MAX_COUNT = 10**12
-CHANGING = ("text", "author", "reposts", "followers", "sensitive", "warning", "hashtags", "mentions", "links")
+CHANGING = ("text", "author", "reposts", "followers", "sensitive", "warning", "hashtags", "mentions", "links", "muted")
 
 Identity = tuple[str, str]
 
@@ -36,13 +37,14 @@ def add_posts(
     `files` has the arrival's key for each location that is a file. Every other location is a URL to fetch.
     """
     Story.lock(story.pk)
-    latest = {(record.network, _key(record.key)): record for record in records if record.images}
+    latest = {(record.network, stored_key(record.key)): record for record in records if record.images}
     known = list(Post.objects.filter(key__in=[key for _, key in latest]))
     for post in known:
         if post.deleted_at:
             latest.pop((post.network, post.key), None)
     stored = {(post.network, post.key): post for post in known if post.story_id == story.pk}
-    posts = {identity: _post(story, identity, record) for identity, record in latest.items()}
+    ears = Ears.of(story)
+    posts = {identity: _post(story, identity, record, ears.shuns(record)) for identity, record in latest.items()}
 
     changed = [stored[i] for i, post in posts.items() if i in stored and _update(stored[i], post)]
     Post.objects.bulk_update(changed, CHANGING, batch_size=50)
@@ -72,11 +74,11 @@ def mark_dirty(story: Story, arrival_ids: Collection[int]) -> None:
     Copy.objects.filter(story=story, picture__in=pictures).update(dirty=True)
 
 
-def _key(key: str) -> str:
+def stored_key(key: str) -> str:
     return key if len(key) <= 300 and key.isprintable() else Arrival.key_of(key)
 
 
-def _post(story: Story, identity: Identity, record: PostRecord) -> Post:
+def _post(story: Story, identity: Identity, record: PostRecord, muted: bool) -> Post:
     text = printable(record.text)
     return Post(
         story_id=story.pk,
@@ -96,6 +98,7 @@ def _post(story: Story, identity: Identity, record: PostRecord) -> Post:
         sensitive=record.sensitive,
         warning=printable(record.warning),
         is_repost=record.is_repost,
+        muted=muted,
     )
 
 

@@ -20,11 +20,14 @@ class Post(models.Model):
     sensitive = models.BooleanField(default=False)
     warning = models.TextField(blank=True)
     is_repost = models.BooleanField(default=False)
+    muted = models.BooleanField(default=False, help_text="Its author is muted, or it has an excluded word.")
     # Its author deleted it. The emptied row stays, so that a replay cannot bring it back.
     deleted_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "network", "story"], name="one_post_a_key")]
+        # Bluesky announces every account that is deleted.
+        indexes = [models.Index(fields=["author_key"], condition=models.Q(network="bluesky"), name="post_by_account")]
 
 
 class Attachment(models.Model):

@@ -152,8 +152,11 @@ def from_views(views: list[Json], access: Access) -> list[PostRecord]:
 
 
 def look_up(refs: list[str], access: Access) -> Lookup:
-    records = from_views(list(_views(refs).values()), access)
-    return Lookup(records, sorted(set(refs) - {record.key for record in records}))
+    views = _views(refs)
+    records = from_views(list(views.values()), access)
+    shown = {record.key for record in records}
+    barred = [uri for uri, view in views.items() if uri not in shown and _from_view(view)]
+    return Lookup(records, sorted(set(refs) - views.keys()), barred)
 
 
 def ref_from_link(link: str) -> str | None:

@@ -5,7 +5,7 @@ The cursor is a time in microseconds rather than a sequence number, so that it m
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ def microseconds(when: datetime) -> int:
     return (when - EPOCH) // timedelta(microseconds=1)
 
 
-def events(cursor: int) -> Iterator[Event]:
+def events(cursor: int) -> Generator[Event, None, None]:
     """Every event from the cursor on, the one at the cursor included, and an empty one at each quiet tick."""
     # Asking for commits alone would hide the deletion of accounts.
     url = f"{settings.JETSTREAM_URL}{PATH}?collections={bluesky.POSTS}&cursor={cursor}"

@@ -49,6 +49,7 @@ class Page:
 class Lookup:
     records: list[PostRecord]
     missing: list[str]  # refs that the service says it cannot show
+    barred: list[str] = field(default_factory=list)  # refs that it has, and that must not be shown
 
 
 class Polled(Protocol):

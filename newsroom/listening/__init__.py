@@ -1,0 +1,1 @@
+"""Keeping stories supplied from their sources, and following what becomes of the posts."""

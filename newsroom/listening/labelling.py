@@ -1,0 +1,78 @@
+"""Buying labels from Google Cloud Vision for the pictures in open stories' galleries, best first."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from newsroom.listening import vision
+from newsroom.models import Copy, Entry, Verdict
+from newsroom.models.services import Labelling, Services
+from ranking.models import Picture
+from ranking.models.jobs import in_seconds
+
+PROVIDER = "google vision"
+IDLE_SECONDS = 10
+FAULT_WAIT_SECONDS = 120
+NO_REPLY = "Google did not reply. It may have charged, so the picture is not sent again."
+
+
+def labels_of(picture_ids: Collection[int]) -> dict[int, list[str]]:
+    """Google's labels, likeliest first. They are another vocabulary than Analysis.labels, and never stand in for it."""
+    ids = dict(Picture.objects.filter(pk__in=picture_ids).values_list("sha256", "pk"))
+    rows = Labelling.objects.filter(pk__in=ids).values_list("pk", "labels")
+    return {ids[sha256]: [label for label, _ in labels] for sha256, labels in rows if labels}
+
+
+def sent_this_month() -> int:
+    start = timezone.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    return Labelling.objects.filter(created_at__gte=start).count()
+
+
+def is_due() -> bool:
+    return Services.objects.filter(vision_due_at__lte=timezone.now()).exclude(vision_key="").exists()
+
+
+def label_next() -> None:
+    """Send one batch. Only the listener calls this, so no two batches race for the cap."""
+    from newsroom import tasks  # whose stages read these labels
+
+    services = Services.current()
+    room = min(vision.BATCH, services.vision_cap - sent_this_month())
+    images = _next_images(room) if room > 0 else {}
+    if not images:
+        return _rest(IDLE_SECONDS, "" if room > 0 else "This month's cap is reached.")
+    # Written first, so that a crash in mid-call cannot lead to a second charge.
+    Labelling.objects.bulk_create(Labelling(sha256=sha256, provider=PROVIDER, error=NO_REPLY) for sha256 in images)
+    try:
+        answers = vision.label(list(images.values()), services.vision_key)
+    except vision.Fault as fault:
+        if not fault.may_be_charged:
+            Labelling.objects.filter(pk__in=images).delete()
+        return _rest(FAULT_WAIT_SECONDS, str(fault))
+    for sha256, answer in zip(images, answers, strict=False):
+        row = Labelling.objects.filter(pk=sha256)
+        if answer.over_quota:
+            row.delete()
+        else:
+            row.update(labels=answer.labels, error=answer.error)
+    # Their entries' search words and interest estimates follow.
+    Copy.objects.filter(picture__sha256__in=images).update(dirty=True)
+    tasks.wake()
+    return _rest(FAULT_WAIT_SECONDS, vision.OVER_QUOTA) if any(a.over_quota for a in answers) else _rest(0, "")
+
+
+def _next_images(most: int) -> dict[str, bytes]:
+    sent = Labelling.objects.filter(pk=OuterRef("picture__sha256"))
+    shown = Entry.objects.filter(~Exists(sent), verdict=Verdict.KEPT, story__closed_at=None, picture__erased=False)
+    images = {}
+    for sha256 in shown.order_by("-score").values_list("picture__sha256", flat=True)[:most]:
+        with suppress(FileNotFoundError):
+            # A thumbnail is large enough for labels, and carries no metadata.
+            images[sha256] = Picture(sha256=sha256).read("thumbnail")
+    return images
+
+
+def _rest(seconds: float, error: str) -> None:
+    Services.objects.update(vision_due_at=in_seconds(seconds), vision_error=error)

@@ -1,0 +1,72 @@
+"""Changing a story's words and muted authors, which also applies to the posts that it holds already."""
+
+from collections import defaultdict
+
+from django.db import transaction
+
+from newsroom import tasks
+from newsroom.listening import controls
+from newsroom.listening.ears import Ears, plain_name
+from newsroom.models import Attachment, Post, Story
+from newsroom.models.sources import Brief, Mute
+from newsroom.posts import mark_dirty
+from newsroom.rows import update_rows
+from newsroom.sources import keywords
+from newsroom.sources.records import ImageRecord, PostRecord
+from ranking.errors import Refusal
+
+MAX_KEYWORDS = 100
+
+
+@transaction.atomic
+def set_words(story: Story, values: dict[str, str]) -> Brief:
+    """`values` has "keywords", "excluded" or both."""
+    if any(len(keywords.parse(typed)) > MAX_KEYWORDS for typed in values.values()):
+        raise Refusal(f"A story can have {MAX_KEYWORDS} keywords, and as many excluded words.")
+    Story.lock(story.pk)
+    before = Ears.of(story)
+    brief, _ = Brief.objects.update_or_create(story=story, defaults=values)
+    controls.revive(story.sources.all())
+    if keywords.parse(brief.excluded) != before.excluded:
+        _apply(story)
+    return brief
+
+
+@transaction.atomic
+def mute(story: Story, author: str, network: str = "") -> Mute:
+    name = plain_name(author)
+    if not name:
+        raise Refusal("Give the author's handle.")
+    Story.lock(story.pk)
+    posts = story.posts.filter(author__iexact=name, **({"network": network} if network else {}))
+    # By the account where it is known, so that a change of handle is no way back in.
+    network, key = posts.values_list("network", "author_key").first() or (network, "")
+    muted, _ = Mute.objects.get_or_create(story=story, author=name, network=network, defaults={"author_key": key})
+    _apply(story)
+    return muted
+
+
+@transaction.atomic
+def unmute(muted: Mute) -> None:
+    story = Story.lock(muted.story_id)
+    muted.delete()
+    _apply(story)
+
+
+def _apply(story: Story) -> None:
+    ears = Ears.of(story)
+    attached = defaultdict(list)
+    for post, arrival, alt in Attachment.objects.filter(post__story=story).values_list("post", "arrival", "alt"):
+        attached[post].append((arrival, alt))
+    changed = []
+    for row in story.posts.values("pk", "muted", "network", "text", "warning", "author", "author_key").iterator():
+        pk, muted = row.pop("pk"), row.pop("muted")
+        if (
+            ears.shuns(PostRecord(key="", images=tuple(ImageRecord("", alt) for _, alt in attached[pk]), **row))
+            != muted
+        ):
+            changed.append((not muted, pk))
+    update_rows(Post, ["muted"], changed)
+    for start in range(0, len(changed), 1000):
+        mark_dirty(story, {arrival for _, pk in changed[start : start + 1000] for arrival, _ in attached[pk]})
+    tasks.wake()

@@ -1,0 +1,110 @@
+"""Bluesky's stream: one connection, matched against every story."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from newsroom.fetcher import PassingFault
+from newsroom.listening import deletion, ledger
+from newsroom.listening.ears import Ears
+from newsroom.listening.networks import access_to
+from newsroom.models import Post
+from newsroom.models.sources import Kind, Source
+from newsroom.sources import bluesky, jetstream, keywords
+from newsroom.sources.records import PostRecord
+from newsroom.sources.service import Page
+from ranking.errors import Refusal
+
+# Posts are filled in by batch. A longer wait would make fewer requests, and keep an editor waiting.
+BATCH_SECONDS = 0.3
+MAX_BATCH = 200
+REFRESH_SECONDS = 2  # between two readings of the stories, and two savings of the cursor
+GAP = "The listener was away for longer than Bluesky keeps its stream, so some posts were missed."
+
+
+@dataclass
+class Batch:
+    """What has been heard and not yet stored."""
+
+    posts: dict[str, PostRecord] = field(default_factory=dict)
+    keys_by_source: dict[Source, set[str]] = field(default_factory=dict)
+    deleted_posts: list[str] = field(default_factory=list)
+    deleted_authors: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return len(self.posts) + len(self.deleted_posts) + len(self.deleted_authors)
+
+
+def sources() -> QuerySet[Source]:
+    return Source.switched_on().filter(kind=Kind.BLUESKY)
+
+
+def listen() -> None:
+    """Follow the stream until it fails, nobody wants it, or a new source needs it from an earlier point."""
+    audience = {source: Ears.of(source.story) for source in sources()}
+    try:
+        with ledger.surprises_as_faults():
+            if audience:
+                _follow(audience)
+    except Refusal as fault:
+        # No editor can mend the stream, so it is never given up on.
+        passing = fault if isinstance(fault, PassingFault) else PassingFault(str(fault))
+        for source in sources():
+            ledger.record_fault(source, passing)
+
+
+def _follow(audience: dict[Source, Ears]) -> None:
+    at = min(source.cursor["at"] for source in audience)
+    batch, stored_at = Batch(), 0.0
+    refreshed_at = time.monotonic()
+    with closing(jetstream.events(at)) as events:
+        for event in events:
+            at = max(at, event.at)
+            _hear(event, audience, batch)
+            now = time.monotonic()
+            refresh = now - refreshed_at > REFRESH_SECONDS
+            if refresh or batch.size >= MAX_BATCH or (batch.size and now - stored_at > BATCH_SECONDS):
+                _store(batch, at)
+                batch, stored_at = Batch(), now
+            if refresh:
+                current = {source: Ears.of(source.story) for source in sources()}
+                for source in current.keys() & audience.keys():
+                    source.cursor = {"at": max(at, source.cursor["at"])}
+                    sources().filter(pk=source.pk).update(cursor=source.cursor, **ledger.well())
+                if not current or current.keys() - audience.keys():
+                    return
+                audience, refreshed_at = current, time.monotonic()
+
+
+def _hear(event: jetstream.Event, audience: dict[Source, Ears], batch: Batch) -> None:
+    if post := event.post:
+        words = keywords.searchable(post)
+        for source, ears in audience.items():
+            # The connection may have gone back for another story's sake.
+            if event.at >= source.cursor["at"] and keywords.any_in(ears.keywords, words):
+                batch.posts[post.key] = post
+                batch.keys_by_source.setdefault(source, set()).add(post.key)
+    elif event.deleted_post:
+        batch.deleted_posts.append(event.deleted_post)
+    elif event.deleted_author:
+        batch.deleted_authors.append(event.deleted_author)
+    elif event.gap:
+        sources().update(last_error=GAP, last_error_at=timezone.now())
+
+
+def _store(batch: Batch, at: int) -> None:
+    """Deletions come first, since storing posts moves the cursor past them."""
+    if batch.deleted_posts or batch.deleted_authors:
+        gone = Q(key__in=batch.deleted_posts) | Q(author_key__in=batch.deleted_authors)
+        deletion.withdraw(Post.objects.filter(gone, network="bluesky"))
+    if not batch.posts:
+        return
+    dead = {*batch.deleted_posts, *batch.deleted_authors}
+    living = [post for post in batch.posts.values() if not dead & {post.key, post.author_key}]
+    posts = bluesky.fill_in(living, access_to(Kind.BLUESKY))
+    for source, keys in batch.keys_by_source.items():
+        ledger.store(source, Page([post for post in posts if post.key in keys], {"at": at}))
