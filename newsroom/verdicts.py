@@ -14,6 +14,7 @@ REASONS = {
     "screenshot": "A screenshot",
     "graphic": "A graphic, not a photograph",
     "collage": "A collage of several pictures",
+    "muted": "Its author is muted, or its post has an excluded word",
     "editor": "An editor marked it as spam",
     "miscaptioned": "An editor found it miscaptioned in this story",
     "manipulated": "An editor found it manipulated",

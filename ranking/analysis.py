@@ -1,6 +1,7 @@
 """The stage that turns stored pictures into stored numbers. Any number of processes may run it at once."""
 
 from collections.abc import Sequence
+from itertools import product, zip_longest
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -9,6 +10,7 @@ from django.db.models import Q
 
 from ranking.errors import Refusal
 from ranking.models import Analysis, Picture, Priority, State
+from ranking.storage import storage_threads
 from ranking.vision import schema, weights
 
 # Small, so that a live picture never waits long behind an import.
@@ -27,10 +29,18 @@ def analyse_next() -> int:
 
 def analyse(pictures: Sequence[Picture]) -> None:
     """Analyse these waiting pictures here and now. One that cannot be read is refused on its row."""
-    analyses = []
-    for picture in pictures:
+    read, analyses = [], []
+    storage = storage_threads()
+    originals = [storage.submit(_original, picture) for picture in pictures[:1]]
+    for picture, following in zip_longest(pictures, pictures[1:]):
+        originals += [storage.submit(_original, following)] if following else []
         with picture.attempt():
-            analyses.append(_read(picture))
+            analysis, renditions = _read(picture, originals.pop(0).result())
+            read.append((analysis, storage.submit(_save, picture, renditions)))
+    for analysis, saved in read:
+        with analysis.picture.attempt():
+            saved.result()
+            analyses.append(analysis)
     if not analyses:
         return
     with transaction.atomic():
@@ -41,21 +51,32 @@ def analyse(pictures: Sequence[Picture]) -> None:
             unique_fields=["picture"],
             update_fields=[field.name for field in Analysis._meta.fields if not field.primary_key],
         )
+    if late := [analysis.picture for analysis in analyses if analysis not in kept]:
+        # Its post or its story was deleted while it was being read, and its renditions must not outlive it.
+        wanted = set(Picture.objects.filter(pk__in=[picture.pk for picture in late], erased=False))
+        for picture, kind in product(set(late) - wanted, ("thumbnail", "preview")):
+            default_storage.delete(picture.path(kind))
 
 
-def _read(picture: Picture) -> Analysis:
-    from ranking.vision.reading import read
-
+def _original(picture: Picture) -> bytes:
     try:
-        data = picture.read()
+        return picture.read()
     except FileNotFoundError:
         raise Refusal("Its stored file is missing.") from None
-    reading = read(data)
-    for kind, rendition in reading.renditions.items():
+
+
+def _save(picture: Picture, renditions: dict[str, bytes]) -> None:
+    for kind, rendition in renditions.items():
         default_storage.save(picture.path(kind), ContentFile(rendition))
+
+
+def _read(picture: Picture, data: bytes) -> tuple[Analysis, dict[str, bytes]]:
+    from ranking.vision.reading import read
+
+    reading = read(data)
     picture.format, picture.metadata = reading.format, reading.metadata
     picture.width, picture.height = reading.width, reading.height
-    return Analysis(
+    analysis = Analysis(
         picture=picture,
         version=schema.VERSION,
         vocabulary=schema.VOCABULARY,
@@ -65,6 +86,7 @@ def _read(picture: Picture) -> Analysis:
         phash=reading.phash,
         fingerprint=reading.fingerprint,
     )
+    return analysis, reading.renditions
 
 
 def _finish(picture: Picture) -> bool:

@@ -1,7 +1,9 @@
-"""Files on disk that are either whole or absent."""
+"""Files on disk that are either whole or absent, and threads to wait for any storage on."""
 
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from django.core.files import File
@@ -27,3 +29,12 @@ class DiskStorage(FileSystemStorage):
         finally:
             Path(draft).unlink(missing_ok=True)
         return name
+
+
+@cache
+def storage_threads() -> ThreadPoolExecutor:
+    """They keep a core from idling while storage answers. They last, since each makes its own connection to S3."""
+    return ThreadPoolExecutor(2, "storage")
+
+
+os.register_at_fork(after_in_child=storage_threads.cache_clear)  # threads do not cross a fork

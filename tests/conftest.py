@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.support.listening"]
+
 STORING = {"db", "transactional_db", "live_server", "site"}
 
 

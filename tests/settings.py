@@ -10,6 +10,10 @@ from newsroom.cli import configure
 configure()
 os.environ["PHOTODESK_HOME"] = tempfile.mkdtemp(prefix="photodesk-test-")
 atexit.register(shutil.rmtree, os.environ["PHOTODESK_HOME"], ignore_errors=True)
+# No test may reach a real service.
+for service in ("BLUESKY_API", "BLUESKY_CDN", "BLUESKY_PDS", "X_API", "VISION"):
+    os.environ[f"PHOTODESK_{service}_URL"] = "http://127.0.0.1:9"
+os.environ["PHOTODESK_JETSTREAM_URL"] = "ws://127.0.0.1:9"
 # Playwright keeps an event loop running, beside which Django would refuse to query.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
