@@ -9,13 +9,15 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from newsroom import verdicts
+from newsroom.gallery import words
 from newsroom.holdings import Holding, holdings_of
+from newsroom.interest.estimates import estimate_entries
 from newsroom.models import Copy, Entry, Status, Story, Verdict, Verification
 from newsroom.opinions import Opinion, opinions_of
 from newsroom.rows import update_rows
 from newsroom.trust import signals
 from ranking import judging
-from ranking.models import Picture, Stack
+from ranking.models import Analysis, Picture, Stack
 
 STACKS_AT_ONCE = 200  # keeps each transaction short
 DERIVED = [
@@ -69,9 +71,11 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
         stack: _derive(story, holding, opinions, stack_id=stack, scene=scenes[stack], **flagged[stack])
         for stack, holding in holdings.items()
     }
+    estimate_entries(story, entries.values())
     Entry.objects.bulk_create(
         entries.values(), update_conflicts=True, unique_fields=["story", "stack"], update_fields=DERIVED
     )
+    _index_words(entries, holdings)
     placed = [(copy, entries[stack].pk) for stack, holding in holdings.items() for copy in holding.copies]
     update_rows(Copy, ["entry", "dirty"], [(pk, False, c.pk) for c, pk in placed if c.dirty or c.entry_id != pk])
     if emptied := [entry.pk for stack, entry in existing.items() if stack not in holdings]:
@@ -90,6 +94,12 @@ def candidates(holding: Holding, opinions: dict[int, Opinion]) -> list[verdicts.
         )
         for copy in holding.copies
     ]
+
+
+def _index_words(entries: dict[int, Entry], holdings: dict[int, Holding]) -> None:
+    shown = Analysis.objects.filter(pk__in=[entry.picture_id for entry in entries.values()])
+    labels = {picture: [label for label, _ in found] for picture, found in shown.values_list("pk", "labels")}
+    words.index({e.pk: [*labels.get(e.picture_id, ()), *holdings[stack].texts] for stack, e in entries.items()})
 
 
 def _flagged(holdings: dict[int, Holding]) -> dict[int, dict[str, bool]]:
@@ -113,7 +123,6 @@ def _derive(
     verification = Verification.MANIPULATED if manipulated else verification
     if verification in (Verification.MISCAPTIONED, Verification.MANIPULATED):
         verdict, kind = Verdict.DISCREDITED, verification
-    decided = [(copy.status_at, copy.status) for copy in copies if copy.status_at]
     picture = next(copy.picture for copy in copies if copy.picture_id == shown)
     opinion = opinions[shown]
     reposts, followers, own_posts, copy_posts = holding.social(shown)
@@ -140,7 +149,7 @@ def _derive(
         author=posts[0].author if posts else "",
         posted_at=holding.posted_at,
         first_seen_at=holding.posted_at,
-        status=max(decided)[1] if decided else Status.UNDECIDED,
+        status=max((copy.status for copy in copies), key=Status.values.index),
         verification=verification,
         permission=holding.permission,
         sensitive=sensitive or any(post.sensitive for post in posts),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import PurePosixPath
 
 from django.db.models import F
 
@@ -18,6 +19,7 @@ class Holding:
     posts: list[Post] = field(default_factory=list)
     posts_by_picture: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     alts: list[str] = field(default_factory=list)
+    file_names: list[str] = field(default_factory=list)
     permission: str = Clearance.NOT_ASKED
 
     def social(self, picture: int) -> tuple[int | None, int | None, int | None, int | None]:
@@ -28,6 +30,11 @@ class Holding:
         followers = [post.followers for post in self.posts if post.followers is not None]
         own = len(self.posts_by_picture[picture])
         return sum(reposts) if reposts else None, max(followers, default=None), own, len(self.posts) - own
+
+    @property
+    def texts(self) -> list[str]:
+        """What it can be searched by, apart from labels."""
+        return [*self.file_names, *self.alts, *(text for post in self.posts for text in (post.author, post.text))]
 
     @property
     def posted_at(self) -> datetime:
@@ -44,8 +51,12 @@ def holdings_of(story: Story, stack_ids: Collection[int]) -> dict[int, Holding]:
         by_picture[copy.picture_id] = holdings[copy.picture.stack_id or 0]
         by_picture[copy.picture_id].copies.append(copy)
 
-    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list("pk", "picture", "story")
-    picture_of = {arrival: picture for arrival, picture, story_id in arrivals if story_id == story.pk}
+    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list("pk", "picture", "story", "name")
+    picture_of = {}
+    for arrival, picture, story_id, name in arrivals:
+        if story_id == story.pk:
+            picture_of[arrival] = picture
+            by_picture[picture].file_names.append(PurePosixPath(name).stem)
     posts = Post.objects.filter(attachments__arrival__in=picture_of).annotate(
         arrival=F("attachments__arrival"), alt=F("attachments__alt")
     )

@@ -1,12 +1,22 @@
+from typing import Any
+
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
+
+# Every sort's index carries the columns that the gallery filters by, so that filtering never visits the table.
+FILTERED = (
+    *("status", "scene", "posted_at", "network", "width", "height", "faces", "newsworthy"),
+    *("verification", "permission", "repost", "agency", "ai_generated", "kind"),
+)
 
 
 class Status(models.TextChoices):
+    """Where copies of one picture differ, the later value in this list stands for the stack: no merge loses a pick."""
+
     UNDECIDED = "undecided"
-    PICKED = "picked"
     REJECTED = "rejected"
+    PICKED = "picked"
 
 
 class Verification(models.TextChoices):
@@ -29,6 +39,22 @@ class Verdict(models.TextChoices):
     DISCREDITED = "discredited"  # miscaptioned or manipulated
 
 
+class Days(models.Func):
+    """A time as a number of days."""
+
+    template = "julianday(%(expressions)s)"
+    output_field = models.FloatField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        days = "(date_part('epoch', %(expressions)s AT TIME ZONE 'UTC') / 86400)"
+        return self.as_sql(compiler, connection, template=days)
+
+
+def _sort_index(column: str, **options: Any) -> models.Index:
+    rest = [name for name in FILTERED if name != column]
+    return models.Index(fields=["story", "verdict", f"-{column}", "id", *rest], name=f"entry_by_{column}", **options)
+
+
 class Copy(models.Model):
     """A picture in a story, with what editors decided about it there. Stacks merge and split; this stays."""
 
@@ -42,9 +68,7 @@ class Copy(models.Model):
     override = models.CharField(max_length=8, choices=Override, blank=True)
     chosen = models.BooleanField(default=False, help_text="An editor wants it to stand for its stack.")
     verification = models.CharField(max_length=16, choices=Verification, default=Verification.UNCHECKED)
-    # The latest status among a stack's copies is the stack's.
     status = models.CharField(max_length=16, choices=Status, default=Status.UNDECIDED)
-    status_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "picture"], name="one_copy_a_picture")]
@@ -67,6 +91,10 @@ class Entry(models.Model):
     plain = models.FloatField(help_text="The score without social signals.")
     newsworthy = models.FloatField()
     interest = models.FloatField(null=True)
+    # For "best recent". A day's age costs as much as the whole range of scores, so the order needs no clock.
+    recency = models.GeneratedField(
+        expression=F("score") + Days("posted_at"), output_field=models.FloatField(), db_persist=True
+    )
 
     copy_count = models.PositiveIntegerField(default=1)
     scene = models.BigIntegerField(null=True)
@@ -98,6 +126,13 @@ class Entry(models.Model):
     ai_generated = models.BooleanField(default=False)
     taken_at = models.DateTimeField(null=True)
 
+    # Not stored: how many other shots of its scene a page of the gallery has folded behind it.
+    folded = 0
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "stack"], name="one_entry_a_stack")]
-        indexes = [models.Index(fields=["story", "verdict", "-score", "id"], name="entry_by_score")]
+        indexes = [
+            *map(_sort_index, ("score", "plain", "recency", "posted_at", "shares")),
+            _sort_index("interest", condition=Q(interest__isnull=False)),
+            models.Index(fields=["story", "verdict", "scene", "-score"], name="entry_in_scene"),
+        ]

@@ -24,8 +24,12 @@ export async function send(url, { body, method = body === undefined ? "GET" : "P
     throw new Failure("You are signed out. Reload the page to sign in.", 401);
   }
   if (response.ok) return response;
-  const problem = await response.json().catch(() => null);
-  throw new Failure(sentences(problem).join(" ") || `The server answered with error ${response.status}.`, response.status);
+  throw new Failure((await cause(response)) || `The server answered with error ${response.status}.`, response.status);
+}
+
+async function cause(response) {
+  if (response.headers.get("Content-Type")?.includes("json")) return sentences(await response.json()).join(" ");
+  return new DOMParser().parseFromString(await response.text(), "text/html").querySelector(".reason")?.textContent;
 }
 
 /** As `send`, but the parsed JSON. */

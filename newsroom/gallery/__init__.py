@@ -1,0 +1,1 @@
+"""Finding pictures in a story, and what editors decide about them."""
