@@ -36,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true")
     counts = (5_000, 20_000) if parser.parse_args().small else (10_000, 100_000, 1_000_000)
-    print("| Pictures | Search and add one | Sketches read (target: not all) | Copy at cosine 0.75 found | Saved size | Load |")  # fmt: skip  # noqa: E501
+    print("| Pictures | Add one | Sketches read (target: not all) | Found at cosine 0.75 | Saved size | Load |")
     print("|---|---|---|---|---|---|")
     for count in counts:
         random = np.random.default_rng(0)
@@ -57,9 +57,8 @@ def main() -> None:
         each = (time.perf_counter() - start) / QUERIES
         read = count if count <= FLAT else faiss.cvar.indexIVF_stats.ndis // QUERIES
         megabytes = sum(array.nbytes for array in arrays.values()) / 1e6
-        print(
-            f"| {count:,} | {each * 1000:.1f} ms | {read:,} | {found / QUERIES:.2f} | {megabytes:.0f} MB | {load:.2f} s |"
-        )
+        row = [f"{count:,}", f"{each * 1000:.1f} ms", f"{read:,}", f"{found / QUERIES:.2f}", f"{megabytes:.0f} MB"]
+        print(f"| {' | '.join(row)} | {load:.2f} s |")
 
 
 if __name__ == "__main__":

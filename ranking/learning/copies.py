@@ -13,14 +13,14 @@ from ranking.vision.fingerprint import Fingerprint
 AGREEING = 0.7  # the correlation from which a cell shows the same thing in both
 # Captions may hide half of a picture, but the fewer cells agree, the larger a share of the detailed ones they must be.
 CELLS, SHARES = (15, 70), (0.95, 0.5)
-MIN_MIDDLE = 0.8  # correlation in the middle, where the subject is and captions are not
-MIN_MIDDLE_PASTED = 0.45  # the same, where what differs was laid over one of the two
+MIN_MIDDLE = 0.8  # correlation in the middle, where the subject is and captions are not, against the usual
+MIN_MIDDLE_PASTED = 0.48  # the same, where what differs was laid over one of the two
 MAX_DRIFT = 0.22  # pixels; more is the parallax between two shots
 MAX_DRIFT_PASTED = 0.28  # the edges of what was pasted disturb the tracking
 MIN_SHARED = 0.2  # of the wider view's area or detail, that the closer view must show
 MIN_INSIDE = 0.6  # of the closer view, that must lie within the wider one
 SEAM = 0.55  # share of a line along which the tone must jump
-SEAM_HALFWAY = 0.25  # where most collages have theirs, and two dark panels hardly show it
+SEAM_HALFWAY = 0.3  # where most collages have theirs, and two dark panels hardly show it
 _AROUND = np.array([1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1]) / 10
 
 
@@ -76,7 +76,7 @@ def _judge(first: Likeness, second: Likeness, matrix: np.ndarray) -> Match | Non
     if _differ_faintly(laid, detailed):
         return None
     altered = _altered(laid, agreeing)
-    middle = _middle(laid)
+    middle = _middle(laid) / max(AGREEING, np.median(laid.correlation[detailed]))
     if middle < MIN_MIDDLE_PASTED or (altered is None and (middle < MIN_MIDDLE or laid.drift > MAX_DRIFT)):
         return None
 
@@ -111,6 +111,7 @@ def _middle(laid: Overlay) -> float:
     inside = (np.abs(down - 0.5) < 0.24) & (np.abs(across - 0.5) < 0.36)
     cells = rows[inside], columns[inside]
     weights = np.minimum(laid.detail.max(axis=0)[cells], 4) ** 2
+    weights[(laid.detail.min(axis=0)[cells] < 0.6) & (weights > 9)] = 0  # painted out
     return float(weights @ laid.correlation[cells] / (weights.sum() + 4))
 
 
@@ -142,8 +143,8 @@ def _is_panel(grey: np.ndarray, spots: np.ndarray) -> bool:
         usual = cv2.sepFilter2D(steps, -1, np.ones(1), _AROUND)
         needed = np.where(np.abs(lines + 0.5 - length / 2) < 1.5, SEAM_HALFWAY, SEAM)
         for line in lines[(steps[lines - 1] > 2 * usual[lines - 1] + 4).mean(axis=1) > needed]:
-            beyond = steps[: line - 5] if line < start + CELL / 2 else steps[line + 3 :]
-            # A page or a banner is blank between its letters.
-            if np.mean(beyond > 1) > 0.4:
+            beyond = pixels[: line - 3] if line < start + CELL / 2 else pixels[line + 4 :]
+            # A blurred backdrop has no grain, and neither has a page or a banner between its letters.
+            if np.mean(np.abs(cv2.Laplacian(beyond, cv2.CV_16S)) > 3) > 0.3:
                 return True
     return False
