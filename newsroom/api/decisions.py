@@ -1,0 +1,69 @@
+"""Picks, rejections, notes and every other decision of an editor."""
+
+from typing import cast
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from newsroom.gallery import decisions
+from newsroom.gallery.params import Id
+from newsroom.models import Story, User
+from newsroom.models.gallery import Action, Decision
+
+
+class NewDecisionSerializer(serializers.Serializer):
+    action = serializers.ChoiceField([choice for choice in Action.choices if choice[0] != Action.UNDO])
+    entries = serializers.ListField(child=Id(), min_length=1, max_length=decisions.MAX_ENTRIES)
+    text = serializers.CharField(default="", allow_blank=True, max_length=decisions.MAX_NOTE, help_text="A note's.")
+    picture = Id(required=False, help_text="The copy to choose, or to split off.")
+
+
+class DecisionSerializer(serializers.ModelSerializer):
+    by = serializers.CharField(source="by.username")
+    entries = serializers.SerializerMethodField(help_text="As they are now, after any merge or split.")
+    undo = serializers.SerializerMethodField(help_text="The path that takes it back.")
+
+    class Meta:
+        model = Decision
+        fields = ["id", "action", "text", "by", "at", "entries", "undoes", "undo"]
+
+    def get_entries(self, decision: Decision) -> list[int]:
+        return decisions.entries_of(decision)
+
+    def get_undo(self, decision: Decision) -> str:
+        return reverse("api-undo", args=[decision.pk])
+
+
+class Decisions(generics.ListAPIView):
+    queryset = Decision.objects.none()
+    serializer_class = DecisionSerializer
+
+    def get_queryset(self) -> QuerySet[Decision]:
+        story = generics.get_object_or_404(Story, pk=self.kwargs["pk"])
+        return story.decisions.select_related("by").prefetch_related("copies")
+
+    @extend_schema(request=NewDecisionSerializer, responses={201: DecisionSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Decide on one entry or many. It holds for all of them, or for none."""
+        story = generics.get_object_or_404(Story, pk=pk)
+        sent = NewDecisionSerializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        asked = sent.validated_data
+        made = decisions.decide(
+            story, cast(User, request.user), asked["action"], asked["entries"], asked["text"], asked.get("picture")
+        )
+        return Response(DecisionSerializer(made).data, status=201)
+
+
+class Undo(APIView):
+    """Take back one of your own decisions, unless a later one has changed the same thing."""
+
+    @extend_schema(request=None, responses={201: DecisionSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        made = decisions.undo(generics.get_object_or_404(Decision, pk=pk), cast(User, request.user))
+        return Response(DecisionSerializer(made).data, status=201)

@@ -1,0 +1,58 @@
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils import timezone
+
+from newsroom.gallery.menus import NETWORKS
+from newsroom.gallery.tray import KINDS
+from newsroom.models import Entry
+from newsroom.verdicts import REASONS
+
+register = template.Library()
+
+
+@register.filter
+def points(score: float) -> str:
+    return f"{100 * score:.0f}"
+
+
+@register.filter
+def source(entry: Entry) -> str:
+    """A post file names no network, so its author says it all."""
+    if entry.author and entry.network == "file":
+        return entry.author
+    return " · ".join(filter(None, [entry.author, NETWORKS.get(entry.network)]))
+
+
+@register.filter
+def measure(entry: Entry, sort: str) -> str:
+    """What a tile says of the order that it is in, beside its score."""
+    if sort.startswith("interest") and entry.interest is not None:
+        return f"{entry.interest:.1f}×"
+    if sort == "shared":
+        return f"{entry.shares:,} share{'s' * (entry.shares != 1)}"
+    return when(entry.posted_at) if sort in ("newest", "recent") else ""
+
+
+@register.filter
+def when(moment: datetime) -> str:
+    minutes = (timezone.now() - moment).total_seconds() // 60
+    if 0 <= minutes < 60:
+        return f"{minutes:.0f} min ago" if minutes else "just now"
+    return f"{minutes // 60:.0f} h ago" if 0 <= minutes < 24 * 60 else f"{moment.day} {moment:%b %Y %H:%M}"
+
+
+@register.filter
+def kind_label(kind: str) -> str:
+    return KINDS[kind]
+
+
+@register.filter
+def reason(kind: str) -> str:
+    return REASONS[kind]
+
+
+@register.filter
+def of(values: dict[int, Any], entry: Entry) -> Any:
+    return values.get(entry.pk, ())

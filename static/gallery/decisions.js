@@ -1,0 +1,104 @@
+// Sending decisions one after another, in the order they were made, and taking them back.
+
+import { api, toast } from "../js/api.js";
+import * as grid from "./grid.js";
+import * as viewer from "./viewer.js";
+
+const STATUSES = { pick: "picked", reject: "rejected", clear: "undecided" };
+const DONE = {
+  pick: "Picked",
+  reject: "Rejected",
+  clear: "Left undecided",
+  note: "Note added",
+  spam: "Set aside as spam",
+  restore: "Restored to the gallery",
+  veil: "Marked as sensitive",
+  unveil: "Mark removed",
+  choose: "Copy chosen",
+  split: "Copy split off",
+  merge: "Merged",
+};
+
+// For each action, its decisions: one for each story that it touched. They outlive a reload.
+const made = JSON.parse(sessionStorage.decisions ?? "[]");
+const remember = () => (sessionStorage.decisions = JSON.stringify(made.slice(-100)));
+let queue = Promise.resolve();
+let unsent = 0;
+
+function inTurn(work) {
+  unsent += 1;
+  const done = queue.then(work).finally(() => (unsent -= 1));
+  queue = done.catch(() => {});
+  return done;
+}
+
+/** Resolves when the server has every decision made so far. */
+export const settled = () => queue;
+
+async function show(decisions, ids) {
+  const touched = [...ids, ...decisions.flatMap((decision) => decision.entries)];
+  // Splitting, and undoing a merge, make entries. They go beside the one they came from.
+  await grid.redraw(touched, touched.map(grid.find).find(Boolean));
+  await viewer.refresh();
+  grid.events.dispatchEvent(new Event("decision"));
+}
+
+export async function decide(action, tiles, extra = {}) {
+  if (!tiles.length) return;
+  const stories = Map.groupBy(tiles, (tile) => grid.inStory("decisions", tile));
+  if (action === "merge" && stories.size > 1) throw new Error("Pictures can be merged only within one story.");
+  const before = tiles.map((tile) => tile.dataset.status);
+  for (const tile of tiles) {
+    tile.dataset.pending = Number(tile.dataset.pending ?? 0) + 1;
+    tile.dataset.status = STATUSES[action] ?? tile.dataset.status;
+  }
+  viewer.draw();
+
+  const decisions = [];
+  try {
+    await inTurn(async () => {
+      for (const [url, some] of stories) {
+        const entries = some.map((tile) => Number(tile.dataset.id));
+        decisions.push(await api(url, { body: { action, entries, ...extra }, keepalive: true }));
+        if (decisions.length === 1) made.push(decisions);
+        remember();
+      }
+    });
+    const undoing = Object.assign(document.createElement("button"), { textContent: "Undo", className: "small" });
+    undoing.dataset.command = "undo";
+    toast(tiles.length > 1 ? `${DONE[action]}: ${tiles.length} pictures` : DONE[action]).append(undoing);
+  } catch (error) {
+    tiles.forEach((tile, at) => (tile.dataset.status = before[at]));
+    viewer.draw();
+    throw error;
+  } finally {
+    for (const tile of tiles) tile.dataset.pending -= 1;
+  }
+  await show(decisions, tiles.map((tile) => tile.dataset.id));
+}
+
+export async function undo() {
+  const undone = [];
+  const last = await inTurn(async () => {
+    const decisions = made.at(-1) ?? [];
+    try {
+      for (const decision of decisions) undone.push(await api(decision.undo, { method: "POST" }));
+    } catch (error) {
+      // One that the server refuses would block all before it. One that never arrived can be tried again.
+      if (error.status) made.pop();
+      throw error;
+    } finally {
+      if (undone.length === decisions.length) made.pop();
+      remember();
+    }
+    return decisions[0];
+  });
+  if (!last) return toast("There is nothing to undo.");
+  toast(`Undone: ${DONE[last.action].toLowerCase()}`);
+  await show(undone, last.entries);
+  const tile = undone[0].entries.map(grid.find).find(Boolean);
+  if (viewer.current()) viewer.open(tile);
+  else grid.moveTo(tile);
+}
+
+addEventListener("beforeunload", (event) => unsent > 1 && event.preventDefault());

@@ -1,0 +1,204 @@
+// The desk's commands, and the keys and buttons that give them. The keys are listed in templates/gallery/help.html.
+
+import { toast } from "../js/api.js";
+import { decide, settled, undo } from "./decisions.js";
+import { form } from "./find.js";
+import * as grid from "./grid.js";
+import { toggleNotifications } from "./news.js";
+import * as stage from "./stage.js";
+import * as viewer from "./viewer.js";
+
+const PAN = 120;
+const MIDDLE = [0.5, 0.5];
+const bar = document.querySelector(".selection-bar");
+const noteDialog = document.querySelector("#note");
+
+const here = () => viewer.current() ?? grid.cursor();
+/** What a command acts on: the open picture, or else the selection, or else the current tile. */
+const targets = () => (!viewer.current() && grid.selected().length ? grid.selected() : [here()].filter(Boolean));
+const all = (tiles, name, value) => tiles.every((tile) => tile.dataset[name] === value);
+
+async function move(direction, extend) {
+  const [x, y] = { left: [-1, 0], right: [1, 0], up: [0, -1], down: [0, 1] }[direction];
+  if (viewer.current()) return stage.isZoomed() ? stage.pan(x * PAN, y * PAN) : x && viewer.step(x);
+  const from = grid.cursor();
+  if (!from) return;
+  if (x + y > 0 && !grid.beside(from, direction)) await grid.more();
+  const to = grid.beside(from, direction) ?? from;
+  if (extend) grid.selectAll(grid.between(from, to));
+  grid.moveTo(to);
+}
+
+function compare() {
+  if (viewer.comparing()) return viewer.compare(null, viewer.current());
+  const chosen = targets();
+  if (chosen.length > 2) return toast("Select two pictures to compare.");
+  const [first, second = first?.nextElementSibling ?? first?.previousElementSibling] = chosen;
+  if (second) viewer.compare(first, second);
+}
+
+function note(tiles) {
+  if (!tiles.length) return;
+  noteDialog.querySelector("form").onsubmit = (event) => {
+    if (event.submitter?.value === "cancel") return;
+    // The text stays in the box until it is saved.
+    run(() => decide("note", tiles, { text: event.target.text.value }).then(() => event.target.reset()));
+  };
+  noteDialog.showModal();
+}
+
+function reveal(tiles) {
+  const on = !tiles.every((tile) => tile.classList.contains("revealed"));
+  for (const tile of tiles) tile.classList.toggle("revealed", on);
+  viewer.draw();
+}
+
+async function download(tiles) {
+  if (!tiles.length) return;
+  if (!all(tiles, "story", tiles[0].dataset.story)) return toast("Download from one story at a time.");
+  await settled();
+  const query = new URLSearchParams(tiles.map((tile) => ["entry", tile.dataset.id]));
+  location.assign(`${grid.inStory("export", tiles[0])}?${query}`);
+}
+
+const commands = {
+  left: () => move("left"),
+  right: () => move("right"),
+  up: () => move("up"),
+  down: () => move("down"),
+  next: () => (viewer.current() ? viewer.step(1) : move("right")),
+  previous: () => (viewer.current() ? viewer.step(-1) : move("left")),
+  open: () => viewer.current() || viewer.open(grid.cursor()),
+  close: viewer.close,
+  back: () => (viewer.current() ? viewer.back() : commands.deselect()),
+  zoom: () => (viewer.current() ? viewer.draw(!stage.isZoomed() && MIDDLE) : viewer.open(here(), { zoom: MIDDLE })),
+  compare,
+  swap: viewer.swap,
+  unfold: ([tile]) => viewer.current() || grid.unfold(tile),
+  reveal,
+
+  select: () => here()?.isConnected && grid.selectAll([here()], !here().classList.contains("selected")),
+  selectAll: () => viewer.current() || grid.selectAll(grid.tiles()),
+  deselect: () => grid.selectAll(grid.selected(), false),
+
+  pick: (tiles) => decide(all(tiles, "status", "picked") ? "clear" : "pick", tiles),
+  reject: (tiles) => decide(all(tiles, "status", "rejected") ? "clear" : "reject", tiles),
+  sensitive: (tiles) => decide(all(tiles, "sensitive", "true") ? "unveil" : "veil", tiles),
+  spam: (tiles) => decide("spam", tiles),
+  restore: (tiles) => decide("restore", tiles),
+  merge: (tiles) => decide("merge", viewer.comparing() ? [viewer.comparing(), ...tiles] : tiles).then(afterMerge),
+  choose: (tiles, { picture }) => decide("choose", tiles, { picture }),
+  split: (tiles, { picture }) => decide("split", tiles, { picture }),
+  note,
+  undo,
+  download,
+
+  like: ([tile]) => tile && location.assign(`${grid.state.search}?like=${tile.dataset.id}`),
+  search: () => viewer.current() || form?.q.select(),
+  filter: () => viewer.current() || focusFilters(),
+  filters: () => form.classList.toggle("open"),
+  arrivals: () => viewer.current() || grid.load().then(() => grid.moveTo(grid.cursor())),
+  notify: toggleNotifications,
+  help: () => document.querySelector("#help").showModal(),
+};
+
+function afterMerge() {
+  commands.deselect();
+  if (viewer.comparing()) viewer.compare(null, viewer.current());
+}
+
+function focusFilters() {
+  form?.classList.add("open");
+  form?.querySelector(".filters select").focus();
+}
+
+const KEYS = {
+  ...{ ArrowLeft: "left", ArrowRight: "right", ArrowUp: "up", ArrowDown: "down", j: "next", k: "previous" },
+  ...{ Enter: "open", Escape: "back", z: "zoom", 2: "compare", w: "swap", o: "unfold", b: "reveal" },
+  ...{ " ": "select", a: "selectAll", p: "pick", x: "reject", n: "note", u: "undo", d: "download" },
+  ...{ s: "spam", r: "restore", g: "merge", h: "sensitive" },
+  ...{ m: "like", "/": "search", f: "filter", ".": "arrivals", "?": "help" },
+};
+const REPEATABLE = ["left", "right", "up", "down", "next", "previous"];
+
+async function run(command, tiles = targets(), data = {}) {
+  try {
+    await command(tiles, data);
+  } catch (error) {
+    toast(error.message, { error: true });
+  }
+}
+
+addEventListener("keydown", (event) => {
+  const { target, ctrlKey, metaKey, altKey, shiftKey } = event;
+  const key = event.key?.length === 1 ? event.key.toLowerCase() : (event.key ?? "");
+  if (event.defaultPrevented || altKey || document.querySelector("dialog[open]")) return;
+  if (target.matches("input:not([type=radio], [type=checkbox]), select, textarea")) {
+    if (key !== "Escape") return;
+    event.preventDefault();
+    return viewer.current() ? viewer.root.focus() : grid.moveTo(grid.cursor());
+  }
+  const name = ctrlKey || metaKey ? { z: "undo", a: "selectAll" }[key] : KEYS[key];
+  // Controls keep the keys that work them. In the viewer, up and down scroll, and the trust panel downloads.
+  if (["open", "select"].includes(name) && target.matches("a:not(.frame), button, summary, input:not(.tick)")) return;
+  if (key.startsWith("Arrow") && target.type === "radio") return;
+  if (viewer.current() && (name === "download" || (["up", "down"].includes(name) && !stage.isZoomed()))) return;
+  if (!name) return;
+  event.preventDefault();
+  if (event.repeat && !REPEATABLE.includes(name)) return;
+  run(shiftKey && key.startsWith("Arrow") ? () => move(name, true) : commands[name]);
+});
+
+addEventListener("click", (event) => {
+  const tile = event.target.closest(".tile");
+  const control = event.target.closest("[data-command]");
+  const link = event.target.closest("a[data-entry]");
+  const modified = event.ctrlKey || event.metaKey;
+  if (control) {
+    const pane = control.closest(".pane");
+    const inPane = pane && [viewer.current(), viewer.comparing()].find((each) => each.dataset.id === pane.dataset.id);
+    if (tile) grid.moveTo(tile, { scroll: false });
+    run(commands[control.dataset.command], tile || inPane ? [tile ?? inPane] : targets(), control.dataset);
+  } else if (tile && event.target.matches(".tick")) {
+    grid.selectAll(event.shiftKey ? grid.between(grid.cursor(), tile) : [tile], event.target.checked);
+    grid.moveTo(tile, { scroll: false });
+  } else if (tile && event.target.closest(".frame") && !modified) {
+    event.preventDefault();
+    if (event.shiftKey) grid.selectAll(grid.between(grid.cursor(), tile));
+    grid.moveTo(tile, { scroll: false });
+    if (!event.shiftKey) viewer.open(tile);
+  } else if (link && !modified) {
+    event.preventDefault();
+    run(() => openEntry(link.dataset.entry));
+  }
+});
+
+async function openEntry(id, options) {
+  viewer.open(grid.find(id) ?? (await grid.fetchTiles([id]))[0], options);
+}
+
+grid.events.addEventListener("selection", () => {
+  const count = grid.selected().length;
+  bar.hidden = !count;
+  bar.querySelector("strong").textContent = `${count} selected`;
+});
+
+// The browser's Back and Forward close and open the viewer. Any other step is another list.
+addEventListener("popstate", () => {
+  const url = new URL(location);
+  const id = url.searchParams.get("picture");
+  url.searchParams.delete("picture");
+  if (!grid.isAt(url)) location.reload();
+  else if (id) run(() => openEntry(id, { entered: true }));
+  else viewer.hide();
+});
+
+history.scrollRestoration = "manual";
+addEventListener("pagehide", () => (sessionStorage.place = JSON.stringify({ ...grid.place(), at: grid.address() })));
+const left = JSON.parse(sessionStorage.place ?? "{}");
+const returned = performance.getEntriesByType("navigation")[0]?.type !== "navigate" && left.at === grid.address();
+const opened = document.querySelector("#opened")?.content.firstElementChild;
+run(async () => {
+  if (returned) await grid.restore(left);
+  if (opened) viewer.open(grid.find(opened.dataset.id) ?? opened, { entered: true });
+});

@@ -1,0 +1,83 @@
+// Watching a story: the count, arrivals that wait behind a button, colleagues' decisions and notifications.
+
+import { api, toast } from "../js/api.js";
+import * as grid from "./grid.js";
+import * as viewer from "./viewer.js";
+
+const EVERY = 3000;
+const EVERY_WHEN_HIDDEN = 15000;
+const button = document.querySelector("[data-command=arrivals]");
+const bell = document.querySelector("[data-command=notify]");
+const title = document.title;
+const told = new Set();
+let timer;
+
+const wish = `notify:${grid.state.news}`;
+const notifying = () => localStorage[wish] === "yes" && window.Notification?.permission === "granted";
+
+export async function toggleNotifications() {
+  if (notifying()) {
+    delete localStorage[wish];
+  } else if ((await window.Notification?.requestPermission()) === "granted") {
+    localStorage[wish] = "yes";
+    toast("While this page is open, you will be told when a picture arrives in the story's top ten.");
+  } else {
+    toast("The browser does not allow notifications from this site.", { error: true });
+  }
+  bell.setAttribute("aria-pressed", notifying());
+}
+
+// It carries no thumbnail: a notification shows on a locked screen, and cannot be blurred.
+function notify(entry) {
+  const options = { body: `News quality ${Math.round(100 * entry.score)}. Not verified.`, tag: `entry-${entry.id}` };
+  new Notification(`Top picture in ${document.querySelector("h1").textContent}`, options).onclick = () => {
+    focus();
+    location.assign(entry.page);
+  };
+}
+
+async function ask() {
+  const { newest, decided, address, query } = grid.state;
+  const news = await api(`${grid.state.news}?${query}&newest=${newest}&decided=${decided}`);
+  if (address !== grid.state.address || newest !== grid.state.newest) return;
+  grid.state.decided = news.decided;
+  const total = `${news.total.toLocaleString("en")} picture${news.total === 1 ? "" : "s"}`;
+  const coming = news.waiting ? `, and ${news.waiting.toLocaleString("en")} still to rank` : "";
+  document.querySelector(".count").textContent = `${total}${coming}.`;
+
+  // On the shortlist, what is new is a colleague's pick.
+  const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - picks() : news.new;
+  button.hidden = waiting < 1;
+  button.querySelector("span").textContent = `${waiting.toLocaleString("en")} new`;
+  document.title = waiting > 0 ? `(${waiting}) ${title}` : title;
+  for (const entry of news.top.filter(({ id }) => !told.has(id))) {
+    told.add(entry.id);
+    if (bell && notifying()) notify(entry);
+  }
+  // An empty grid has no place to lose.
+  if (waiting > 0 && !grid.tiles().length && !viewer.current()) return grid.load();
+  await grid.redraw(news.changed);
+  if (news.changed.includes(Number(viewer.current()?.dataset.id))) viewer.draw();
+}
+
+const picks = () => grid.tiles().filter((tile) => tile.dataset.status === "picked").length;
+
+function watch() {
+  clearTimeout(timer);
+  // A failure is left for the next round: whatever the editor tries meanwhile says what is wrong.
+  ask()
+    .catch(() => {})
+    .finally(() => {
+      clearTimeout(timer);
+      timer = setTimeout(watch, document.hidden ? EVERY_WHEN_HIDDEN : EVERY);
+    });
+}
+
+if (grid.state.news) {
+  bell?.setAttribute("aria-pressed", notifying());
+  grid.events.addEventListener("load", () => {
+    button.hidden = true;
+    watch();
+  });
+  watch();
+}

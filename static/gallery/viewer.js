@@ -1,0 +1,202 @@
+// The picture page, laid over the grid so that closing it returns to the same place.
+
+import { send, toast } from "../js/api.js";
+import * as grid from "./grid.js";
+import * as stage from "./stage.js";
+
+export const root = document.querySelector(".viewer");
+const panel = root.querySelector(".panel");
+// While an editor runs through pictures, no panel is asked for.
+const PANEL_DELAY = 120;
+
+let shown = null;
+let pinned = null; // the other picture of a comparison
+let panelTimer;
+let panelRequest;
+let earlyKey = null;
+
+export const current = () => shown;
+export const comparing = () => pinned;
+const complain = (error) => error.name === "AbortError" || toast(error.message, { error: true });
+
+function cover(on) {
+  root.hidden = !on;
+  document.documentElement.classList.toggle("viewing", on);
+  for (const element of document.querySelectorAll("body > :is(.skip, .top, main)")) element.inert = on;
+}
+
+/** `entered` says that the page's address is this picture's already. */
+export function open(tile, { entered = false, zoom } = {}) {
+  if (!tile) return;
+  const opening = !shown;
+  shown = tile;
+  earlyKey = null;
+  const url = grid.address({ picture: tile.dataset.id });
+  if (opening && !entered) history.pushState({ over: true }, "", url);
+  if (opening) {
+    cover(true);
+    root.focus();
+  }
+  draw(opening ? (zoom ?? false) : zoom);
+  if (tile.isConnected) grid.moveTo(tile, { focus: false });
+
+  clearTimeout(panelTimer);
+  panelRequest?.abort();
+  const stale = panel.dataset.id !== tile.dataset.id;
+  // What the last picture's panel says, and its buttons, must not be taken for this one's.
+  if (stale) {
+    if (panel.contains(document.activeElement)) root.focus();
+    panel.replaceChildren();
+    delete panel.dataset.id;
+  }
+  panelTimer = setTimeout(
+    () => {
+      // Browsers limit how often the address may change, so it waits with the panel.
+      if (!opening) history.replaceState(history.state, "", url);
+      if (stale) redrawPanel().catch(complain);
+    },
+    opening ? 0 : PANEL_DELAY,
+  );
+}
+
+export function draw(zoom) {
+  if (!shown) return;
+  stage.show(pinned && pinned !== shown ? [pinned, shown] : [shown], zoom);
+  const [next, previous] = [neighbour(1), neighbour(-1)];
+  stage.preload([next, next?.nextElementSibling, previous]);
+  const place = grid.tiles().indexOf(shown);
+  if (place >= 0 && grid.tiles().length - place < 20) grid.more().catch(complain);
+
+  root.classList.toggle("comparing", Boolean(pinned));
+  root.classList.toggle("revealed", shown.classList.contains("revealed"));
+  root.querySelector(".position").textContent = place < 0 ? "" : `Picture ${place + 1}`;
+  root.querySelector(".viewer-flags").replaceChildren(shown.querySelector(".flags").cloneNode(true));
+  const pressed = {
+    pick: shown.dataset.status === "picked",
+    reject: shown.dataset.status === "rejected",
+    zoom: stage.isZoomed(),
+    compare: Boolean(pinned),
+  };
+  for (const [name, on] of Object.entries(pressed)) {
+    root.querySelector(`.viewer-bar [data-command=${name}]`).setAttribute("aria-pressed", on);
+  }
+}
+
+function neighbour(by) {
+  if (!shown.isConnected) return by > 0 ? grid.cursor() : null;
+  const side = by > 0 ? "nextElementSibling" : "previousElementSibling";
+  return shown[side] && shown[side] === pinned ? pinned[side] : shown[side];
+}
+
+export async function step(by) {
+  if (by > 0 && !neighbour(by)) await grid.more();
+  if (shown) open(neighbour(by));
+}
+
+export function compare(first, second) {
+  pinned = first;
+  open(second);
+}
+
+export function swap() {
+  if (pinned) compare(shown, pinned);
+}
+
+/** Leaves the zoom, or else the comparison, or else the viewer. */
+export function back() {
+  if (stage.isZoomed()) draw(false);
+  else if (pinned) compare(null, shown);
+  else close();
+}
+
+export function close() {
+  const over = history.state?.over;
+  hide();
+  if (over) history.back();
+  else history.replaceState({}, "", grid.address());
+}
+
+export function hide() {
+  if (!shown) return;
+  clearTimeout(panelTimer);
+  panelRequest?.abort();
+  shown = pinned = null;
+  // The trust panel's keys act on any panel that is on the page.
+  panel.replaceChildren();
+  delete panel.dataset.id;
+  cover(false);
+  grid.moveTo(grid.cursor());
+}
+
+async function redrawPanel() {
+  if (!shown) return;
+  const { id } = shown.dataset;
+  const url = `${shown.querySelector(".frame").href}panel/`;
+  panelRequest?.abort();
+  panelRequest = new AbortController();
+  const html = await (await send(url, { signal: panelRequest.signal })).text();
+  const focused = panel.contains(document.activeElement);
+  const top = panel.dataset.id === id ? panel.scrollTop : 0;
+  panel.innerHTML = html;
+  panel.dataset.id = id;
+  panel.scrollTop = top;
+  if (focused) root.focus();
+  if (earlyKey) root.dispatchEvent(new KeyboardEvent("keydown", { key: earlyKey, bubbles: true }));
+  earlyKey = null;
+}
+
+// A quick editor presses one of the trust panel's keys before the panel is there.
+root.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+  earlyKey = !panel.dataset.id && !ctrlKey && !metaKey && ["e", "v", "c", "d"].includes(key) ? key : null;
+});
+
+/** Draws the open picture again after a change, also when it is not in the grid. */
+export async function refresh() {
+  if (shown && !shown.isConnected) {
+    const [fresh] = await grid.fetchTiles([shown.dataset.id]);
+    if (!shown) return;
+    if (!fresh) return grid.cursor() ? open(grid.cursor()) : close();
+    if (fresh.dataset.id === shown.dataset.id) shown = fresh;
+  }
+  draw();
+  // What an editor is typing is worth more than a fresh panel.
+  if (!panel.contains(document.activeElement.closest("form"))) await redrawPanel().catch(complain);
+}
+
+// The trust panel's forms are plain ones. Sent from here, they keep the editor's place.
+panel.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post" || "leaves" in form.dataset) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  const id = panel.dataset.id;
+  try {
+    const response = await send(form.getAttribute("action"), { body: new FormData(form, event.submitter) });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const message = page.querySelector("main > .message");
+    if (message) toast(message.textContent, { error: message.classList.contains("error") });
+    if (message?.classList.contains("error")) return;
+    if (shown) root.focus();
+    await grid.redraw([id]);
+    await refresh();
+  } catch (error) {
+    complain(error);
+  } finally {
+    form.ariaBusy = null;
+  }
+});
+
+let pressedAt = null;
+root.querySelector(".stage").addEventListener("pointerdown", (event) => (pressedAt = event));
+root.querySelector(".stage").addEventListener("pointerup", (event) => {
+  if (!pressedAt || event.button || event.target.closest("button")) return;
+  const [across, down] = [event.clientX - pressedAt.clientX, event.clientY - pressedAt.clientY];
+  const box = event.target.closest(".canvas")?.getBoundingClientRect();
+  pressedAt = null;
+  if (box && Math.hypot(across, down) < 5) {
+    draw(!stage.isZoomed() && [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height]);
+  } else if (!stage.isZoomed() && Math.abs(across) > 50) {
+    step(across < 0 ? 1 : -1).catch(complain);
+  }
+});
