@@ -76,7 +76,11 @@ class AnalyticsSerializer(serializers.Serializer):
     replace = serializers.BooleanField(default=False, help_text="Forget earlier uploads for these publishers.")
 
     def get_fields(self) -> dict[str, Any]:
-        heading = {"required": False, "allow_blank": True, "help_text": "Its heading, if that is not a usual one."}
+        heading: dict[str, Any] = {
+            "required": False,
+            "allow_blank": True,
+            "help_text": "Its heading, if that is not a usual one.",
+        }
         return super().get_fields() | {f"{field}_column": serializers.CharField(**heading) for field in NAMES}
 
 

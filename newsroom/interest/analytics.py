@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import IO
 
 from newsroom.tables import Table, read_table
-from newsroom.tables.table import quote
+from newsroom.tables.table import NOT_KNOWN, quote
 from ranking.errors import Refusal
 from ranking.learning.interest.articles import MOST_LABELS
 
@@ -40,7 +40,7 @@ class Record:
 @dataclass
 class Export:
     publishers: dict[str, dict[str, Record]]
-    uncounted: int  # rows with no impressions
+    uncounted: int  # rows with no impressions, or with nothing else
 
 
 def open_export(stream: IO[bytes], name: str, columns: Mapping[str, str] | None = None) -> Table:
@@ -78,11 +78,12 @@ def read_export(table: Table, publisher: str, day_first: bool | None = None) -> 
     spellings: dict[str, str] = {}
     seen = set()
     for index, (owner, key, count, labels, location, period, day) in enumerate(zip(owners, *columns, strict=True)):
-        if count is None:
+        # Analytics tools put what they could not attribute in a row such as "(not set)".
+        if count is None or not (key or labels or location):
             export.uncounted += 1
             continue
         if not key or len(key) > LONGEST_KEY:
-            table.refuse(index, f"the article is {f'longer than {LONGEST_KEY} characters' if key else 'empty'}")
+            table.refuse(index, f"the article is {f'longer than {LONGEST_KEY} characters' if key else 'missing'}")
         if owner not in by_owner:
             if not owner or len(owner) > 200:
                 table.refuse(index, "the publisher needs a name of 1 to 200 characters")
@@ -114,7 +115,9 @@ def _keys(table: Table) -> list[str]:
     """A spreadsheet may have rewritten article 12 as 12.0 or 1.2E+01, and it must stay the same article."""
     keys = table.texts("article")
     for index, key in enumerate(keys):
-        if "." in key and (match := re.fullmatch(r"\d{1,30}\.0+|\d\.(\d+)[eE]\+(\d\d?)", key)):
+        if key.lower() in NOT_KNOWN or (key[0] == "#" and key[-1] in "!?"):  # such as #REF!
+            keys[index] = ""
+        elif "." in key and (match := re.fullmatch(r"\d{1,30}\.0+|\d\.(\d+)[eE]\+(\d\d?)", key)):
             if match[2] and int(match[2]) > max(10, len(match[1])):
                 table.refuse(index, f"article {quote(key)} has lost digits in a spreadsheet; format the column as text")
             keys[index] = str(int(Decimal(key)))

@@ -26,8 +26,9 @@ def order(publisher: Publisher, files: Sequence[File]) -> list[Candidate]:
     """The likeliest to be opened first, and those that cannot be read last."""
     if not 0 < len(files) <= MOST_CANDIDATES:
         raise Refusal(f"Choose 1 to {MOST_CANDIDATES} pictures.")
-    if (estimator := estimator_of(publisher)) is None:
-        raise Refusal(obstacle(publisher))
+    reason, estimator = obstacle(publisher, candidates=True), estimator_of(publisher)
+    if reason or estimator is None:
+        raise Refusal(reason)
     from ranking.vision import renditions
     from ranking.vision.decode import decode
     from ranking.vision.describe import describe

@@ -1,7 +1,7 @@
 """A publisher's model put to pictures: in a story's gallery, or dropped in as candidates."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from django.db import transaction
@@ -35,22 +35,23 @@ class Estimate:
     saw_picture: bool  # its embedding and visual features counted too
 
 
-def obstacle(publisher: Publisher) -> str:
-    """Why this publisher has no estimates for Photodesk's pictures, or "" when it has."""
+def obstacle(publisher: Publisher, candidates: bool = False) -> str:
+    """Why this publisher has no estimates, or "" when it has. Labels are bought for galleries, never candidates."""
     if publisher.analysis_version != schema.VERSION:
         return f"Photodesk is still learning from the articles of {publisher}."
     if publisher.report["used"] < FEWEST_ARTICLES:
         return f"{publisher} has {publisher.report['used']} usable articles, and a test needs {FEWEST_ARTICLES}."
     if not publisher.method:
-        return f"Pictures predict the readers of {publisher} no better than chance."
-    if publisher.foreign:
+        tested = publisher.evaluations[0]["tested"]
+        return f"Tested on {tested:,} articles of {publisher}, pictures did not clearly beat chance."
+    if publisher.foreign and (candidates or not publisher.buys_labels):
         theirs = f"The labels of {publisher} come from {provider_name(publisher.provider)}"
         if not publisher.report["shared_labels"]:
-            return f"{theirs}, and do not overlap with the gallery's. Upload the articles' pictures."
+            return f"{theirs}, and do not overlap with Photodesk's. Upload the articles' pictures."
         if not publisher.match_words:
             shared = f"{publisher.report['shared_labels']:,} of their {publisher.report['labels']:,} words"
             return (
-                f"{theirs} and the gallery's from Photodesk; only {shared} overlap. "
+                f"{theirs}, and only {shared} are also Photodesk's. "
                 "An admin can upload the articles' pictures, or allow matching by word."
             )
     return ""
@@ -80,18 +81,30 @@ def explain(estimator: Estimator, batch: Batch) -> list[Estimate]:
     ]
 
 
+def _batch(publisher: Publisher, picture_ids: Sequence[int]) -> tuple[list[int], Batch]:
+    """Those of the pictures that have current numbers, with the labels that this publisher's model reads."""
+    numbers = judging.numbers_of(picture_ids)
+    batch = judging.batch_of(list(numbers.values()))
+    if publisher.buys_labels:
+        from newsroom.listening.labelling import labels_of
+
+        bought = labels_of(numbers)
+        batch = replace(batch, labels=[bought.get(picture, []) for picture in numbers])
+    return list(numbers), batch
+
+
 def explain_entry(entry: Entry, publisher: Publisher) -> Estimate | None:
-    estimator, numbers = estimator_of(publisher), judging.numbers_of([entry.picture_id])
-    return explain(estimator, judging.batch_of(list(numbers.values())))[0] if estimator and numbers else None
+    estimator = estimator_of(publisher)
+    return next(iter(explain(estimator, _batch(publisher, [entry.picture_id])[1])), None) if estimator else None
 
 
-def _ratios(estimator: Estimator, picture_ids: Sequence[int]) -> dict[int, float]:
+def _ratios(publisher: Publisher | None, picture_ids: Sequence[int]) -> dict[int, float]:
     ratios = dict.fromkeys(picture_ids, TYPICAL)  # stays so for one that waits to be analysed again
-    for start in range(0, len(picture_ids), PICTURES_AT_ONCE):
-        numbers = judging.numbers_of(picture_ids[start : start + PICTURES_AT_ONCE])
-        batch = judging.batch_of(list(numbers.values()))
-        expected = estimator.predict(estimator.encode(batch.labels), picture_numbers(batch))
-        ratios.update(zip(numbers, (expected / estimator.prior).tolist(), strict=True))
+    if publisher and (estimator := estimator_of(publisher)):
+        for start in range(0, len(picture_ids), PICTURES_AT_ONCE):
+            ids, batch = _batch(publisher, picture_ids[start : start + PICTURES_AT_ONCE])
+            expected = estimator.predict(estimator.encode(batch.labels), picture_numbers(batch))
+            ratios.update(zip(ids, (expected / estimator.prior).tolist(), strict=True))
     return ratios
 
 
@@ -99,10 +112,9 @@ def estimate_entries(story: Story, entries: Collection[Entry]) -> None:
     """Fill in the interest of entries that are about to be saved."""
     if story.shows_interest:
         publisher = Publisher.listed().filter(pk=story.publisher_id or 0).first()
-        estimator = publisher and estimator_of(publisher)
-        ratios = _ratios(estimator, [entry.picture_id for entry in entries]) if estimator else {}
+        ratios = _ratios(publisher, [entry.picture_id for entry in entries])
         for entry in entries:
-            entry.interest = ratios.get(entry.picture_id, TYPICAL)
+            entry.interest = ratios[entry.picture_id]
 
 
 def outdated() -> QuerySet[Story]:
@@ -114,12 +126,12 @@ def estimate_story(story: Story) -> None:
     """Move a story to its publisher's latest model. Estimates are worked out first, and then all switch at once."""
     publisher = Publisher.listed().filter(pk=story.publisher_id or 0).first()
     estimator = publisher and estimator_of(publisher)
-    ratios = _ratios(estimator, list(story.entries.values_list("picture", flat=True))) if estimator else {}
+    ratios = _ratios(publisher, list(story.entries.values_list("picture", flat=True))) if estimator else {}
     with transaction.atomic():
         for locked in Story.objects.select_for_update(no_key=True).filter(pk=story.pk, publisher=publisher):
             if estimator:
                 shown = list(locked.entries.values_list("pk", "picture"))
-                ratios |= _ratios(estimator, [picture for _, picture in shown if picture not in ratios])
+                ratios |= _ratios(publisher, [picture for _, picture in shown if picture not in ratios])
                 update_rows(Entry, ["interest"], [(ratios[picture], pk) for pk, picture in shown])
             else:
                 locked.entries.exclude(interest=None).update(interest=None)

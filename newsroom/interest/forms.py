@@ -32,6 +32,7 @@ class ColumnsForm(forms.Form):
     day_first = forms.NullBooleanField(
         label="01/02/2024 means",
         required=False,
+        help_text="Needed only if no date settles it.",
         widget=forms.Select(choices=[("", "Tell from the file"), ("true", "1 February"), ("false", "January 2")]),
     )
     replace = forms.BooleanField(label="Replace all that earlier uploads said of these publishers", required=False)

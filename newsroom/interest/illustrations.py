@@ -4,17 +4,21 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import PurePath
+from typing import BinaryIO, TypeVar
 
 from newsroom.intake import archives
 from newsroom.intake.fetching import AT_ONCE, download, put_off
 from newsroom.intake.files import File, below
 from newsroom.intake.reception import URL
 from newsroom.models import Arrival, Illustration
+from newsroom.posts import printable
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 
+T = TypeVar("T")
 Locate = Callable[[str], File]
 # Breaking news goes first.
 PRIORITY = Priority.BACKGROUND
@@ -22,20 +26,23 @@ BATCH = 200
 
 
 @contextmanager
-def unpacked(export: File, archive: File | None) -> Iterator[tuple[File, Locate]]:
-    """The table, and a way to find its pictures. `export` is the table itself, or a ZIP that holds it."""
-    zipped = archive or (export if export.is_archive else None)
-    if zipped is None:
-        yield export, export.beside
-        return
-    with archives.members(zipped) as members:
-        if archive:
-            yield export, _finder(archive, members)
-            return
-        tables = [member for member in members if member.is_table]
-        if len(tables) != 1:
-            raise Refusal(f"{export.name} must hold one CSV or XLSX file, and holds {len(tables)}.")
-        yield tables[0], tables[0].beside
+def unpacked(export: File, archive: File | None) -> Iterator[tuple[BinaryIO, str, Locate]]:
+    """The table, its name, and a way to find its pictures. `export` is the table itself, or a ZIP that holds it."""
+    with ExitStack() as stack:
+
+        def enter(file: File, opener: Callable[[File], AbstractContextManager[T]]) -> T:
+            try:
+                return stack.enter_context(opener(file))
+            except Refusal as refusal:
+                raise Refusal(f"{file.name}: {refusal}") from None
+
+        if export.is_archive:
+            tables = [member for member in enter(export, archives.members) if member.is_table]
+            if len(tables) != 1:
+                raise Refusal(f"{export.name} must hold one CSV or XLSX file, and holds {len(tables)}.")
+            (export,) = tables
+        locate = _finder(archive, enter(archive, archives.members)) if archive else export.beside
+        yield enter(export, lambda file: file.open()), printable(PurePath(export.name).name), locate
 
 
 def _finder(archive: File, members: list[File]) -> Locate:

@@ -44,7 +44,7 @@ class Receipt:
     def __str__(self) -> str:
         text = f"Articles: {self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged."
         if self.uncounted:
-            text += f" Rows left out for having no impressions: {self.uncounted:,}."
+            text += f" Rows left out for having no impressions or no article: {self.uncounted:,}."
         if self.missing_pictures:
             text += f" Pictures that could not be found: {self.missing_pictures:,}."
         return text
@@ -52,10 +52,8 @@ class Receipt:
 
 def import_export(file: File, archive: File | None, options: Options) -> Receipt:
     """Nothing is saved unless every row can be read."""
-    with illustrations.unpacked(file, archive) as (source, locate):
-        name = printable(PurePath(source.name).name)
-        with source.open() as stream:
-            table = open_export(stream, name, options.columns)
+    with illustrations.unpacked(file, archive) as (stream, name, locate):
+        table = open_export(stream, name, options.columns)
         export = read_export(table, printable(options.publisher) or PurePath(name).stem, options.day_first)
         del table
         records = [record for articles in export.publishers.values() for record in articles.values()]

@@ -1,12 +1,16 @@
 """Who made a set of labels. Two providers mean different things by one word."""
 
+import re
+
+from newsroom.models.publishers import GOOGLE
 from newsroom.posts import printable
 from ranking.learning.interest.articles import trim
 from ranking.vision import schema
 
 
 def provider_key(name: str) -> str:
-    return " ".join(printable(name).casefold().split())[:64]
+    key = " ".join(printable(name).casefold().split())[:64]
+    return GOOGLE if re.fullmatch(r"google( cloud)?( vision)?( api)?|cloud vision", key) else key
 
 
 def provider_name(key: str) -> str:

@@ -10,6 +10,8 @@ from django.db import transaction
 
 from newsroom.interest.providers import own_words
 from newsroom.models import Publisher, Subject
+from newsroom.models.publishers import GOOGLE
+from newsroom.models.services import Services
 from ranking import judging
 from ranking.learning.batch import Batch
 from ranking.learning.interest.articles import Articles
@@ -54,6 +56,7 @@ def train_publisher(publisher: Publisher) -> None:
         "label_count": label_count,
         "period": period,
         "typical": estimator.prior if estimator else None,
+        "buys_labels": provider == GOOGLE and bool(Services.current().vision_key),
         "labels": len(articles.words),
         "shared_labels": len(own_words().intersection(articles.words)),
     }

@@ -5,9 +5,12 @@ from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 
+from newsroom.models.services import Services
 from ranking.learning.interest.articles import MOST_LABELS
 from ranking.models import Job, State
 from ranking.vision import schema
+
+GOOGLE = "google vision"
 
 
 class Publisher(models.Model):
@@ -62,6 +65,11 @@ class Publisher(models.Model):
         """Its labels are another provider's than a gallery's."""
         return self.provider != schema.VOCABULARY
 
+    @property
+    def buys_labels(self) -> bool:
+        """Galleries' pictures are sent to the very provider that it learnt from."""
+        return bool(self.report.get("buys_labels"))
+
     @classmethod
     def listed(cls) -> models.QuerySet["Publisher"]:
         return cls.objects.defer("estimator").order_by("key")
@@ -69,7 +77,8 @@ class Publisher(models.Model):
     @classmethod
     def due(cls) -> models.QuerySet["Publisher"]:
         """Those to train now: out of date, and with no picture still on its way."""
-        outdated = cls.listed().filter(Q(trained__lt=F("revision")) | ~Q(analysis_version=schema.VERSION))
+        switched = Q(provider=GOOGLE, report__buys_labels=not Services.current().vision_key)
+        outdated = cls.listed().filter(Q(trained__lt=F("revision")) | ~Q(analysis_version=schema.VERSION) | switched)
         return outdated.exclude(Exists(Article.awaiting_pictures().filter(publisher=OuterRef("pk"))))
 
     def revise(self, **settings: Any) -> None:
@@ -83,6 +92,11 @@ class Illustration(Job):
     key = models.CharField(max_length=64, unique=True)
     location = models.TextField()
     picture = models.ForeignKey("ranking.Picture", models.SET_NULL, null=True, related_name="illustrations")
+
+    @classmethod
+    def due(cls) -> models.QuerySet["Illustration"]:
+        # Nothing is fetched for a publisher that was deleted.
+        return super().due().filter(Exists(Article.objects.filter(illustration=OuterRef("pk"))))
 
 
 class Article(models.Model):

@@ -18,7 +18,9 @@ def interest_notice(story: Story) -> dict[str, Any]:
     obstacle, caution = estimates.obstacle(publisher), ""
     if story.shows_interest and not obstacle:
         kept = story.entries.filter(verdict=Verdict.KEPT)
-        if not kept.exclude(interest=estimates.TYPICAL).exists() and kept.exists():
+        if publisher.buys_labels:
+            caution = "Estimates use Google Vision's labels. A picture counts as typical until it has them."
+        elif not kept.exclude(interest=estimates.TYPICAL).exists() and kept.exists():
             caution = "The publisher's labels and this gallery's do not overlap, so every picture counts as typical."
         elif publisher.foreign:
             caution = "Estimates match another provider's labels by word."

@@ -47,8 +47,8 @@ def columns(request: SignedIn) -> HttpResponse:
     if request.method == "POST" and request.POST.get("draft") != draft["file"][1]:
         raise Refusal("Another export was uploaded since this preview. Upload this one again.")
     try:
-        with illustrations.unpacked(file, None) as (source, _), source.open() as stream:
-            table = open_export(stream, PurePath(source.name).name)
+        with illustrations.unpacked(file, None) as (stream, name, _):
+            table = open_export(stream, name)
     except Refusal as refusal:
         drafts.discard(request.session.pop("analytics"))
         messages.error(request, str(refusal))
@@ -85,6 +85,7 @@ def publisher(request: SignedIn, pk: int) -> HttpResponse:
         "publisher": found,
         "form": form,
         "obstacle": obstacle(found),
+        "compares": not obstacle(found, candidates=True),
         "provider": provider_name(found.provider),
         "chart": chart_of(found) if found.method else None,
         "waiting": Article.awaiting_pictures().filter(publisher=found).count() if found.learning else 0,
@@ -95,7 +96,7 @@ def publisher(request: SignedIn, pk: int) -> HttpResponse:
 
 def compare(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Publisher.listed(), pk=pk)
-    context = {"publisher": found, "obstacle": obstacle(found), "most": candidates.MOST_CANDIDATES}
+    context = {"publisher": found, "obstacle": obstacle(found, candidates=True), "most": candidates.MOST_CANDIDATES}
     if request.method == "POST":
         try:
             context["candidates"] = candidates.order(found, [*map(drafts.sent, request.FILES.getlist("pictures"))])

@@ -93,7 +93,7 @@ class Command(HomeCommand):
             return
         from newsroom.inline import crew_of
 
-        self.note(f"Reading the pictures of {awaiting.count():,} articles.")
+        self.note(f"Pictures to read: {awaiting.count():,}.")
         with crew_of(settings.JOBS) as crew:
             while awaiting.exists():
                 Illustration.free_abandoned()
@@ -130,4 +130,4 @@ def _beside(figure: float | None, chance: float | None) -> str:
 def _verdict(line: dict[str, Any]) -> str:
     if not line["tested"]:
         return "too few articles"
-    return "in use" if line["chosen"] else "beats chance" if line["beats_chance"] else "no better than chance"
+    return "in use" if line["chosen"] else "beats chance" if line["beats_chance"] else "does not beat chance"

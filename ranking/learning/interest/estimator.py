@@ -61,7 +61,10 @@ class Estimator:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Estimator":
         values, weights = stored["values"], stored["weights"]
-        arrays = {"values": np.array([*values.values()]), "weights": weights and np.array(weights, np.float32)}
+        arrays: dict[str, Any] = {
+            "values": np.array([*values.values()]),
+            "weights": weights and np.array(weights, np.float32),
+        }
         return cls(words=list(values), **stored | arrays)
 
     @cached_property

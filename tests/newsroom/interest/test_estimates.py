@@ -5,6 +5,7 @@ from django.template import Context, Template
 from newsroom import stories
 from newsroom.interest.providers import own_words
 from newsroom.models import Publisher
+from newsroom.models.services import Labelling, Services
 from ranking.learning.interest.articles import trim
 from tests.support.analytics import dark, illustrated, labelled, learn, trained
 from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload
@@ -55,7 +56,7 @@ def test_a_publisher_without_signal_shows_no_estimate(story):
     (entry,) = add_photos(story, [0])
     assign(story, trained(labelled(lift=1)), entry)
     assert (story.shows_interest, entry.interest) == (False, None)
-    assert "no better than chance" in shown(story, entry)
+    assert "did not clearly beat chance" in shown(story, entry)
 
 
 def test_another_providers_labels_are_matched_only_when_an_admin_says_so(story):
@@ -70,6 +71,17 @@ def test_another_providers_labels_are_matched_only_when_an_admin_says_so(story):
     learn(story, entry)
     assert entry.interest > 1
     assert "by word" in shown(story, entry)
+
+
+def test_a_publisher_labelled_by_google_uses_the_labels_bought_from_google(story):
+    (entry,) = add_photos(story, [0])
+    assign(story, trained(labelled(["zzz", "yyy"]), provider="Google Cloud Vision"), entry)
+    assert entry.interest is None
+    Labelling.objects.create(sha256=entry.picture.sha256, labels=[["zzz top", 0.9]])
+    Services.objects.create(pk=1, vision_key="key")
+    learn(story, entry)
+    assert entry.interest > 1
+    assert "by word" not in shown(story, entry)
 
 
 def test_labels_that_do_not_overlap_are_said_not_to(story):

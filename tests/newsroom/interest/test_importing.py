@@ -61,7 +61,8 @@ def test_labels_may_be_listed_in_the_usual_ways(cell):
     [
         (HEADER + "a,2024-01-15,1,car\nb,2024-01-15,lots,car\n", "row 3: “lots” under “views”"),
         (HEADER + "a,01/02/2024,1,car\n", "row 2: .* day or the month first"),
-        (HEADER + ",2024-01-15,1,car\n", "row 2: the article is empty"),
+        (HEADER + ",2024-01-15,1,car\n", "row 2: the article is missing"),
+        (HEADER + "#REF!,2024-01-15,1,car\n", "row 2: the article is missing"),
         (HEADER + "2.61E+17,2024-01-15,1,car\n", "lost digits"),
         (HEADER, "no row with impressions"),
         (HEADER + "a,,1,\n", "no row with a picture or labels"),
@@ -99,6 +100,11 @@ def test_pictures_come_from_a_zip_or_a_url_and_failures_keep_their_reason(monkey
 def test_one_zip_may_hold_the_export_and_its_pictures():
     take(zipped({"x/Herald.csv": "id,views,image\na,1,a.jpg\n", "x/a.jpg": photo(1)}), name="all.zip")
     assert Article.objects.get(publisher__name="Herald").illustration.picture
+
+
+def test_a_damaged_zip_is_refused_by_name():
+    with pytest.raises(Refusal, match="all.zip: It is not a ZIP"):
+        take("cut short", name="all.zip")
 
 
 def test_two_providers_labels_are_never_mixed():

@@ -1,6 +1,7 @@
 import io
 import json
 import random
+import zipfile
 from datetime import UTC, datetime
 
 import openpyxl
@@ -135,6 +136,24 @@ def test_a_bad_row_costs_only_itself_when_not_strict():
 def test_an_unreadable_file_is_refused_with_its_cause(content, cause):
     with pytest.raises(Refusal, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ('<row r="900000">' + "<c><v>1</v></c>" * 900 + "</row>", "30,000,000 cells"),
+        ('<row><c t="s"><v>0</v></c></row>' * 20_000, "expands to more than"),
+    ],
+    ids=["unaddressed-cells", "shared-text"],
+)
+def test_a_small_workbook_that_would_fill_the_memory_is_refused(rows, cause):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", "<workbook/>")
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 32_000}</t></si></sst>")
+        archive.writestr("xl/worksheets/sheet1.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+    with pytest.raises(Refusal, match=cause):
+        read(saved.getvalue())
 
 
 def test_written_text_is_never_a_formula_and_reads_back_as_it_was():
