@@ -13,17 +13,20 @@ from newsroom.models.sources import Brief, Mute, Source, SourceState
 
 
 class BriefSerializer(serializers.ModelSerializer):
-    closed = serializers.BooleanField(source="story.closed_at", required=False)
+    closed = serializers.BooleanField(required=False)
 
     class Meta:
         model = Brief
         fields = ["keywords", "excluded", "closed"]
 
+    def to_representation(self, instance: Brief) -> dict[str, Any]:
+        return super().to_representation(instance) | {"closed": bool(instance.story.closed_at)}
+
     def update(self, instance: Brief, validated_data: dict[str, Any]) -> Brief:
-        closing = validated_data.pop("story", None)
+        closed = validated_data.pop("closed", None)
         brief = muting.set_words(instance.story, validated_data) if validated_data else instance
-        if closing:
-            brief.story = controls.set_closed(instance.story, closing["closed_at"])
+        if closed is not None:
+            brief.story = controls.set_closed(instance.story, closed)
         return brief
 
 

@@ -31,3 +31,12 @@ def fake_x(local_services, settings):
     with services.X() as server:
         settings.X_API_URL = server.url
         yield server
+
+
+@pytest.fixture
+def listening(story):
+    """A story with a keyword."""
+    from newsroom.listening import muting
+
+    muting.set_words(story, {"keywords": "storm"})
+    return story

@@ -18,7 +18,7 @@ RSS = b"""<?xml version="1.0"?><rss version="2.0" xmlns:media="http://search.yah
 <item><guid>2</guid><enclosure url="/enclosed" type="image/jpeg"/></item>
 <item><guid>3</guid><description><![CDATA[<a href="https://i.test/full.png"><img src="https://i.test/t.png"></a>]]>
   </description></item>
-<item><guid>4</guid><description><![CDATA[Words <img src="https://wire.test/pixel.gif" width="1">]]></description></item>
+<item><guid>4</guid><description><![CDATA[Words <img src="https://wire.test/1.gif" width="1">]]></description></item>
 </channel></rss>"""
 
 

@@ -1,0 +1,97 @@
+import base64
+import json
+import time
+
+import pytest
+
+from newsroom.listening import labelling, vision
+from newsroom.models import Entry
+from newsroom.models.services import Labelling, Services
+from ranking.models import Analysis
+from tests.support.pipeline import add_photos, work
+from tests.support.webserver import WebServer
+
+ANNOTATE = "/v1/images:annotate"
+KEY = "key-s3cret"
+FLOOD = {"labelAnnotations": [{"description": "Flood", "score": 0.91}]}
+
+
+def asked(request):
+    return json.loads(request.body)["requests"]
+
+
+@pytest.fixture
+def google(settings, db):
+    with WebServer({ANNOTATE: lambda request: {"responses": [FLOOD for _ in asked(request)]}}) as server:
+        settings.VISION_URL = server.url
+        Services.objects.create(pk=1, vision_key=KEY)
+        yield server
+
+
+def label(times=3):
+    for _ in range(times):
+        labelling.label_next()
+
+
+def test_it_is_off_until_an_admin_gives_a_key(db):
+    assert not labelling.is_due()
+    Services.objects.create(pk=1, vision_key=KEY)
+    assert labelling.is_due()
+
+
+def test_pictures_go_sixteen_at_a_time_best_first_once_each_and_within_the_cap(story, google):
+    add_photos(story, range(18))
+    local = list(Analysis.objects.order_by("pk").values_list("labels", "vocabulary"))
+    best = Entry.objects.order_by("-score").first().picture
+    Services.objects.update(vision_cap=17)
+    label()
+    assert Services.current().vision_error == "This month's cap is reached."
+    Services.objects.update(vision_cap=100)
+    label()
+    assert [len(asked(request)) for request in google.seen] == [16, 1, 1]
+    assert base64.b64decode(asked(google.seen[0])[0]["image"]["content"]) == best.read("thumbnail")
+    assert google.seen[0].headers["x-goog-api-key"] == KEY
+    assert labelling.labels_of([best.pk]) == {best.pk: ["flood"]}
+    assert set(Labelling.objects.values_list("provider", flat=True)) == {"google vision"}
+    # The ranker was trained on local labels, and goes on seeing those alone.
+    scores = list(Entry.objects.order_by("pk").values_list("score", flat=True))
+    work()
+    assert list(Analysis.objects.order_by("pk").values_list("labels", "vocabulary")) == local
+    assert list(Entry.objects.order_by("pk").values_list("score", flat=True)) == pytest.approx(scores)
+
+
+def test_an_error_for_one_image_spares_the_rest(story, google):
+    add_photos(story, range(3))
+    errors = [{"error": {"code": 3, "message": "Bad image data."}}, {"error": {"code": 8, "message": "Quota"}}]
+    google.routes[ANNOTATE] = {"responses": [FLOOD, *errors]}
+    label(1)
+    assert sorted(Labelling.objects.values_list("error", flat=True)) == ["", "Bad image data."]
+    assert "quota" in Services.current().vision_error
+
+
+@pytest.mark.parametrize(("status", "cause"), [(429, "quota"), (400, "API key"), (403, "billing"), (503, "503")])
+def test_a_refused_call_rests_and_costs_nothing(story, google, status, cause):
+    add_photos(story, [1])
+    google.routes[ANNOTATE] = (status, {"error": {"code": status, "message": f"About {KEY}"}})
+    label(1)
+    error = Services.current().vision_error
+    assert cause in error and KEY not in error
+    assert (len(google.seen), labelling.sent_this_month(), labelling.is_due()) == (1, 0, False)
+
+
+def test_a_call_that_timed_out_is_not_repeated_but_one_that_never_connected_is(story, google, settings, monkeypatch):
+    add_photos(story, [1])
+    with WebServer() as stopped:
+        settings.VISION_URL = stopped.url
+    label(1)
+    assert (Services.current().vision_error, labelling.sent_this_month()) == ("Google could not be reached.", 0)
+    settings.VISION_URL = google.url
+    monkeypatch.setattr(vision, "TIMEOUT_SECONDS", 0.3)
+    google.routes[ANNOTATE] = lambda request: time.sleep(1)
+    label()
+    assert (len(google.seen), Labelling.objects.get().error) == (1, labelling.NO_REPLY)
+
+
+def test_the_recorded_reply_is_read(shared, google):
+    google.routes[ANNOTATE] = (shared / "services/vision/annotate_labels.json").read_bytes()
+    assert vision.label([b"picture"], KEY)[0].labels[:2] == [("display device", 0.951), ("computer monitor", 0.947)]

@@ -1,0 +1,181 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from newsroom.listening import controls, listener, muting
+from newsroom.models import Arrival, Entry
+from newsroom.models.services import Services
+from newsroom.models.sources import Kind, Source, Watch
+from newsroom.sources import mastodon
+from tests.support.listener import poll, recheck, stream
+from tests.support.pipeline import photo, work
+from tests.support.services import X
+from tests.support.webserver import WebServer
+
+TIMELINE = "/api/v1/timelines/tag/storm"
+
+
+@pytest.fixture
+def source(listening, fake_mastodon):
+    return controls.add_source(listening, Kind.MASTODON, fake_mastodon.url)
+
+
+def wait_of(source):
+    return round((source.due_at - source.last_error_at).total_seconds())
+
+
+def test_there_is_nothing_to_do_until_a_story_has_a_source(listening, django_assert_max_num_queries):
+    with django_assert_max_num_queries(5):
+        assert not list(listener.due_jobs())
+    controls.add_source(listening, Kind.BLUESKY)
+    assert [name for name, _ in listener.due_jobs()] == ["stream"]
+
+
+def test_posts_become_entries_with_their_warnings_and_each_url_is_fetched_once(source, fake_mastodon):
+    first = fake_mastodon.post(1, picture=photo(1), spoiler_text="Injury")
+    fake_mastodon.post(2, author="other", media_attachments=first["media_attachments"])
+    assert (poll(source).posts, poll(source).posts) == (2, 2)
+    work()
+    entry = Entry.objects.get()
+    assert (entry.posts, entry.sensitive, entry.network) == (2, True, "mastodon")
+    assert len(fake_mastodon.requests("/media/1")) == 1
+
+
+def test_passing_faults_back_off_and_a_success_clears_them(source, fake_mastodon):
+    fake_mastodon.routes[TIMELINE] = (503, b"")
+    assert [wait_of(poll(source)) for _ in range(8)] == [5, 10, 20, 40, 80, 160, 300, 300]
+    assert list(Source.dead()) == [source]
+    fake_mastodon.routes[TIMELINE] = []
+    source = poll(source)
+    assert (source.state, source.trouble, list(Source.dead())) == ("listening", "", [])
+    assert source.last_error == "127.0.0.1 answered 503 (Service Unavailable)."
+    fake_mastodon.routes[TIMELINE] = (429, b"", {"Retry-After": 900})
+    assert wait_of(poll(source)) == 900
+
+
+def test_a_permanent_fault_stops_the_source_until_something_changes(source, fake_mastodon):
+    fake_mastodon.routes[TIMELINE] = (401, {"error": "This method requires an authenticated user"})
+    poll(source)
+    assert (poll(source).state, len(fake_mastodon.requests(TIMELINE))) == ("failed", 1)
+    fake_mastodon.routes[TIMELINE] = []
+    assert poll(controls.change_source(source, {"token": "new"})).state == "listening"
+
+
+def test_an_unforeseen_error_is_shown_and_logged_without_its_message(source, monkeypatch, caplog):
+    secret = "s3cret"
+    monkeypatch.setattr(mastodon, "poll", lambda query, cursor: {}[secret])
+    assert poll(source).trouble == "The service's reply could not be processed (KeyError)."
+    assert "KeyError" in caplog.text and secret not in caplog.text
+
+
+def test_a_feed_can_be_filtered_and_cannot_name_a_local_file(listening, local_services, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(photo(1))
+    item = '<item><guid>{0}</guid><title>{0}</title><enclosure type="image/jpeg" url="file://{1}/a.jpg"/></item>'
+    body = f'<rss version="2.0"><channel>{item.format("storm", tmp_path)}{item.format("cats", "")}</channel></rss>'
+    with WebServer({"/feed": body.encode()}) as server:
+        source = controls.add_source(listening, Kind.FEED, f"{server.url}/feed", filtered=True)
+        assert (poll(source).posts, poll(source).posts) == (1, 1)
+    work()
+    assert Arrival.objects.get().reason == "Only http:// and https:// addresses are fetched."
+
+
+def test_counts_are_refreshed_and_the_score_follows(source, fake_mastodon):
+    status = fake_mastodon.post(1, picture=photo(1))
+    poll(source)
+    work()
+    before = Entry.objects.get().score
+    status["reblogs_count"], status["account"]["followers_count"] = 900, 5000
+    recheck("mastodon")
+    work()
+    entry = Entry.objects.get()
+    assert (entry.reposts, entry.followers, entry.posts) == (900, 5000, 1)
+    assert entry.score > before
+    assert Watch.objects.get().due_at > timezone.now()
+
+
+def test_a_post_is_removed_when_missed_twice_and_never_for_a_fault(source, fake_mastodon):
+    fake_mastodon.post(1)
+    controls.change_source(poll(source), {"paused": True})
+    del fake_mastodon.statuses["1"]
+    recheck("mastodon")
+    working, fake_mastodon.routes["/api/v1/statuses"] = fake_mastodon.routes["/api/v1/statuses"], (500, b"")
+    recheck("mastodon")
+    assert not source.story.posts.get().deleted_at
+    assert "could not be checked" in Source.objects.get().last_error
+    fake_mastodon.routes["/api/v1/statuses"] = working
+    recheck("mastodon")
+    assert source.story.posts.get().deleted_at
+
+
+def test_a_closed_story_is_checked_daily_and_then_no_more(source, fake_mastodon):
+    fake_mastodon.post(1)
+    story = controls.set_closed(poll(source).story, True)
+    recheck("mastodon")
+    assert Watch.objects.get().due_at > timezone.now() + timedelta(hours=23)
+    story.closed_at -= timedelta(days=31)
+    story.save()
+    recheck("mastodon")
+    assert (Watch.objects.get().due_at, len(fake_mastodon.requests("/api/v1/statuses"))) == (None, 1)
+
+
+def test_later_labels_carry_over_and_a_slow_index_deletes_nothing(listening, fake_bluesky):
+    controls.add_source(listening, Kind.BLUESKY)
+    labelled, hidden, unindexed = (fake_bluesky.post(name) for name in "123")
+    del fake_bluesky.views[unindexed]
+    stream(fake_bluesky)
+    fake_bluesky.views[labelled]["labels"] = [{"val": "graphic-media"}]
+    fake_bluesky.views[hidden]["labels"] = [{"val": "!hide"}]
+    recheck("bluesky")
+    recheck("bluesky")
+    living = listening.posts.filter(deleted_at=None).values_list("key", "warning")
+    assert dict(living) == {labelled: "Graphic media", unindexed: ""}
+
+
+def test_an_app_password_adds_a_search_that_reaches_back(listening, fake_bluesky):
+    Services.objects.create(pk=1, bluesky_handle="desk.test", bluesky_password="app-password")
+    fake_bluesky.routes["/xrpc/app.bsky.feed.searchPosts"] = {"posts": [fake_bluesky.views[fake_bluesky.post("1")]]}
+    controls.add_source(listening, Kind.BLUESKY)
+    assert poll(listening.sources.get(kind=Kind.BLUESKY_SEARCH)).posts == 1
+    stream(fake_bluesky)
+    assert listening.posts.count() == Arrival.objects.count() == 1
+
+
+def test_searches_and_rechecks_on_x_share_one_cap(listening, fake_x):
+    Services.objects.create(pk=1, x_token=X.TOKEN)
+    source = controls.add_source(listening, Kind.X, cap=25)
+    for number in range(1, 11):
+        fake_x.post(number)
+    poll(source)
+    billed = []
+    for days_later in (0, 1, 1):
+        Watch.objects.update(checked_at=timezone.now() - timedelta(days=days_later))
+        recheck("x")
+        billed.append(Source.objects.get().billed)
+    assert (billed, len(fake_x.requests("/2/tweets"))) == ([10, 20, 20], 2)
+    assert "cap" in poll(source).trouble
+    assert poll(controls.change_source(source, {"cap": 100})).state == "listening"
+
+
+def test_muting_and_excluding_apply_to_old_and_new_posts_and_can_be_undone(source, fake_mastodon):
+    story = source.story
+    for number, (author, text) in enumerate([("pest", "Look"), ("witness", "A Meme"), ("witness", "Look")], 1):
+        fake_mastodon.post(number, picture=photo(number), author=author, text=text)
+    poll(source)
+    work()
+
+    def set_aside():
+        work()
+        return Entry.objects.filter(kind="muted").count()
+
+    muted = muting.mute(story, " @Pest@home.test")
+    assert set_aside() == 1
+    muting.set_words(story, {"excluded": "meme"})
+    assert set_aside() == 2
+    fake_mastodon.post(4, author="pest")["account"]["acct"] = "renamed@home.test"
+    fake_mastodon.post(5, text="#meme")
+    source = poll(source)
+    assert (source.posts, source.left_out) == (3, 2)
+    muting.unmute(muted)
+    muting.set_words(story, {"excluded": ""})
+    assert set_aside() == 0
