@@ -12,6 +12,7 @@ from newsroom import verdicts
 from newsroom.gallery import words
 from newsroom.holdings import Holding, holdings_of
 from newsroom.interest.estimates import estimate_entries
+from newsroom.listening.labelling import labels_of
 from newsroom.models import Copy, Entry, Status, Story, Verdict, Verification
 from newsroom.opinions import Opinion, opinions_of
 from newsroom.rows import update_rows
@@ -83,12 +84,13 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
 
 
 def candidates(holding: Holding, opinions: dict[int, Opinion]) -> list[verdicts.Candidate]:
+    muted = bool(holding.posts) and all(post.muted for post in holding.posts)
     return [
         verdicts.Candidate(
             copy.picture_id,
             min(copy.picture.width, copy.picture.height),
             copy.picture.merit,
-            opinions[copy.picture_id].kind,
+            "muted" if muted else opinions[copy.picture_id].kind,
             copy.override,
             copy.chosen,
         )
@@ -97,9 +99,11 @@ def candidates(holding: Holding, opinions: dict[int, Opinion]) -> list[verdicts.
 
 
 def _index_words(entries: dict[int, Entry], holdings: dict[int, Holding]) -> None:
-    shown = Analysis.objects.filter(pk__in=[entry.picture_id for entry in entries.values()])
-    labels = {picture: [label for label, _ in found] for picture, found in shown.values_list("pk", "labels")}
-    words.index({e.pk: [*labels.get(e.picture_id, ()), *holdings[stack].texts] for stack, e in entries.items()})
+    shown = [entry.picture_id for entry in entries.values()]
+    labels = defaultdict(list, labels_of(shown))
+    for picture, found in Analysis.objects.filter(pk__in=shown).values_list("pk", "labels"):
+        labels[picture] += [label for label, _ in found]
+    words.index({entry.pk: [*labels[entry.picture_id], *holdings[stack].texts] for stack, entry in entries.items()})
 
 
 def _flagged(holdings: dict[int, Holding]) -> dict[int, dict[str, bool]]:

@@ -16,6 +16,7 @@ KINDS = {
     "screenshot": "Screenshot",
     "graphic": "Graphic",
     "collage": "Collage",
+    "muted": "Muted",
     "editor": "Marked as spam",
     "miscaptioned": "Miscaptioned",
     "manipulated": "Manipulated",

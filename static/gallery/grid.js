@@ -105,7 +105,7 @@ export async function load(url = state.address) {
   announce("load");
 }
 
-/** Draws these entries' tiles again where they are. `after` also places those that the grid lacks. */
+/** Draws these entries' tiles again where they are. `after` also adds and removes tiles, as editors' own deeds may. */
 export async function redraw(ids, after = null) {
   const wanted = [...new Set(ids.map(String))].filter((id) => after || find(id));
   for (let start = 0; start < wanted.length; start += 200) {
@@ -117,7 +117,7 @@ export async function redraw(ids, after = null) {
       else after?.after(tile);
     }
     const left = new Set(found.map((tile) => tile.dataset.id));
-    batch.filter((id) => !left.has(id)).forEach((id) => drop(find(id)));
+    batch.filter((id) => !left.has(id)).map(find).filter(Boolean).forEach(after ? drop : blank);
   }
   announce("selection");
 }
@@ -141,8 +141,20 @@ function renew(tile, fresh) {
 }
 
 function drop(tile) {
-  if (tile && tile === current) moveTo(tile.nextElementSibling ?? tile.previousElementSibling, { scroll: false });
-  tile?.remove();
+  if (tile === current) moveTo(tile.nextElementSibling ?? tile.previousElementSibling, { scroll: false });
+  tile.remove();
+}
+
+// Its post was deleted, or it joined another stack. It keeps its room, so that the grid does not jump.
+function blank(tile) {
+  Object.assign(tile.querySelector("img"), { src: "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>" });
+  tile.querySelector(".caption").textContent = "Removed, or merged";
+  tile.querySelector(".flags").replaceChildren();
+}
+
+/** The tiles on the screen, and for a screen either side. */
+export function near() {
+  return tiles().filter((tile) => Math.abs(tile.offsetTop - scrollY - innerHeight / 2) < 1.5 * innerHeight);
 }
 
 /** Lays a scene's other shots out behind its best. */

@@ -11,6 +11,7 @@ const bell = document.querySelector("[data-command=notify]");
 const title = document.title;
 const told = new Set();
 let timer;
+let held = 0;
 
 const wish = `notify:${grid.state.news}`;
 const notifying = () => localStorage[wish] === "yes" && window.Notification?.permission === "granted";
@@ -56,8 +57,12 @@ async function ask() {
   }
   // An empty grid has no place to lose.
   if (waiting > 0 && !grid.tiles().length && !viewer.current()) return grid.load();
-  await grid.redraw(news.changed);
-  if (news.changed.includes(Number(viewer.current()?.dataset.id))) viewer.draw();
+  // With fewer old pictures than last time, some on the screen may have been deleted or found false.
+  const shrunk = news.total - news.new < held;
+  held = news.total - news.new;
+  const changed = [...news.changed.map(String), ...(shrunk ? grid.near().map((tile) => tile.dataset.id) : [])];
+  await grid.redraw(changed);
+  if (changed.includes(viewer.current()?.dataset.id)) viewer.draw();
 }
 
 const picks = () => grid.tiles().filter((tile) => tile.dataset.status === "picked").length;
@@ -77,6 +82,7 @@ if (grid.state.news) {
   bell?.setAttribute("aria-pressed", notifying());
   grid.events.addEventListener("load", () => {
     button.hidden = true;
+    held = 0;
     watch();
   });
   watch();

@@ -21,6 +21,8 @@ const complain = (error) => error.name === "AbortError" || toast(error.message, 
 
 function cover(on) {
   root.hidden = !on;
+  // The grid keeps its width without its scroll bar, or its rows would break elsewhere.
+  document.body.style.width = on ? `${document.body.clientWidth}px` : "";
   document.documentElement.classList.toggle("viewing", on);
   for (const element of document.querySelectorAll("body > :is(.skip, .top, main)")) element.inert = on;
 }
@@ -177,9 +179,14 @@ panel.addEventListener("submit", async (event) => {
     const message = page.querySelector("main > .message");
     if (message) toast(message.textContent, { error: message.classList.contains("error") });
     if (message?.classList.contains("error")) return;
+    const focused = document.activeElement.id;
     if (shown) root.focus();
-    await grid.redraw([id]);
+    // Attaching an original can move the picture to another entry.
+    const now = page.querySelector(".panel")?.dataset.id ?? id;
+    await grid.redraw([id, now], grid.find(id));
+    if (now !== id && shown) open(grid.find(now));
     await refresh();
+    if (focused && document.activeElement === root) document.getElementById(focused)?.focus();
   } catch (error) {
     complain(error);
   } finally {
