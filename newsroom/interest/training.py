@@ -94,11 +94,11 @@ def _articles(rows: list[Row]) -> tuple[str, list[Row], Articles]:
     # Photodesk's own labels are worth some lost articles, since they are the ones that a gallery has.
     if 2 * sum(row.picture in seen for row in rows) >= labelled:
         provider, rows = schema.VOCABULARY, [row for row in rows if row.picture in seen]
-        labels = [seen[row.picture][0] for row in rows]
+        labels = (seen[row.picture][0] for row in rows)
     else:
         # An article without labels stays in, and counts against coverage.
         rows = [row for row in rows if row.provider == provider or not row.labels]
-        labels = [row.labels.split("|") for row in rows]
+        labels = (row.labels.split("|") for row in rows)
     pictures = None
     if seen:
         blank = np.full_like(next(iter(seen.values()))[1], np.nan)

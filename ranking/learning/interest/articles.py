@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -19,14 +19,18 @@ def trim(label: str) -> str:
 
 def encode(label_lists: Iterable[Sequence[str]], number_of: Callable[[str], int]) -> np.ndarray:
     """A row of label numbers a list, likeliest first. A repeat leaves a gap, so column k stays the k-th label."""
-    lists = [labels[:MOST_LABELS] for labels in label_lists]
     number = cache(lambda label: number_of(word) if (word := trim(label)) else NO_LABEL)
-    lengths = np.fromiter(map(len, lists), np.int32, len(lists))
-    codes = np.full((len(lists), MOST_LABELS), NO_LABEL, np.int32)
-    codes[np.arange(MOST_LABELS) < lengths[:, None]] = np.fromiter(map(number, chain.from_iterable(lists)), np.int32)
-    for place in range(1, MOST_LABELS):
-        codes[(codes[:, :place] == codes[:, place, None]).any(axis=1), place] = NO_LABEL
-    return codes
+    lists = iter(label_lists)
+    blocks = [np.empty((0, MOST_LABELS), np.int32)]
+    # In blocks, since a million lists alive at once keep the garbage collector busy.
+    while block := [labels[:MOST_LABELS] for labels in islice(lists, 2000)]:
+        filled = np.arange(MOST_LABELS) < np.array([len(labels) for labels in block])[:, None]
+        codes = np.full(filled.shape, NO_LABEL, np.int32)
+        codes[filled] = np.fromiter(map(number, chain.from_iterable(block)), np.int32)
+        for place in range(1, MOST_LABELS):
+            codes[(codes[:, :place] == codes[:, place, None]).any(axis=1), place] = NO_LABEL
+        blocks.append(codes)
+    return np.concatenate(blocks)
 
 
 @dataclass(frozen=True)
