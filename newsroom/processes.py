@@ -14,6 +14,7 @@ from django.conf import settings
 from django.db import connections
 
 from newsroom.celery import WAITING_QUEUE
+from newsroom.upkeep.heartbeat import beating
 from ranking.errors import Refusal
 
 log = logging.getLogger(__name__)
@@ -62,20 +63,25 @@ def supervise(commands: Commands, is_ready: Callable[[], bool] = lambda: True) -
     due = dict.fromkeys(commands, 0.0)
     ready = False
     try:
-        while not stop:
-            for name, command in commands.items():
-                if name in running and running[name].poll() is not None and not stop:
-                    log.warning(
-                        "The %s stopped with code %s, and will be started again.", name, running.pop(name).wait()
-                    )
-                    due[name] = time.monotonic() + 1
-                if name not in running and time.monotonic() >= due[name]:
-                    # -P keeps the current folder's files from being imported in place of ours.
-                    running[name] = subprocess.Popen([sys.executable, "-P", "-m", *command], stdin=subprocess.DEVNULL)
-            ready = ready or is_ready()
-            time.sleep(0.1)
+        with beating(running):
+            while not stop:
+                for name, command in commands.items():
+                    if name in running and running[name].poll() is not None and not stop:
+                        log.warning(
+                            "The %s stopped with code %s, and will be started again.", name, running.pop(name).wait()
+                        )
+                        due[name] = time.monotonic() + 1
+                    if name not in running and time.monotonic() >= due[name]:
+                        running[name] = _start(command)
+                ready = ready or is_ready()
+                time.sleep(0.1)
     finally:
         _stop(list(running.values()))
+
+
+def _start(command: list[str]) -> subprocess.Popen[bytes]:
+    # -P keeps the current folder's files from being imported in place of ours.
+    return subprocess.Popen([sys.executable, "-P", "-m", *command], stdin=subprocess.DEVNULL)
 
 
 def _stop(children: list[subprocess.Popen[bytes]]) -> None:

@@ -107,24 +107,21 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 500
 
 # Work. The database records it and Celery only carries word of it, so a lost message costs one sweep.
 REDIS_URL = environment.address("REDIS_URL", "redis", "rediss")
-CELERY_BROKER_URL = REDIS_URL or "filesystem://"
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
-    {"socket_connect_timeout": 2, "max_retries": 1}
-    if REDIS_URL
-    else {
-        "data_folder_in": str(HOME / "queue"),
-        "data_folder_out": str(HOME / "queue"),
-        "control_folder": str(HOME / "queue" / "control"),
-        "polling_interval": 0.05,
-    }
-)
+CELERY_BROKER_URL = REDIS_URL or "spool://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 1}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "annotation.tasks"]
+CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "newsroom.upkeep.tasks", "annotation.tasks"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # Tasks that workers send on a timer, with the seconds between two.
-PERIODIC_TASKS = {"newsroom.tasks.sweep": 2, "newsroom.interest.tasks.sweep_interest": 2, "annotation.tasks.sweep": 2}
+PERIODIC_TASKS = {
+    "newsroom.tasks.sweep": 2,
+    "newsroom.interest.tasks.sweep_interest": 2,
+    "annotation.tasks.sweep": 2,
+    "newsroom.upkeep.tasks.delete_what_is_due": 5,
+    "newsroom.upkeep.tasks.forget_what_has_lapsed": 600,
+}
 
 # The services that sources read.
 JETSTREAM_URL = environment.address(

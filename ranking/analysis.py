@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from ranking.errors import Refusal
 from ranking.models import Analysis, Picture, Priority, State
+from ranking.pictures import FILE_MISSING
 from ranking.storage import storage_threads
 from ranking.vision import schema, weights
 
@@ -62,7 +63,7 @@ def _original(picture: Picture) -> bytes:
     try:
         return picture.read()
     except FileNotFoundError:
-        raise Refusal("Its stored file is missing.") from None
+        raise Refusal(FILE_MISSING) from None
 
 
 def _save(picture: Picture, renditions: dict[str, bytes]) -> None:

@@ -10,6 +10,10 @@ from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 from ranking.vision.limits import MAX_BYTES
 
+# Small enough to keep a batch of them in memory, and above nearly all that networks serve.
+SPARE_BYTES = 2 * 2**20
+FILE_MISSING = "Its stored file is missing. Add it again."
+
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
@@ -27,6 +31,8 @@ def write(data: bytes) -> Picture:
     picture = Picture(sha256=hashlib.sha256(data).hexdigest(), size=len(data))
     if not default_storage.exists(picture.path()):
         default_storage.save(picture.path(), ContentFile(data))
+    elif len(data) <= SPARE_BYTES:
+        picture.spare = data
     return picture
 
 
@@ -37,10 +43,16 @@ def register(written: Sequence[Picture], priority: int) -> dict[str, int]:
     # In one order, so that two transactions with the same pictures cannot deadlock.
     Picture.objects.bulk_create(sorted(written, key=lambda picture: picture.sha256), ignore_conflicts=True)
     rows = Picture.objects.filter(sha256__in=[picture.sha256 for picture in written])
-    found = list(rows.values_list("sha256", "pk", "erased", "state", "priority", named=True))
-    if again := [row.pk for row in found if row.erased or (row.state == State.WAITING and row.priority > priority)]:
-        Picture.objects.filter(pk__in=again, erased=True).update(erased=False, **Picture.fresh())
+    found = list(rows.values_list("sha256", "pk", "erased", "state", "reason", "priority", named=True))
+    revived = [row.pk for row in found if row.erased or row.reason == FILE_MISSING]
+    if again := [*revived, *(row.pk for row in found if row.state == State.WAITING and row.priority > priority)]:
+        Picture.objects.filter(pk__in=revived).update(erased=False, **Picture.fresh())
         Picture.objects.filter(pk__in=again).update(priority=priority)
+    unread = {row.sha256 for row in found if row.erased or row.state == State.WAITING}
+    for picture in written:
+        # The file that `write` found may have gone since, with the last story that had it.
+        if picture.spare and picture.sha256 in unread and not default_storage.exists(picture.path()):
+            default_storage.save(picture.path(), ContentFile(picture.spare))
     return {row.sha256: row.pk for row in found}
 
 

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, cast
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 
 from newsroom import tasks
 from newsroom.intake.archives import check_archive_size
@@ -15,6 +16,7 @@ from newsroom.intake.files import File, below, is_clutter
 from newsroom.intake.reception import Reception
 from newsroom.models import Arrival, Story, Upload
 from newsroom.posts import printable
+from newsroom.upkeep.discards import discard
 from ranking.errors import Refusal
 
 
@@ -55,8 +57,9 @@ def _unpack(upload: Upload) -> None:
             raise Refusal("The uploaded file is missing from storage. Add it again.") from None
 
     Reception(upload.story, on_saved=carry_on).take([_file(upload.story, upload.name, open_stored)])
-    if upload.finish():
-        default_storage.delete(upload.path)
+    with transaction.atomic():
+        if upload.finish():
+            discard([upload.path])
 
 
 def _file(story: Story, name: str, open_file: Callable[[], Any]) -> File:

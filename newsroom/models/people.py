@@ -31,8 +31,13 @@ class User(AbstractBaseUser):
     role = models.CharField(max_length=16, choices=Role, default=Role.ANNOTATOR)
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
+    times_disabled = models.PositiveIntegerField(default=0)
 
     objects: BaseUserManager["User"] = BaseUserManager()
+
+    def get_session_auth_hash(self) -> str:
+        # Otherwise enabling a user again would revive the sessions that disabling them ended.
+        return f"{super().get_session_auth_hash()}:{self.times_disabled}"
 
     def acts_as(self, role: str) -> bool:
         return Role.values.index(self.role) >= Role.values.index(role)
@@ -69,3 +74,12 @@ class Invite(models.Model):
     @classmethod
     def usable(cls) -> models.QuerySet[Self]:
         return cls.objects.filter(Q(uses_left=None) | Q(uses_left__gt=0), revoked=False, expires_at__gt=timezone.now())
+
+
+class Guess(models.Model):
+    """A password that was wrong or is being checked, counted against one of the limits on signing in."""
+
+    TRANSIENT = True
+
+    key = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now)

@@ -1,19 +1,52 @@
-"""Signing in and out, and joining by a link."""
+"""Signing in and out, joining by a link, and changing one's own password."""
 
-from django.contrib.auth import login
-from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
+import logging
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.views import LoginView, LogoutView
-from django.db import transaction
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from newsroom.access import public
+from newsroom import guesses
+from newsroom.access import SignedIn, needs, public
 from newsroom.models import Invite, Role, Story, User
 from newsroom.models.people import digest
+from ranking.errors import Refusal
 
-sign_in = LoginView.as_view(template_name="accounts/sign_in.html")
+log = logging.getLogger(__name__)
+
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        if self.errors or self.request is None:
+            return self.cleaned_data
+        with guesses.counted(self.request, self.cleaned_data["username"]):
+            return super().clean()
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        name = form.get_user().get_username()
+        log.info("%s signed in from %s.", name, guesses.address_of(self.request))
+        return guesses.remember_browser(super().form_valid(form), name)
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error(NON_FIELD_ERRORS, guesses.TOO_MANY):
+            response.status_code, response["Retry-After"] = 429, guesses.MINUTES * 60
+        return response
+
+
 sign_out = public(LogoutView.as_view())
 
 
@@ -36,11 +69,40 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if not form.is_valid():
         return render(request, "accounts/join.html", {"form": form, "invite": invite})
     user = form.save(commit=False)  # hashing the password is slow, so it stays outside the transaction
-    with transaction.atomic():
-        if not usable.update(uses_left=F("uses_left") - 1):
-            return render(request, "refused.html", spent, status=410)
-        user.save()
-    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    try:
+        with transaction.atomic():
+            if not usable.update(uses_left=F("uses_left") - 1):
+                return render(request, "refused.html", spent, status=410)
+            user.save(update_fields=["password"] if invite.user else None)
+            # A reset also answers a stolen password, with which a token may have been made.
+            user.tokens.all().delete()
+    except IntegrityError:
+        raise Refusal("Someone has just taken that name. Open the link again, and choose another.") from None
+    login(request, user)
+    log.info("%s used invite %d.", user, invite.pk)
     # Whoever has just ranked a first story wants to see it.
-    stories = list(Story.objects.all()[:2]) if invite.role != Role.ANNOTATOR else []
-    return redirect(stories[0] if len(stories) == 1 else "home")
+    stories = list(Story.objects.all()[:2]) if user.is_editor else []
+    return guesses.remember_browser(redirect(stories[0] if len(stories) == 1 else "home"), user.username)
+
+
+class PasswordForm(PasswordChangeForm):
+    def __init__(self, request: SignedIn) -> None:
+        super().__init__(request.user, request.POST or None)
+        self.request = request
+
+    def clean_old_password(self) -> str:
+        with guesses.counted(self.request, self.request.user.username):
+            return super().clean_old_password()
+
+
+@needs(Role.ANNOTATOR)
+def password(request: SignedIn) -> HttpResponse:
+    form = PasswordForm(request)
+    if not form.is_valid():
+        return render(request, "accounts/password.html", {"form": form})
+    # Saving every field could undo what an admin has just done to the account.
+    form.save(commit=False).save(update_fields=["password"])
+    Invite.objects.filter(user=request.user).update(revoked=True)
+    update_session_auth_hash(request, request.user)
+    messages.success(request, "Your password is changed, and your other browsers are signed out.")
+    return redirect("password")

@@ -29,6 +29,9 @@ class Picture(Job):
     # The files are gone, and the row stays for its votes and numbers.
     erased = models.BooleanField(default=False)
 
+    # Not stored: its bytes, between `pictures.write` and `pictures.register`.
+    spare = b""
+
     class Meta(Job.Meta):
         indexes = [
             *Job.Meta.indexes,

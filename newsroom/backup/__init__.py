@@ -1,0 +1,1 @@
+"""Everything, to and from one archive."""

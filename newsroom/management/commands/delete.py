@@ -1,0 +1,28 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from newsroom.management.base import HomeCommand
+from newsroom.models import Story
+from newsroom.upkeep import deleting, discards
+from ranking.errors import Refusal
+
+
+class Command(HomeCommand):
+    help = "Delete a story, with the pictures that no other story, campaign or publisher has."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="STORY", help="its exact name")
+        parser.add_argument("--yes", action="store_true", help="do not ask first")
+
+    def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
+        story = Story.objects.filter(name=name).first()
+        if story is None:
+            raise Refusal(f"There is no story named {name!r}.")
+        if not yes and not sys.stdin.isatty():
+            raise Refusal("Deleting cannot be undone. Add --yes to go ahead.")
+        if not yes and input(f"Delete {name!r} and its {story.copies.count():,} pictures for good? [y/N] ") != "y":
+            raise Refusal("Nothing was deleted.")
+        deleting.delete(story, "The operator")
+        while discards.flush():
+            pass
