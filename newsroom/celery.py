@@ -6,12 +6,14 @@ from typing import Any
 from celery import Celery, bootsteps
 from django.conf import settings
 from kombu.exceptions import KombuError
+from kombu.transport import TRANSPORT_ALIASES
 
 log = logging.getLogger(__name__)
 
 # The default queue has a process a core. This one has threads, for work that mostly waits.
 WAITING_QUEUE = "waiting"
 
+TRANSPORT_ALIASES["spool"] = "newsroom.spool:Transport"
 app = Celery("photodesk")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
