@@ -57,7 +57,7 @@ def details_of(entry: Entry) -> Details:
 
     ranked = Entry.objects.filter(story=story, verdict=Verdict.KEPT)
     ahead = ranked.filter(score__gte=entry.score).exclude(score=entry.score, pk__gte=entry.pk)
-    shots = ranked.filter(scene__in=[entry.scene]).exclude(pk=entry.pk).order_by("-score")
+    shots = query.within(story).filter(scene__in=[entry.scene], verdict=Verdict.KEPT).exclude(pk=entry.pk)
     made = decisions.standing().filter(copies__entry=entry).distinct()
     return Details(
         entry=entry,
@@ -68,7 +68,7 @@ def details_of(entry: Entry) -> Details:
         alts=list(dict.fromkeys(holding.alts))[:MOST],
         post_count=len(holding.posts),
         posts=holding.posts[:1] + sorted(holding.posts[1:], key=lambda post: -(post.reposts or 0))[: MOST_POSTS - 1],
-        shots=query.loaded(shots.values_list("pk", flat=True)[:MOST]),
+        shots=query.loaded(shots.order_by("-score").values_list("pk", flat=True)[:MOST]),
         history=list(made.prefetch_related("copies")),
     )
 

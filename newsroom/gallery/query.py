@@ -5,13 +5,13 @@ the first does, and the rarest filter costs one pass over the index and none ove
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Cast
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
 from newsroom.gallery import likeness, words
@@ -33,37 +33,41 @@ class Page:
 def matching(story: Story | None, asked: Asked) -> QuerySet[Entry]:
     """The entries that pass the filters, in one story or in all."""
     # Naming every story lets the database use the indexes that begin with one.
-    found = Entry.objects.filter(Q(story=story) if story else Q(story__in=Story.objects.values("pk")))
-    found = found.filter(SHELVES[asked.get("shelf", "ranked")])
-    found = found.filter(*(menu.condition(asked.get(name)) for name, menu in MENUS.items()))
-    lookups = {"since": "posted_at__gte", "until": "posted_at__lt", "kind": "kind", "scene": "scene"}
-    found = found.filter(**{lookup: asked[name] for name, lookup in lookups.items() if name in asked})
-    return found.filter(words.matching(asked["q"])) if asked.get("q") else found
+    return Entry.objects.filter(Q(story=story) if story else Q(story__in=Story.objects.values("pk")), _filters(asked))
+
+
+def within(story: Story) -> QuerySet[Entry]:
+    """A story's entries, for a query that picks out a few of them by scene or by stack.
+
+    Adding zero hides the story from the planner, which would start from it and read all of it.
+    """
+    return Entry.objects.alias(own=Cast("story", BigIntegerField()) + 0).filter(own=story.pk)
 
 
 def page(story: Story | None, asked: Asked) -> Page:
     if "like" in asked or "look" in asked:
         return _nearest(story, asked)
     sort, limit = SORTS[asked["sort"]], asked["limit"]
-    found = matching(story, asked).filter(sort.only)
     if "cursor" in asked:
         key, last, newest = _read_cursor(asked["cursor"], sort)
         onward = Q(**{f"{sort.column}__lte": key}) & (Q(**{f"{sort.column}__lt": key}) | Q(pk__gt=last))
     else:
         newest, onward = newest_id(), Q()
-    found = found.filter(pk__lte=newest)
+    listed = matching(story, asked).filter(sort.only, onward, pk__lte=newest)
 
     # Whoever searches or narrows to a status wants every match, and not one for each scene.
     narrowed = asked.get("q") or asked.keys() & {"scene", "shelf", "status"}
-    folds = story and sort.folds and asked["fold"] == "scenes" and not narrowed
-    listed = found.filter(onward, _leads_its_scene(found, sort.column) if folds else Q())
+    shots = None
+    if story and sort.folds and asked["fold"] == "scenes" and not narrowed:
+        shots = within(story).filter(_filters(asked), sort.only, pk__lte=newest)
+        listed = listed.filter(_leads_its_scene(shots, sort.column))
     rows = list(listed.order_by(f"-{sort.column}", "pk").values_list("pk", sort.column)[: limit + 1])
     entries = loaded(pk for pk, _ in rows[:limit])
-    if folds:
-        shots = Counter(found.filter(scene__in={entry.scene for entry in entries}).values_list("scene", flat=True))
+    if shots is not None:
+        counts = dict(shots.filter(scene__in={e.scene for e in entries}).values_list("scene").annotate(Count("pk")))
         for entry in entries:
-            entry.folded = max(0, shots[entry.scene] - 1)
-    return Page(entries, newest, _write_cursor(*rows[limit - 1], newest) if len(rows) > limit else None)
+            entry.folded = counts.get(entry.scene, 1) - 1
+    return Page(entries, newest, write_cursor(*rows[limit - 1], newest) if len(rows) > limit else None)
 
 
 def loaded(ids: Iterable[int]) -> list[Entry]:
@@ -77,24 +81,33 @@ def newest_id() -> int:
     return Entry.objects.aggregate(newest=Max("pk"))["newest"] or 0
 
 
-def _leads_its_scene(found: QuerySet[Entry], column: str) -> Q:
+def _filters(asked: Asked) -> Q:
+    lookups = {"since": "posted_at__gte", "until": "posted_at__lt", "kind": "kind", "scene": "scene"}
+    return Q(
+        SHELVES[asked.get("shelf", "ranked")],
+        *(menu.condition(asked.get(name)) for name, menu in MENUS.items()),
+        words.matching(asked["q"]) if asked.get("q") else Q(),
+        **{lookup: asked[name] for name, lookup in lookups.items() if name in asked},
+    )
+
+
+def _leads_its_scene(shots: QuerySet[Entry], column: str) -> Q:
     """No other shot that passes the same filters comes before it, so a filter never hides a scene with its best."""
     earlier = Q(**{f"{column}__gt": OuterRef(column)}) | Q(**{column: OuterRef(column)}, pk__lt=OuterRef("pk"))
-    return Q(scene=None) | ~Q(Exists(found.filter(earlier, scene=OuterRef("scene"))))
+    return Q(scene=None) | ~Q(Exists(shots.filter(earlier, scene=OuterRef("scene"))))
 
 
 def _nearest(story: Story | None, asked: Asked) -> Page:
     look = likeness.read_look(asked["look"]) if "look" in asked else likeness.look_of_entry(asked["like"])
     cosines = likeness.nearest(look)
     # A known fake or a rejected picture is just what the editor needs to hear about here.
-    # The stacks are looked up first, since SQLite's planner would start from the story and read all of it.
-    near = list(Entry.objects.filter(stack__in=cosines).values_list("pk", flat=True))
-    found = matching(story, {"shelf": "all", "status": "any", **asked}).filter(pk__in=near)
+    filters = _filters({"shelf": "all", "status": "any", **asked})
+    found = (within(story) if story else Entry.objects).filter(filters, stack__in=cosines)
     rows = sorted(found.values_list("pk", "stack"), key=lambda row: (-cosines[row[1]], row[0]))
     return Page(loaded(pk for pk, _ in rows[: asked["limit"]]), newest_id())
 
 
-def _write_cursor(last: int, key: float | datetime, newest: int) -> str:
+def write_cursor(last: int, key: float | datetime, newest: int) -> str:
     return urlsafe_base64_encode(f"{key},{last},{newest}".encode())
 
 

@@ -17,6 +17,7 @@ from ranking.errors import Refusal
 MAX_WORDS = 5000
 MAX_LETTERS = 40
 MAX_TERMS = 12
+SHORTEST_PREFIX = 3  # a shorter one would merge the lists of thousands of words
 
 LINK = re.compile(r"https?://\S+")
 TAG = re.compile(r"(?<=[#@])\w+")
@@ -40,7 +41,7 @@ def matching(search: str) -> Q:
     present, absent = [], []
     for term in search.split():
         words = [(word, False) for word in _words(term, searching=True)]
-        if words and term.endswith("*"):
+        if words and term.endswith("*") and len(words[-1][0]) >= SHORTEST_PREFIX:
             words[-1] = (words[-1][0], True)
         if words and term.startswith("-"):
             absent.append(words)

@@ -134,5 +134,9 @@ class Entry(models.Model):
         indexes = [
             *map(_sort_index, ("score", "plain", "recency", "posted_at", "shares")),
             _sort_index("interest", condition=Q(interest__isnull=False)),
-            models.Index(fields=["story", "verdict", "scene", "-score"], name="entry_in_scene"),
+            models.Index(
+                fields=["scene", "-score", "story", "verdict", "plain", "recency", "shares", "interest", "id"]
+                + [name for name in FILTERED if name != "scene"],
+                name="entry_in_scene",
+            ),
         ]
