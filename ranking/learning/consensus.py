@@ -16,6 +16,7 @@ Answer = tuple[Hashable, Hashable, bool]  # item, worker, yes
 PRIOR_RIGHT, PRIOR_WRONG = 2.0, 1.0
 TOLERANCE = 1e-4
 MAX_ROUNDS = 300
+LEAST_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Reliability:
 @dataclass(frozen=True)
 class Consensus:
     probability: dict[Hashable, float]  # that each item is true, in order of first appearance
+    share: dict[Hashable, float]  # of yes votes, with each vote weighted by its voter's skill
     reliability: dict[Hashable, Reliability]
 
 
@@ -40,7 +42,7 @@ def estimate(answers: Iterable[Answer]) -> Consensus:
     workers: dict[Hashable, int] = {}
     rows = [(items.setdefault(i, len(items)), workers.setdefault(w, len(workers)), yes) for i, w, yes in answers]
     if not rows:
-        return Consensus({}, {})
+        return Consensus({}, {}, {})
     item, worker, yes = np.array(rows, dtype=np.int64).T
     cell = 2 * worker + yes
 
@@ -60,11 +62,14 @@ def estimate(answers: Iterable[Answer]) -> Consensus:
         if np.abs(belief - previous).max() < TOLERANCE:
             break
 
-    sensitivity = (on_true[:, 1] / on_true.sum(axis=1)).tolist()
-    specificity = (on_false[:, 0] / on_false.sum(axis=1)).tolist()
+    rates = on_true[:, 1] / on_true.sum(axis=1), on_false[:, 0] / on_false.sum(axis=1)
+    voters = [Reliability(*pair) for pair in np.column_stack(rates).tolist()]
+    weight = np.array([max(voter.skill, LEAST_WEIGHT) for voter in voters])[worker]
+    weighted = np.bincount(item, weight * yes) / np.bincount(item, weight)
     return Consensus(
-        dict(zip(items, belief.tolist(), strict=True)),
-        dict(zip(workers, map(Reliability, sensitivity, specificity), strict=True)),
+        probability=dict(zip(items, belief.tolist(), strict=True)),
+        share=dict(zip(items, weighted.tolist(), strict=True)),
+        reliability=dict(zip(workers, voters, strict=True)),
     )
 
 

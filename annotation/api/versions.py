@@ -1,0 +1,84 @@
+"""Retraining, and the versions that it makes, for admins."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import retraining, tasks
+from annotation.models import Training
+from newsroom.api.permissions import IsAdmin
+from newsroom.models import User
+from ranking import judging
+from ranking.models import ModelVersion
+
+
+class TrainingSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Training
+        fields = read_only_fields = ["id", "created_at", "state", "percent", "step", "reason", "version"]
+
+
+class VersionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ModelVersion
+        fields = ["id", "created_at", "live", "analysis_version"]
+
+
+class VersionReportSerializer(VersionSerializer):
+    class Meta(VersionSerializer.Meta):
+        fields = [*VersionSerializer.Meta.fields, "report", "trained_on"]
+
+
+class LiveModelSerializer(serializers.Serializer):
+    version = serializers.PrimaryKeyRelatedField(
+        queryset=ModelVersion.objects.only("analysis_version", "vocabulary"),
+        pk_field=serializers.IntegerField(),
+        allow_null=True,
+        help_text="Null is the starter model.",
+    )
+
+
+class Trainings(generics.ListAPIView):
+    permission_classes = [IsAdmin]
+    queryset = Training.objects.all()
+    serializer_class = TrainingSerializer
+
+    @extend_schema(request=None, responses={202: TrainingSerializer})
+    def post(self, request: Request) -> Response:
+        """Start retraining, or get the run that is under way. Its state is "waiting" until it ends."""
+        assert isinstance(request.user, User)
+        return Response(self.get_serializer(tasks.start_retraining(request.user)).data, status=202)
+
+
+class OneTraining(generics.RetrieveAPIView):
+    permission_classes = [IsAdmin]
+    queryset = Training.objects.all()
+    serializer_class = TrainingSerializer
+
+
+class Versions(generics.ListAPIView):
+    permission_classes = [IsAdmin]
+    queryset = ModelVersion.objects.defer("weights", "report", "trained_on")
+    serializer_class = VersionSerializer
+
+
+class OneVersion(generics.RetrieveAPIView):
+    permission_classes = [IsAdmin]
+    queryset = ModelVersion.objects.defer("weights")
+    serializer_class = VersionReportSerializer
+
+
+class LiveModel(generics.GenericAPIView):
+    permission_classes = [IsAdmin]
+    serializer_class = LiveModelSerializer
+
+    def get(self, request: Request) -> Response:
+        return Response({"version": retraining.version_of(judging.live_key())})
+
+    def put(self, request: Request) -> Response:
+        """Promote a version, or roll back. Stories are rescored in the background."""
+        sent = self.get_serializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        judging.promote(sent.validated_data["version"])
+        return self.get(request)

@@ -1,0 +1,142 @@
+"""Who votes on what. Every change happens under the campaign's lock, so the counts are exact for any crowd."""
+
+from collections import Counter
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Annotator, Answer, Campaign, Hold, Item, Vote
+from ranking.errors import Refusal
+
+HAND = 5  # the picture on screen, and those preloaded behind it
+HOLD = timedelta(minutes=5)
+GOLD_EVERY = 10
+
+
+@transaction.atomic
+def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
+    """Renew the annotator's holds and fill their hand. Each item tells whether it is `sensitive`."""
+    campaign.lock()
+    Hold.objects.filter(item__campaign=campaign, expires_at__lte=timezone.now()).delete()
+    mine = annotator.holds.filter(item__campaign=campaign)
+    if annotator.excluded or not campaign.is_open:
+        mine.delete()
+        return []
+
+    unseen = _unseen(campaign, annotator)
+    held = list(mine.order_by("pk").values_list("item", flat=True))
+    still_wanted = unseen.filter(Q(missing__gt=0) | Q(gold__isnull=False)).in_bulk(held)
+    hand = [still_wanted[pk] for pk in held if pk in still_wanted]
+    mine.exclude(item__in=still_wanted).delete()
+
+    fresh = _pick(campaign, annotator, unseen.exclude(pk__in=held), hand)
+    expires_at = timezone.now() + HOLD
+    mine.update(expires_at=expires_at)
+    Hold.objects.bulk_create(Hold(item=item, annotator=annotator, expires_at=expires_at) for item in fresh)
+    return hand + fresh
+
+
+def _unseen(campaign: Campaign, annotator: Annotator) -> QuerySet[Item]:
+    answered = Vote.objects.filter(item=OuterRef("pk"), annotator=annotator)
+    items = Item.objects.filter(campaign=campaign).showable().with_sensitivity().exclude(Exists(answered))
+    return items.filter(Q(sensitive=False)) if annotator.skips_sensitive else items
+
+
+def _pick(campaign: Campaign, annotator: Annotator, unseen: QuerySet[Item], hand: list[Item]) -> list[Item]:
+    room = HAND - len(hand)
+    if room <= 0:
+        return []
+    holds = Counter(Hold.objects.filter(item__campaign=campaign).values_list("item", flat=True))
+    # Nearest completion first. Only a held item can be full, so this many are sure to be enough.
+    queue = unseen.filter(missing__gt=0).order_by("missing", "token")
+    free = [pk for pk, missing in queue.values_list("pk", "missing")[: room + len(holds)] if missing > holds[pk]]
+    fresh = list(queue.filter(pk__in=free[:room]))
+
+    # Gold pictures go to everyone who has work, however many votes they have.
+    gold = unseen.filter(gold__isnull=False).order_by("token").first() if fresh else None
+    if gold and gold not in fresh and all(item.gold is None for item in hand):
+        votes = annotator.votes.filter(item__campaign=campaign)
+        if votes.filter(item__gold__isnull=False).count() * GOLD_EVERY <= votes.count():
+            fresh = sorted([gold, *fresh[: room - 1]], key=lambda item: item.token)
+    return fresh
+
+
+def release(campaign: Campaign, annotator: Annotator) -> None:
+    annotator.holds.filter(item__campaign=campaign).delete()
+
+
+@transaction.atomic
+def cast(item: Item, annotator: Annotator, answer: str, seconds: float | None = None) -> None:
+    """Record an answer. Sending it again changes nothing, and another answer replaces it."""
+    _lock(item)
+    earlier = item.votes.filter(annotator=annotator).first()
+    if earlier and earlier.answer == answer:
+        return
+    if not item.campaign.is_open:
+        raise Refusal("This campaign has been closed.")
+    has_place = earlier is not None and earlier.answer != Answer.SKIP
+    if answer != Answer.SKIP and not has_place and not _has_room(item, annotator):
+        raise Refusal("The picture went to someone else while you were away, and has enough votes.")
+    Vote.objects.update_or_create(item=item, annotator=annotator, defaults={"answer": answer, "seconds": seconds})
+    item.holds.filter(annotator=annotator).delete()
+    recount(item.campaign, item)
+
+
+@transaction.atomic
+def undo(item: Item, annotator: Annotator) -> None:
+    """Take an answer back, and keep its place for the annotator."""
+    _lock(item)
+    vote = item.votes.filter(annotator=annotator).first()
+    if vote is None:
+        return
+    if not item.campaign.is_open:
+        raise Refusal("This campaign has been closed.")
+    vote.delete()
+    recount(item.campaign, item)
+    if vote.answer != Answer.SKIP or _has_room(item, annotator):
+        item.holds.update_or_create(annotator=annotator, defaults={"expires_at": timezone.now() + HOLD})
+
+
+def _lock(item: Item) -> None:
+    item.campaign.lock()
+    item.refresh_from_db(fields=["yes", "no", "missing", "gold"])
+
+
+def _has_room(item: Item, annotator: Annotator) -> bool:
+    if item.gold is not None:
+        return True
+    holders = list(item.holds.filter(expires_at__gt=timezone.now()).values_list("annotator", flat=True))
+    if annotator.pk in holders:
+        # A hold is a promise, even if someone's undo has settled the picture since.
+        return item.tally.votes < item.campaign.max_votes
+    return item.missing > len(holders)
+
+
+@transaction.atomic
+def recount(campaign: Campaign, only: Item | None = None) -> None:
+    """Derive the items' counts, and the votes they still miss, from the votes themselves."""
+    if only is None:
+        campaign.lock()
+    votes = only.votes.all() if only else Vote.objects.filter(item__campaign=campaign)
+    counts = Counter(votes.counted().values_list("item", "answer"))
+    changed: dict[tuple[int, int, int], list[int]] = {}
+    for item in [only] if only else campaign.items.defer("places"):
+        before = (item.yes, item.no, item.missing)
+        item.yes, item.no = counts[item.pk, Answer.YES], counts[item.pk, Answer.NO]
+        item.missing = item.tally.missing(campaign.min_votes, campaign.max_votes) if item.given_grade is None else 0
+        if (after := (item.yes, item.no, item.missing)) != before:
+            changed.setdefault(after, []).append(item.pk)
+    for (yes, no, missing), pks in changed.items():
+        Item.objects.filter(pk__in=pks).update(yes=yes, no=no, missing=missing)
+
+
+@transaction.atomic
+def set_excluded(annotator: Annotator, excluded: bool) -> None:
+    """Stop or resume counting someone's votes. Pictures that fall short go back in the queue."""
+    annotator.excluded = excluded
+    annotator.save(update_fields=["excluded"])
+    annotator.holds.all().delete()
+    for campaign in Campaign.objects.filter(pk__in=annotator.votes.values("item__campaign")).order_by("pk"):
+        recount(campaign)

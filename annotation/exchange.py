@@ -1,0 +1,119 @@
+"""A campaign's pictures, votes and grades, out to files and back in, so that an outside crowd can be used.
+
+Files name a picture by its SHA-256, which says nothing about it and is the same on every installation.
+"""
+
+import re
+import zipfile
+from collections.abc import Callable
+from typing import IO
+
+from django.db import transaction
+
+from annotation.ballots import recount
+from annotation.models import Annotator, Answer, Campaign, Item, Vote
+from annotation.tally import agreement
+from annotation.truth import GroundTruth
+from annotation.votefile import read_grades, read_votes
+from newsroom.tables import Table
+from newsroom.tables.table import quote
+from newsroom.tables.writing import csv_bytes
+
+SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+def votes_csv(campaign: Campaign) -> bytes:
+    votes = Vote.objects.filter(item__campaign=campaign).given().order_by("pk")
+    fields = ["item__picture__sha256", "annotator__name", "answer", "seconds", "created_at", "annotator__excluded"]
+    return csv_bytes(
+        ["item", "worker", "answer", "seconds", "voted_at", "excluded"],
+        (
+            (item, worker, int(answer == Answer.YES), seconds, voted_at, int(excluded))
+            for item, worker, answer, seconds, voted_at, excluded in votes.values_list(*fields)
+        ),
+    )
+
+
+def grades_csv(campaign: Campaign) -> bytes:
+    header = ["item", "grade", "yes", "no", "agreement", "label", "relevant", "probability", "reference", "held_out"]
+    rows = []
+    for grade in GroundTruth(campaign).grades():
+        item, share = grade.item, grade.item.share or 0
+        label = None if grade.label is None else int(grade.label)
+        probability = None if grade.probability is None else round(grade.probability, 4)
+        votes = [item.grade, item.yes, item.no, round(agreement(share), 3), label, int(share > 0.5), probability]
+        rows.append([item.picture.sha256, *votes, int(item.reference), int(item.held_out)])
+    return csv_bytes(header, rows)
+
+
+def write_pictures(campaign: Campaign, out: IO[bytes]) -> None:
+    """A ZIP of what annotators see, with sensitive pictures in a folder of their own, and a list of the items."""
+    items = Item.objects.filter(campaign=campaign).showable().with_sensitivity().select_related("picture")
+    rows = []
+    with zipfile.ZipFile(out, "w") as archive:
+        for item in items.order_by("token"):
+            name = f"{'sensitive' if item.sensitive else 'pictures'}/{item.picture.sha256}.jpg"
+            archive.writestr(name, item.picture.read("preview"))
+            rows.append([item.picture.sha256, name, campaign.question, int(item.sensitive)])
+        archive.writestr("items.csv", csv_bytes(["item", "file", "question", "sensitive"], rows))
+
+
+def import_votes(campaign: Campaign, stream: IO[bytes], name: str) -> str:
+    """Add a file's votes, all or none, and say what was done. A vote that is here already stays as it is."""
+    table, rows = read_votes(stream, name)
+    find = _finder(campaign, table)
+    answers: dict[tuple[int, str], bool] = {}
+    for row in rows:
+        if answers.setdefault((find(row.index, row.item), row.worker), row.yes) != row.yes:
+            raise table.refusal(row.index, f"{quote(row.worker)} gave the opposite answer on the same picture above")
+    with transaction.atomic():
+        campaign.lock()
+        workers = {worker for _, worker in answers}
+        Annotator.objects.bulk_create([Annotator(name=worker) for worker in workers], ignore_conflicts=True)
+        annotators = Annotator.objects.in_bulk(workers, field_name="name")
+        here = set(Vote.objects.filter(item__campaign=campaign).values_list("item", "annotator__name"))
+        added = Vote.objects.bulk_create(
+            [
+                Vote(item_id=item, annotator=annotators[worker], answer=Answer.YES if yes else Answer.NO)
+                for (item, worker), yes in answers.items()
+                if (item, worker) not in here
+            ],
+            batch_size=2000,
+        )
+        recount(campaign)
+    known = len(answers) - len(added)
+    note = f" Left as they were, since the worker had answered already: {known:,}." if known else ""
+    return f"Votes added: {len(added):,}.{note}"
+
+
+def import_grades(campaign: Campaign, stream: IO[bytes], name: str) -> str:
+    """Grade the pictures that lack enough votes from a file, all or none, and say what was done."""
+    table, rows = read_grades(stream, name)
+    find = _finder(campaign, table)
+    grades: dict[int, float] = {}
+    for index, item, grade in rows:
+        if grades.setdefault(find(index, item), grade) != grade:
+            raise table.refusal(index, f"{quote(item)} has another grade above; keep one of the two")
+    with transaction.atomic():
+        campaign.lock()
+        short = [item for item in campaign.items.all() if item.pk in grades and item.tally.votes < campaign.min_votes]
+        for item in short:
+            item.given_grade = grades[item.pk]
+        Item.objects.bulk_update(short, ["given_grade"], batch_size=500)
+        recount(campaign)
+    voted = len(grades) - len(short)
+    note = f" Left as they were, since their votes grade them: {voted:,}." if voted else ""
+    return f"Pictures graded: {len(short):,}.{note}"
+
+
+def _finder(campaign: Campaign, table: Table) -> Callable[[int, str], int]:
+    """Finds an item by its hash, alone or within the file name or address that a crowd was given."""
+    items = dict(campaign.items.values_list("picture__sha256", "pk"))
+
+    def find(index: int, cell: str) -> int:
+        found = next((items[sha256] for sha256 in SHA256.findall(cell.lower()) if sha256 in items), None)
+        if found is None:
+            raise table.refusal(index, f"{quote(cell)} is not a picture of this campaign; use the names in items.csv")
+        return found
+
+    return find

@@ -1,0 +1,121 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+
+from annotation.tally import TOP_GRADE, Tally
+from newsroom.models import Entry
+from ranking.models import State
+
+DEFAULT_QUESTION = "Could this image have appeared in the New York Times?"
+
+
+class Sampling(models.TextChoices):
+    RANDOM = "random", "At random"
+    UNSURE = "unsure", "Where the model is least sure"
+    POOLED = "pooled", "The pooled top pictures of several models"
+
+
+class Campaign(models.Model):
+    """One question, put to annotators about a sample of pictures."""
+
+    name = models.CharField(max_length=100)
+    question = models.CharField(max_length=200, default=DEFAULT_QUESTION)
+    stories = models.ManyToManyField("newsroom.Story", related_name="campaigns")
+    sampling = models.CharField(max_length=8, choices=Sampling, default=Sampling.RANDOM)
+    min_votes = models.PositiveSmallIntegerField("votes a picture", default=5)
+    max_votes = models.PositiveSmallIntegerField(
+        "most votes while they are split", default=7, help_text="Make both numbers equal to fix the number of votes."
+    )
+    is_open = models.BooleanField("open for voting", default=True)
+    teaches = models.BooleanField("use its votes for retraining", default=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("campaign", args=[self.pk])
+
+    def lock(self) -> None:
+        """Inside a transaction: wait for others who are changing its votes, and see its present settings."""
+        self.refresh_from_db(from_queryset=Campaign.objects.select_for_update(no_key=True))
+
+
+class Items(models.QuerySet["Item"]):
+    def showable(self) -> "Items":
+        return self.filter(picture__state=State.DONE, picture__erased=False)
+
+    def graded(self) -> "Items":
+        enough = Q(yes__gte=models.F("campaign__min_votes") - models.F("no"))
+        return self.filter(enough | Q(given_grade__isnull=False))
+
+    def with_sensitivity(self) -> "Items":
+        """A picture is sensitive here if it, or any copy of it, is so in any story."""
+        flagged = Entry.objects.filter(stack=OuterRef("picture__stack"), sensitive=True)
+        return self.annotate(sensitive=Q(flagged=True) | Q(picture__sensitive=True) | Exists(flagged))
+
+
+class Item(models.Model):
+    """A picture in a campaign."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="items", db_index=False)
+    picture = models.ForeignKey("ranking.Picture", models.PROTECT, related_name="items")
+    # What its story said of it when it was drawn, which outlives the story.
+    social = models.JSONField(default=dict, help_text="By the names in SOCIAL. A reference photo has none.")
+    flagged = models.BooleanField(default=False, help_text="As sensitive.")
+    # All that an annotator learns of it, and the order of dealing, which mixes the sample since it is random.
+    token = models.UUIDField(default=uuid.uuid4, unique=True)
+    reference = models.BooleanField(default=False)
+    # Drawn at random and never trained on.
+    held_out = models.BooleanField(default=False)
+    # In a pooled campaign, its place from 1 under each model.
+    places = models.JSONField(default=dict)
+    gold = models.BooleanField(null=True, help_text="The right answer, if it is there to test annotators.")
+    given_grade = models.FloatField(null=True, help_text="Imported, and used until it has enough votes.")
+
+    # Derived from the votes of annotators who are not excluded.
+    yes = models.PositiveIntegerField(default=0)
+    no = models.PositiveIntegerField(default=0)
+    missing = models.PositiveSmallIntegerField()
+
+    objects = Items.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["campaign", "picture"], name="one_item_a_picture")]
+        indexes = [
+            models.Index(fields=["campaign", "missing", "token"], name="item_queue"),
+            models.Index(fields=["campaign"], condition=Q(gold__isnull=False), name="item_gold"),
+        ]
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(self.yes, self.no)
+
+    @property
+    def share(self) -> float | None:
+        """The share of yes votes, once there are enough to grade it."""
+        if self.tally.votes >= self.campaign.min_votes:
+            return self.tally.share
+        return None if self.given_grade is None else self.given_grade / TOP_GRADE
+
+    @property
+    def grade(self) -> float | None:
+        share = self.share
+        return None if share is None else round(share * TOP_GRADE, 2)
+
+
+class Reference(models.Model):
+    """An uploaded newswire photo. It becomes an item once it has been analysed, unless there is a reason against."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="references")
+    picture = models.ForeignKey("ranking.Picture", models.PROTECT, null=True, related_name="+")
+    name = models.TextField()
+    settled = models.BooleanField(default=False)
+    reason = models.TextField(blank=True, help_text="Why it was left out.")

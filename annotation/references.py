@@ -1,0 +1,56 @@
+"""Newswire photos, uploaded to be mixed into a campaign. They join no story."""
+
+from collections.abc import Iterable
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import Q
+
+from annotation.campaigns import add_items
+from annotation.models import Campaign, Item, Reference
+from newsroom import tasks
+from newsroom.posts import printable
+from ranking import judging, pictures
+from ranking.errors import Refusal
+from ranking.locks import exclusive
+from ranking.models import Picture, Priority, State
+
+
+def receive(campaign: Campaign, files: Iterable[UploadedFile]) -> None:
+    """Store the files for the workers to analyse. `admit` then makes items of them."""
+    for file in files:
+        reference = Reference(campaign=campaign, name=printable(file.name or ""))
+        try:
+            pictures.check_size(file.size or 0)
+            reference.picture = pictures.store(file.read(), Priority.LIVE)
+        except Refusal as refusal:
+            reference.settled, reference.reason = True, str(refusal)
+        reference.save()
+    tasks.wake()
+
+
+def admit() -> None:
+    """Settle every reference photo whose analysis has ended."""
+    ended = Q(picture__state=State.REFUSED) | Q(picture__state=State.DONE, picture__stacked=True)
+    ready = Reference.objects.filter(ended, settled=False).select_related("campaign", "picture").order_by("pk")
+    if not ready.exists():
+        return
+    with exclusive("sampling"):
+        for reference in ready:
+            assert reference.picture
+            reference.settled, reference.reason = True, _objection(reference.campaign, reference.picture)
+            with transaction.atomic():
+                reference.campaign.lock()
+                reference.save()
+                if not reference.reason:
+                    add_items(reference.campaign, [Item(picture=reference.picture, reference=True)])
+
+
+def _objection(campaign: Campaign, picture: Picture) -> str:
+    if picture.state == State.REFUSED:
+        return picture.reason
+    if Item.objects.filter(campaign__question=campaign.question, picture__stack=picture.stack_id).exists():
+        return "It, or a copy of it, is already in a campaign with this question."
+    batch = judging.batch_of(list(judging.numbers_of([picture.pk]).values()))
+    kind = "".join(judging.load(judging.live_key()).judge(batch).kind)
+    return f"It looks like spam ({kind}), not a photograph." if kind else ""

@@ -1,0 +1,82 @@
+"""A run of retraining, from the button to a new version. The live model changes in one place, at the very end."""
+
+import logging
+
+from django.db import transaction
+
+from annotation.models import Training
+from newsroom.models import User
+from ranking import judging
+from ranking.locks import exclusive
+from ranking.models import ModelVersion, State
+from ranking.vision import schema
+
+log = logging.getLogger(__name__)
+
+
+def request(user: User | None = None) -> Training:
+    """Queue a run, or return the one that is under way. Refuses at once if the votes cannot teach anything."""
+    from annotation import lessons
+    from ranking.learning.retraining.graded import check
+
+    check(lessons.labels(lessons.split().training))
+    return Training.objects.get_or_create(state=State.WAITING, defaults={"started_by": user})[0]
+
+
+def version_of(key: str) -> int | None:
+    """The number of the version with this key, or None for the starter."""
+    return None if key == judging.starter_key() else int(key.partition("-")[0])
+
+
+def run_next() -> None:
+    # The lock outlasts a lease, so a slow run is never started a second time.
+    with exclusive("retraining", wait=False) as held:
+        for training in Training.claim() if held else []:
+            with training.attempt():
+                _run(training)
+
+
+def _run(training: Training) -> None:
+    def step(percent: int, words: str) -> None:
+        log.info("Retraining, %d%%: %s", percent, words)
+        Training.objects.filter(pk=training.pk).update(percent=percent, step=words)
+        training.renew()
+
+    step(5, "Reading the votes")
+    from annotation import lessons
+    from ranking.learning.model import Model
+    from ranking.learning.retraining import fitting, graded, report
+    from ranking.learning.tuned import Tuned
+
+    split = lessons.split()
+    graded.check(lessons.labels(split.training))
+    known, test = lessons.graded(split.training), lessons.graded(split.test)
+    corrections, spam_record = lessons.corrections()
+
+    step(25, "Fitting the new model")
+    tuned, importances = fitting.fit(Model.starter(), known, corrections)
+    weights = tuned.dumps()
+
+    step(60, "Comparing it with the live model")
+    live_key = judging.live_key()
+    live = judging.load(live_key)
+    # What is measured is what was saved.
+    tuned = Tuned.loads(weights)
+    found = report.compare(tuned, live, known, test, [example.sha256 for example in split.test], importances)
+    found["spam"] = report.spam_summary(tuned, live, corrections)
+    found["compared_with"] = version_of(live_key)
+
+    step(95, "Saving the report")
+    with transaction.atomic():
+        version = ModelVersion.objects.create(
+            analysis_version=schema.VERSION,
+            vocabulary=schema.VOCABULARY,
+            weights=weights,
+            report=found,
+            trained_on=split.record() | {"spam_corrections": spam_record},
+        )
+        Training.objects.filter(pk=training.pk).update(version=version)
+    # An admin who changed the live model meanwhile has the last word.
+    if found["beats_live"] and judging.live_key() == live_key:
+        judging.promote(version)
+    training.finish(percent=100, step="Done")

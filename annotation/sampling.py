@@ -1,0 +1,127 @@
+"""Choosing a campaign's pictures: one a stack, no spam, and always a random part that is held out for testing."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from annotation.models import Campaign, Item, Sampling
+from newsroom.models import Entry, Story, Verdict
+from ranking import judging
+from ranking.errors import Refusal
+from ranking.learning.batch import SOCIAL
+from ranking.learning.retraining.graded import HELD_OUT_SHARE
+from ranking.models import ModelVersion
+from ranking.vision import schema
+
+POOLED_VERSIONS = 3
+ROWS_AT_ONCE = 5000
+
+
+class Candidate(NamedTuple):
+    picture: int
+    sha256: str
+    stack: int
+    sensitive: bool
+    score: float
+    plain: float
+    newsworthy: float
+    social: Sequence[int | None]
+
+
+def may_be_held_out(sha256: str) -> bool:
+    """The split, by the picture's own bytes, so that no campaign uses up the pictures that a later one tests on."""
+    return int(sha256[:8], 16) < HELD_OUT_SHARE * 16**8
+
+
+def sample(campaign: Campaign, stories: Sequence[Story], size: int) -> list[Item]:
+    """Up to `size` unsaved items."""
+    candidates = _candidates(campaign.question, stories)
+    if not candidates:
+        raise Refusal(
+            "Those stories have no picture to ask about: each is set aside, still being analysed, "
+            "or already in a campaign with this question."
+        )
+    random.shuffle(candidates)
+    testable = [row for row in candidates if may_be_held_out(row.sha256)]
+    trainable = [row for row in candidates if not may_be_held_out(row.sha256)]
+    tests = round(size * HELD_OUT_SHARE)
+
+    rankings = _rankings(candidates) if campaign.sampling == Sampling.POOLED else {}
+    if rankings:
+        drawn = testable[:tests]
+        chosen = _first([*drawn, *(row for rank in zip(*rankings.values(), strict=True) for row in rank)], size)
+    else:
+        if campaign.sampling == Sampling.UNSURE:
+            trainable.sort(key=lambda row: abs(row.newsworthy - 0.5))
+        drawn = testable[: max(tests, size - len(trainable))]
+        chosen = [*drawn, *trainable][:size]
+
+    places = {name: {row.picture: place for place, row in enumerate(rows, 1)} for name, rows in rankings.items()}
+    at_random = {row.picture for row in drawn}
+    return [
+        Item(
+            picture_id=row.picture,
+            social=dict(zip(SOCIAL, row.social, strict=True)),
+            flagged=row.sensitive,
+            held_out=row.picture in at_random,
+            places={name: ranked[row.picture] for name, ranked in places.items()},
+        )
+        for row in chosen
+    ]
+
+
+def _candidates(question: str, stories: Sequence[Story]) -> list[Candidate]:
+    asked = Item.objects.filter(campaign__question=question, picture__stack__isnull=False).values("picture__stack")
+    entries = (
+        Entry.objects.filter(story__in=stories, verdict=Verdict.KEPT, picture__erased=False)
+        .exclude(stack__in=asked)
+        .order_by("shares", "pk")
+        .values_list("picture", "picture__sha256", "stack", "sensitive", "score", "plain", "newsworthy", *SOCIAL)
+    )
+    # A stack in several of the stories comes from the one where it was shared most.
+    return list({row[2]: Candidate._make((*row[:7], row[7:])) for row in entries}.values())
+
+
+def _first(rows: Iterable[Candidate], count: int) -> list[Candidate]:
+    return list({row.picture: row for row in rows}.values())[:count]
+
+
+def _rankings(candidates: list[Candidate]) -> dict[str, list[Candidate]]:
+    """The candidates, best first, under each model of the pool."""
+    scores: dict[str, Any] = {
+        "Live model": [row.score for row in candidates],
+        "Live model, picture alone": [row.plain for row in candidates],
+    }
+    if any(any(row.social) for row in candidates):
+        from ranking.learning.social import lift
+
+        scores["Social signals alone"] = lift([row.social for row in candidates])  # type: ignore[arg-type]
+    scores |= _other_versions(candidates)
+    return {
+        name: [row for _, row in sorted(zip(values, candidates, strict=True), key=lambda pair: -pair[0])]
+        for name, values in scores.items()
+    }
+
+
+def _other_versions(candidates: list[Candidate]) -> dict[str, list[float]]:
+    """Scores from the starter and the newest versions, where they are not the live model."""
+    from ranking.learning.model import Model
+    from ranking.learning.tuned import Tuned
+
+    usable = ModelVersion.objects.filter(analysis_version=schema.VERSION, vocabulary=schema.VOCABULARY, live=False)
+    models: dict[str, Model | Tuned] = {
+        f"Version {pk}": Tuned.loads(bytes(weights))
+        for pk, weights in usable.order_by("-pk").values_list("pk", "weights")[:POOLED_VERSIONS]
+    }
+    if judging.live_key() != judging.starter_key():
+        models["Starter"] = Model.starter()
+    scores: dict[str, list[float]] = {name: [] for name in models}
+    for start in range(0, len(candidates) if models else 0, ROWS_AT_ONCE):
+        rows = candidates[start : start + ROWS_AT_ONCE]
+        numbers = judging.numbers_of([row.picture for row in rows])
+        known = [row for row in rows if row.picture in numbers]
+        batch = judging.batch_of([numbers[row.picture] for row in known], [row.social for row in known])
+        for name, model in models.items():
+            found = dict(zip((row.picture for row in known), model.judge(batch).score.tolist(), strict=True))
+            scores[name] += [found.get(row.picture, 0) for row in rows]
+    return scores

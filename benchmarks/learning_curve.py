@@ -1,0 +1,64 @@
+"""How much a campaign of 100, 300 and 1,000 real pictures teaches, with simulated noisy voters.
+
+Each campaign is drawn as the site draws it: 30% at random, held out and never trained on, and the rest at random or
+where the latest model is least sure. Models are scored on other pictures, against the voters' taste without noise.
+"""
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks import simulated
+from ranking.learning.batch import Batch
+from ranking.learning.metrics import average_precision
+from ranking.learning.model import Model
+from ranking.learning.retraining.fitting import fit
+from ranking.learning.retraining.graded import HELD_OUT_SHARE
+from ranking.learning.tuned import Tuned
+
+SCORED_SHARE = 0.25
+
+
+def campaigns(batch: Batch, votes: np.ndarray, pool: np.ndarray, sizes: list[int], unsure: bool) -> Iterator[Tuned]:
+    """The model after each campaign, where each adds to the last. `pool` is the training side, in random order."""
+    model: Model | Tuned = Model.starter()
+    asked = np.zeros(0, int)
+    for size in sizes:
+        left = pool[~np.isin(pool, asked)]
+        if unsure:
+            left = left[np.argsort(np.abs(model.judge(batch.take(left)).newsworthy - 0.5))]
+        asked = np.append(asked, left[: round(size * (1 - HELD_OUT_SHARE)) - len(asked)])
+        model, _ = fit(Model.starter(), simulated.graded(batch.take(asked), votes[asked]))
+        yield model
+
+
+def curve(batch: Batch, taste: np.ndarray, sizes: list[int], unsure: bool, seed: int) -> list[float]:
+    """MAP of the starter, and after each campaign."""
+    random = np.random.default_rng(seed)
+    scored, rest = np.split(random.permutation(len(batch)), [round(len(batch) * SCORED_SHARE)])
+    pool = rest[round(len(rest) * HELD_OUT_SHARE) :]
+    relevant = taste[scored] > np.quantile(taste, 1 - simulated.RELEVANT_SHARE)
+    models = [Model.starter(), *campaigns(batch, simulated.vote(taste, random), pool, sizes, unsure)]
+    return [average_precision(relevant, model.judge(batch.take(scored)).score) for model in models]
+
+
+def main() -> None:
+    small = "--small" in sys.argv
+    sizes, runs = ([50, 100], 1) if small else ([100, 300, 1000], 8)
+    pictures = simulated.photographs(every=8 if small else 1)
+    other = simulated.other_taste(pictures)
+    same = simulated.standard(Model.starter().judge(pictures.batch).score)
+    print(f"MAP on {len(pictures.batch):,} real pictures with simulated votes: mean of {runs} runs (worst run).\n")
+    print("| Voters' taste | Sampling | Starter |", " | ".join(f"{size:,} pictures" for size in sizes), "|")
+    print("|---" * (3 + len(sizes)) + "|")
+    for name, taste, unsure in (("Differs", other, False), ("Differs", other, True), ("The starter's", same, False)):
+        with threadpool_limits(1):
+            found = np.array([curve(pictures.batch, taste, sizes, unsure, seed) for seed in range(runs)])
+        cells = " | ".join(f"{column.mean():.3f} ({column.min():.3f})" for column in found.T)
+        print(f"| {name} | {'least sure' if unsure else 'random'} | {cells} |")
+
+
+if __name__ == "__main__":
+    main()

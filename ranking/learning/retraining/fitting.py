@@ -1,0 +1,145 @@
+"""From graded pictures and spam corrections to a tuned model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xgboost
+
+from ranking.learning import social
+from ranking.learning.batch import SOCIAL
+from ranking.learning.linear import Linear
+from ranking.learning.model import Model
+from ranking.learning.retraining.graded import Corrections, Graded, folds
+from ranking.learning.retraining.regression import Belief, blend, calibrate, ridge
+from ranking.learning.spam import CUT_OFF
+from ranking.learning.trees import Trees
+from ranking.learning.tuned import LOOKS, PICTURE_INPUTS, TERMS, Tuned, log_odds, looks, picture_inputs, social_gain
+from ranking.vision.schema import EDGES, EMBEDDING_SIZE, SHARPNESS
+
+# Half a vote each way out of five keeps the log-odds of a unanimous picture finite.
+SMOOTHING = 0.1
+BELIEFS = {
+    "starter": Belief(mean=0.6, doubt=0.2, least=0.1, most=3),
+    "flaws": Belief(mean=0, doubt=0.2, least=0, most=3),
+    "picture_trees": Belief(mean=0.3, doubt=0.2, least=0.05, most=1.2),
+    "lift": Belief(mean=0.6, doubt=0.3, least=0.1, most=3),
+    "social_trees": Belief(mean=0.3, doubt=0.2, least=0.05, most=1.2),
+}
+LOOKS_SHARE = 0.15  # of a taste, before any votes; the embedding has the rest
+# The stronger the taste that was learnt, the more flaws weigh, so that a blurred copy stays below its original.
+BLUR_GUARD = 1.0
+# Blur lowers these, so the trees may only ever prefer more of them.
+RISING = {*SHARPNESS, *EDGES}
+ROUNDS = 40
+TREES = {"max_depth": 3, "eta": 0.1, "lambda": 20, "min_child_weight": 4, "max_bin": 64, "base_score": 0, "nthread": 1}
+# One correction counts for this many of the uncorrected pictures, which hold the rest of the spam model in place.
+CORRECTION_WEIGHT = 30
+SPAM_MARGIN = 1.5  # in log-odds
+SPAM_PENALTY = 2.0
+
+
+@dataclass(frozen=True)
+class Importance:
+    feature: str
+    gain: float  # its share of what all splits gained
+    cover: float  # its share of the pictures that all splits handled
+
+
+def fit(starter: Model, training: Graded, corrections: Corrections | None = None) -> tuple[Tuned, list[Importance]]:
+    batch = training.batch
+    first = starter.judge(batch)
+    known = log_odds(first.plain)
+    target = np.log((training.share + SMOOTHING) / (1 - training.share + SMOOTHING))
+    # The trees learn what the starter misses.
+    missed = target - _slope(known, target) * known
+    inputs = picture_inputs(batch, training.concept_sums())
+    picture_booster, picture_term = _grow(inputs, missed, [name in RISING for name in PICTURE_INPUTS])
+    social_booster, social_terms = _social(batch.social, missed - picture_term)
+
+    terms = np.column_stack([known, first.flaws, picture_term, social_terms])
+    shares = np.repeat([(1 - LOOKS_SHARE) / EMBEDDING_SIZE, LOOKS_SHARE / len(LOOKS)], [EMBEDDING_SIZE, len(LOOKS)])
+    tasted = np.column_stack([batch.embeddings, looks(batch)]).astype(np.float32)
+    blended = blend(terms, [BELIEFS[name] for name in TERMS], tasted, shares, target)
+
+    weight = dict(zip(TERMS, blended.weights, strict=True))
+    # Added after the fit, which could otherwise learn to cancel it.
+    guard = BLUR_GUARD * np.std(blended.taste(tasted) + weight["picture_trees"] * picture_term)
+    weight["flaws"] += guard
+    unseen = blended.unseen + guard * (first.flaws - first.flaws.mean())
+    model = Tuned(
+        starter=starter,
+        concepts=training.concepts(),
+        picture_trees=Trees.of(picture_booster),
+        social_trees=Trees.of(social_booster),
+        weights=np.array([weight[name] for name in TERMS]),
+        taste=replace(blended.taste, bias=np.array(blended.taste.bias - guard * first.flaws.mean())),
+        classifier=calibrate(unseen[training.clear], training.label[training.clear]),
+        spam_shift=_spam_shift(starter, corrections),
+    )
+    grown = [
+        (picture_booster, PICTURE_INPUTS, weight["picture_trees"]),
+        (social_booster, SOCIAL, weight["social_trees"]),
+    ]
+    return model, _importances(grown)
+
+
+def _social(signals: np.ndarray, target: np.ndarray) -> tuple[Any, np.ndarray]:
+    """The social trees, and each row's two social terms.
+
+    A picture with no signals, such as a reference photo, teaches nothing about them: it counts as average.
+    """
+    posted = ~np.isnan(signals).all(axis=1)
+    rows = posted if posted.any() else ~posted
+    counts = np.nan_to_num(signals[rows])
+    booster, unseen = _grow(counts, target[rows], [True] * len(SOCIAL))
+    lift, usual_gain = social.lift(counts), social_gain(Trees.of(booster), counts).mean()
+    terms = np.tile([lift.mean(), usual_gain], (len(signals), 1))
+    terms[rows] = np.column_stack([lift, unseen + usual_gain])
+    return booster, terms
+
+
+def _slope(known: np.ndarray, target: np.ndarray) -> float:
+    centred = known - known.mean()
+    return max(0.0, float(centred @ target / (centred @ centred + 1e-9)))
+
+
+def _grow(inputs: np.ndarray, target: np.ndarray, rising: list[bool]) -> tuple[Any, np.ndarray]:
+    """Trees on all rows, and for each row the prediction of trees that have not seen it."""
+    settings = {**TREES, "monotone_constraints": tuple(map(int, rising))}
+
+    def train(rows: np.ndarray | slice) -> Any:
+        centred = target[rows] - target[rows].mean()
+        return xgboost.train(settings, xgboost.DMatrix(inputs[rows], centred, nthread=1), ROUNDS)
+
+    unseen = np.zeros(len(target))
+    for others, fold in folds(len(target)):
+        if len(others):
+            unseen[fold] = train(others).inplace_predict(inputs[fold])
+    return train(slice(None)), unseen
+
+
+def _spam_shift(starter: Model, corrections: Corrections | None) -> Linear:
+    """Moves each corrected picture just across the cut-off, and the uncorrected ones as little as it can."""
+    if corrections is None or not len(corrections.batch):
+        return Linear(np.zeros(EMBEDDING_SIZE, np.float32), np.zeros(()))
+    side = np.where(corrections.spam, 1, -1)
+    lead = side * (log_odds(starter.judge(corrections.batch).spam) - log_odds(np.array(CUT_OFF)))
+    needed = side * np.maximum(SPAM_MARGIN - lead, 0)
+    return ridge(
+        np.concatenate([corrections.batch.embeddings, corrections.others.embeddings]),
+        np.append(needed, np.zeros(len(corrections.others))),
+        weights=np.repeat([CORRECTION_WEIGHT, 1], [len(corrections.batch), len(corrections.others)]),
+        penalty=SPAM_PENALTY,
+    )
+
+
+def _importances(grown: list[tuple[Any, tuple[str, ...], float]]) -> list[Importance]:
+    totals = {}
+    for booster, names, weight in grown:
+        gain, cover = (booster.get_score(importance_type=kind) for kind in ("total_gain", "total_cover"))
+        for place, name in enumerate(names):
+            totals[name] = weight * np.array([gain.get(f"f{place}", 0), cover.get(f"f{place}", 0)])
+    whole = np.maximum(np.sum(list(totals.values()), axis=0), 1e-9)
+    found = [Importance(name, *(total / whole).tolist()) for name, total in totals.items()]
+    return sorted(found, key=lambda importance: -importance.gain)

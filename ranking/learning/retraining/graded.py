@@ -1,0 +1,78 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ranking.errors import Refusal
+from ranking.learning.batch import Batch
+from ranking.learning.concepts import Concepts
+
+HELD_OUT_SHARE = 0.3
+FOLDS = 5
+LEAST_TRAINING, LEAST_A_SIDE = 30, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Graded:
+    """Pictures with their ground truth, a row each."""
+
+    batch: Batch
+    share: np.ndarray  # of yes votes
+    label: np.ndarray  # 1 or 0 where agreement is clear, and otherwise NaN
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    @property
+    def relevant(self) -> np.ndarray:
+        return self.share > 0.5
+
+    @property
+    def clear(self) -> np.ndarray:
+        return ~np.isnan(self.label)
+
+    def take(self, rows: np.ndarray) -> "Graded":
+        return Graded(self.batch.take(rows), self.share[rows], self.label[rows])
+
+    def concepts(self, rows: np.ndarray | slice = slice(None)) -> Concepts:
+        """The concept probabilities, from the pictures that are known to have news quality or to lack it."""
+        known = np.arange(len(self))[rows][self.clear[rows]]
+        return Concepts.fit([self.batch.labels[row] for row in known], self.label[known] == 1)
+
+    def concept_sums(self) -> np.ndarray:
+        """Each picture's sums as a new picture would get them: from probabilities that its own label is not in."""
+        sums = np.zeros((len(self), 2))
+        for others, fold in folds(len(self)):
+            sums[fold] = self.concepts(others).sums([self.batch.labels[row] for row in fold])
+        return sums
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """Editors' spam verdicts, with a sample of the pictures whose verdicts they left alone."""
+
+    batch: Batch
+    spam: np.ndarray
+    others: Batch
+
+
+def check(labels: np.ndarray) -> None:
+    """Refuse a training side, given by its labels, that nothing can be learnt from, and say what is needed."""
+    if len(labels) < LEAST_TRAINING:
+        raise Refusal(
+            f"Retraining needs {LEAST_TRAINING} graded pictures to learn from, besides those held out for testing, "
+            f"and has {len(labels)}. A finished campaign of 100 pictures is enough."
+        )
+    for value, word, remedy in ((1, "yes", "reference photos or a stronger story"), (0, "no", "a random campaign")):
+        if (count := int((labels == value).sum())) < LEAST_A_SIDE:
+            raise Refusal(
+                f"The votes go too much one way: retraining needs {LEAST_A_SIDE} pictures with a clear “{word}”, "
+                f"besides those held out for testing, and has {count}. Add {remedy}."
+            )
+
+
+def folds(count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows outside and inside each fold."""
+    places = np.random.default_rng(0).permutation(count) % FOLDS
+    for fold in range(min(FOLDS, count)):
+        yield np.flatnonzero(places != fold), np.flatnonzero(places == fold)

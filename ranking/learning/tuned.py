@@ -1,0 +1,119 @@
+"""A model that has learnt from votes: the starter's judgement, weighed again and added to."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ranking.learning import archive, social
+from ranking.learning.batch import Batch
+from ranking.learning.concepts import Concepts
+from ranking.learning.linear import Linear, sigmoid
+from ranking.learning.model import CHUNK, LEAST_REASON, MOST_REASONS, STAMPS, Judgement, Model
+from ranking.learning.spam import CUT_OFF
+from ranking.learning.trees import Trees
+from ranking.vision.schema import SHARPNESS, VISUAL
+
+FORMAT = "1"
+MEASURED = tuple(dict.fromkeys((*VISUAL, *SHARPNESS)))
+PICTURE_INPUTS = (*MEASURED, "concepts_yes", "concepts_no")
+# What a taste may turn on that the embedding mostly ignores. Blur hardly moves these.
+LOOKS = ("faces", "aspect", "thirds", "luminance", "simplicity", "colourfulness", "contrast")
+# What `weights` weighs. The first three depend on the picture alone, and the others only rise with social signals.
+TERMS = ("starter", "flaws", "picture_trees", "lift", "social_trees")
+PLAIN = slice(0, 3)
+# Each reason's wording when it counts for a picture, and when against.
+WORDING = {
+    "taste": ("Like pictures that your annotators voted for", "Like pictures that your annotators voted against"),
+    "visual": ("Your annotators favour this framing and colour", "Your annotators dislike this framing or colour"),
+    "concepts": ("Shows subjects that your annotators favour", "Shows subjects that your annotators pass over"),
+    "flaws": ("", "Has technical flaws"),
+    "social": ("Shared by others, or by a widely followed account", ""),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    starter: Model
+    concepts: Concepts
+    picture_trees: Trees
+    social_trees: Trees
+    weights: np.ndarray  # for each of TERMS; none is negative, which keeps the starter's promises
+    taste: Linear  # on the embedding and the looks
+    classifier: Linear  # on the score's log-odds
+    spam_shift: Linear  # on the embedding, added to the starter's log-odds
+
+    @classmethod
+    def loads(cls, data: bytes) -> "Tuned":
+        return archive.loads(cls, data, tuning=FORMAT, **STAMPS)
+
+    def dumps(self) -> bytes:
+        return archive.dumps(self, tuning=FORMAT, **STAMPS)
+
+    def judge(self, batch: Batch) -> Judgement:
+        first = self.starter.judge(batch)
+        plain, lift, spam = np.empty((3, len(batch)))
+        kinds = np.empty(len(batch), object)
+        for start in range(0, len(batch), CHUNK):
+            rows = slice(start, start + CHUNK)
+            part = batch.take(rows)
+            part = replace(part, embeddings=part.embeddings.astype(np.float32))
+            terms = self._terms(part, first.plain[rows], first.flaws[rows])
+            plain[rows] = terms[:, PLAIN].sum(axis=1) + self.taste(part.embeddings, looks(part))
+            lift[rows] = terms[:, PLAIN.stop :].sum(axis=1)
+            spam[rows] = sigmoid(log_odds(first.spam[rows]) + self.spam_shift(part.embeddings))
+            kinds[rows] = self.starter.spam.likeliest_kinds(part.features, part.embeddings).tolist()
+        return Judgement(
+            plain=sigmoid(plain),
+            score=sigmoid(plain + lift),
+            newsworthy=sigmoid(self.classifier((plain + lift)[:, None])) * (1 - spam),
+            spam=spam,
+            flaws=first.flaws * self.weights[:2].sum(),
+            kind=np.where(spam > CUT_OFF, kinds, "").tolist(),
+        )
+
+    def explain(self, batch: Batch) -> list[tuple[str, float]]:
+        """For one picture, the weightiest reasons for its score, each with what it adds to the log-odds."""
+        first = self.starter.judge(batch)
+        term = dict(zip(TERMS, self._terms(batch, first.plain, first.flaws)[0], strict=True))
+        weight = dict(zip(TERMS, self.weights, strict=True))
+        inputs = picture_inputs(batch, self.concepts.sums(batch.labels))
+        moves = weight["picture_trees"] * self.picture_trees.contributions(inputs[0])
+        learnt = {
+            "taste": self.taste(batch.embeddings.astype(np.float32), looks(batch))[0],
+            "visual": moves[: len(MEASURED)].sum(),
+            "concepts": moves[len(MEASURED) :].sum(),
+            "flaws": term["flaws"],
+            "social": term["lift"] + term["social_trees"],
+        }
+        unshared = replace(batch, social=np.full_like(batch.social, np.nan))
+        reasons = [(words, weight["starter"] * move) for words, move in self.starter.explain(unshared)]
+        reasons += [(WORDING[name][int(move < 0)], move) for name, move in learnt.items()]
+        weightiest = sorted(reasons, key=lambda reason: -abs(reason[1]))[:MOST_REASONS]
+        return [(words, float(move)) for words, move in weightiest if abs(move) >= LEAST_REASON]
+
+    def _terms(self, batch: Batch, plain: np.ndarray, flaws: np.ndarray) -> np.ndarray:
+        picture = self.picture_trees.predict(picture_inputs(batch, self.concepts.sums(batch.labels)))
+        shared = social_gain(self.social_trees, batch.social)
+        return np.column_stack([log_odds(plain), flaws, picture, social.lift(batch.social), shared]) * self.weights
+
+
+def picture_inputs(batch: Batch, concept_sums: np.ndarray) -> np.ndarray:
+    """A column for each of PICTURE_INPUTS."""
+    return np.column_stack([batch.columns(MEASURED), concept_sums])
+
+
+def looks(batch: Batch) -> np.ndarray:
+    values = np.nan_to_num(batch.columns(LOOKS))
+    # A crowd is not twenty portraits, nor a long strip many times a tall picture.
+    values[:, :2] = np.minimum(values[:, :2], 2)
+    return values
+
+
+def social_gain(trees: Trees, signals: np.ndarray) -> np.ndarray:
+    """How much more the trees give these signals than none. A missing one is read as zero, the least there is."""
+    return trees.predict(np.nan_to_num(signals)) - trees.predict(np.zeros((1, signals.shape[1])))
+
+
+def log_odds(probability: np.ndarray) -> np.ndarray:
+    bounded = np.clip(probability, 1e-300, 1 - 1e-15)
+    return np.log(bounded) - np.log1p(-bounded)
