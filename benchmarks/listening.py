@@ -140,7 +140,7 @@ def import_rate(home: Path, rounds: int) -> float:
     return rate
 
 
-def import_pictures(paths: list[Path], count: int) -> None:
+def import_pictures(story: str, paths: list[Path], count: int) -> None:
     """Real pictures, each made a file of its own by a few bytes after its end."""
     from newsroom import tasks
     from newsroom.intake.files import File, on_disk
@@ -148,10 +148,10 @@ def import_pictures(paths: list[Path], count: int) -> None:
     from newsroom.models import Story
 
     def file(number: int, path: Path) -> File:
-        name = f"{number}.jpg"
+        name = f"{story}-{number}.jpg"
         return File(name, lambda: io.BytesIO(path.read_bytes() + name.encode()), on_disk(path).beside, name)
 
-    Reception(Story.objects.create(name="Import"), on_saved=tasks.wake).take(map(file, range(count), cycle(paths)))
+    Reception(Story.objects.create(name=story), on_saved=tasks.wake).take(map(file, range(count), cycle(paths)))
 
 
 def delays(replay: Replay, story: int, first: int, last: int) -> float:
@@ -171,9 +171,10 @@ def delays(replay: Replay, story: int, first: int, last: int) -> float:
 
 def latencies(posts: int, imported: int) -> tuple[float, float, int]:
     """On a whole running site: alone, during an import, and how much of the import still waited at the end."""
+    from newsroom.models import Copy
     from ranking.models import Picture
 
-    warm_up = posts // 2  # while the workers load their networks
+    warm_up = 2 * RATE  # while the listener starts its first jobs
     paths = sorted((DATA / "tweets").rglob("*.jpg"))
     live, others = paths[: warm_up + 2 * posts], paths[warm_up + 2 * posts :]
     records = [PostRecord("file", path.name, (ImageRecord(str(path)),), author=path.stem) for path in live]
@@ -185,15 +186,20 @@ def latencies(posts: int, imported: int) -> tuple[float, float, int]:
     with subprocess.Popen(command, env=os.environ | replay.environment, stdout=subprocess.PIPE) as site:
         try:
             assert site.stdout and site.stdout.readline(), "The site did not start."
+            # A desk's workers have their networks loaded long before a story breaks.
+            import_pictures("Earlier", others, 32)
+            while Copy.objects.filter(entry=None, picture__reason="").exists():
+                time.sleep(0.1)
             story = listening_story("Live", f"#{TAG}")
             alone = delays(replay, story, warm_up, warm_up + posts)
-            with beside(import_pictures, others, imported):
+            with beside(import_pictures, "Import", others, imported):
                 # Those posted while the last ones above were being ranked came before the import.
                 first = round((time.time() * 1e6 - replay.began_at) / replay.step) + 1
                 during = delays(replay, story, min(first, len(live) - 1), len(live))
                 return alone, during, Picture.waiting().count()
         finally:
             site.terminate()
+            site.communicate()
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """Following an author who deletes a post: its words and the pictures that only it carried go, in every story."""
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -11,21 +10,21 @@ from newsroom.models import Arrival, Copy, Entry, Post, Status, Story, Verificat
 from newsroom.models.deletions import Notice
 from newsroom.models.gallery import Action, Decision
 from newsroom.models.sources import Watch
+from newsroom.upkeep import erasing
 from ranking.locks import exclusive
-from ranking.models import Analysis, Picture
-
-# Below any picture's, so that an erased one never becomes its stack's anchor.
-NO_MERIT = -1e9
+from ranking.models import Picture
 
 
 def withdraw(posts: QuerySet[Post]) -> None:
-    """Safe to repeat. Files go before the commit, so a crash leaves the deletion to be seen again, not half done."""
+    """Safe to repeat. Each post goes in one transaction, so a crash leaves none half removed."""
     for network, key in set(posts.filter(deleted_at=None).values_list("network", "key")):
         same = Post.objects.filter(network=network, key=key, deleted_at=None)
         with exclusive("stacking"), transaction.atomic():
             for story in sorted(same.values_list("story", flat=True)):
                 Story.lock(story)
-            _erase_unused([picture for post in same.select_related("story") for picture in _empty(post)])
+            left = [picture.pk for post in same.select_related("story") for picture in _empty(post)]
+            unused = Picture.objects.filter(pk__in=left, copies=None, arrivals=None, illustrations=None)
+            erasing.erase(list(unused), "Its post was deleted.")
             tasks.wake()
 
 
@@ -73,28 +72,7 @@ def _remove(copy: Copy) -> None:
         heir.save(update_fields=["status", "verification"])
         heir.decisions.add(*copy.decisions.all())
         # Until the workers choose afresh, so that the gallery never shows the erased picture.
-        Entry.objects.filter(pk=heir.entry_id, picture=copy.picture).update(picture=heir.picture)
+        Entry.objects.filter(pk=heir.entry_id or 0, picture=copy.picture).update(picture=heir.picture)
     else:
         Entry.objects.filter(pk=copy.entry_id or 0).delete()
     copy.delete()
-
-
-def _erase_unused(pictures: list[Picture]) -> None:
-    """The row stays in its stack for its votes, its numbers and editors' marks. Whatever shows the picture goes."""
-    unused = list(
-        Picture.objects.filter(pk__in=[p.pk for p in pictures], copies=None, arrivals=None, illustrations=None)
-    )
-    if not unused:
-        return
-    from ranking import stacking
-
-    stacking.remove(unused)  # which gives their stacks new anchors
-    for picture in unused:
-        Picture.objects.filter(pk=picture.pk).update(
-            erased=True, metadata={}, stack=picture.stack_id, stacked=True, merit=NO_MERIT
-        )
-        picture.refuse("Its post was deleted.")  # if it still waits to be analysed
-        for kind in Picture.FILES:
-            default_storage.delete(picture.path(kind))
-    # A fingerprint holds a miniature.
-    Analysis.objects.filter(picture__in=unused).update(fingerprint=b"")

@@ -1,6 +1,7 @@
 """Which posts a story wants, and which it shuns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from newsroom.models import Story
 from newsroom.models.sources import Brief, Mute
@@ -26,8 +27,13 @@ class Ears:
         muted = frozenset((network, name) for network, *names in mutes for name in names if name)
         return cls(keywords.parse(brief.keywords), keywords.parse(brief.excluded), muted)
 
-    def wants(self, record: PostRecord) -> bool:
-        return keywords.any_in(self.keywords, keywords.searchable(record))
+    def wants(self, words: str) -> bool:
+        """`words` is a post's `keywords.searchable`. Nearly all of a stream fails the quick first test."""
+        return not self._hints.isdisjoint(keywords.tokens(words)) and keywords.any_in(self.keywords, words)
+
+    @cached_property
+    def _hints(self) -> set[str]:
+        return {hint for keyword in self.keywords for hint in keyword.hints}
 
     def shuns(self, record: PostRecord) -> bool:
         if self.muted:

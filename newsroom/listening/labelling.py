@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from newsroom.listening import vision
 from newsroom.models import Copy, Entry, Verdict
+from newsroom.models.publishers import GOOGLE
 from newsroom.models.services import Labelling, Services
 from ranking.models import Picture
 from ranking.models.jobs import in_seconds
 
-PROVIDER = "google vision"
 IDLE_SECONDS = 10
 FAULT_WAIT_SECONDS = 120
 NO_REPLY = "Google did not reply. It may have charged, so the picture is not sent again."
@@ -44,7 +44,7 @@ def label_next() -> None:
     if not images:
         return _rest(IDLE_SECONDS, "" if room > 0 else "This month's cap is reached.")
     # Written first, so that a crash in mid-call cannot lead to a second charge.
-    Labelling.objects.bulk_create(Labelling(sha256=sha256, provider=PROVIDER, error=NO_REPLY) for sha256 in images)
+    Labelling.objects.bulk_create(Labelling(sha256=sha256, provider=GOOGLE, error=NO_REPLY) for sha256 in images)
     try:
         answers = vision.label(list(images.values()), services.vision_key)
     except vision.Fault as fault:

@@ -16,6 +16,7 @@ from newsroom.listening.networks import NETWORKS
 from newsroom.models import Post, Story
 from newsroom.models.sources import Kind, Source, Watch
 from newsroom.posts import add_posts, printable, stored_key
+from newsroom.sources.keywords import searchable
 from newsroom.sources.records import PostRecord
 from newsroom.sources.service import Page
 from ranking.errors import Refusal
@@ -56,7 +57,7 @@ def store(source: Source, page: Page) -> bool:
     if not row.exists():
         return False
     ears = Ears.of(source.story)
-    wanted = [record for record in page.records if not source.filtered or ears.wants(record)]
+    wanted = [record for record in page.records if not source.filtered or ears.wants(searchable(record))]
     welcome = [record for record in wanted if not ears.shuns(record)]
     shunned = len(wanted) - len(welcome)
     row.update(

@@ -59,13 +59,13 @@ def _apply(story: Story) -> None:
     for post, arrival, alt in Attachment.objects.filter(post__story=story).values_list("post", "arrival", "alt"):
         attached[post].append((arrival, alt))
     changed = []
-    for row in story.posts.values("pk", "muted", "network", "text", "warning", "author", "author_key").iterator():
-        pk, muted = row.pop("pk"), row.pop("muted")
-        if (
-            ears.shuns(PostRecord(key="", images=tuple(ImageRecord("", alt) for _, alt in attached[pk]), **row))
-            != muted
-        ):
-            changed.append((not muted, pk))
+    for post in story.posts.iterator():
+        images = tuple(ImageRecord("", alt) for _, alt in attached[post.pk])
+        record = PostRecord(
+            post.network, post.key, images, post.text, post.author, post.author_key, warning=post.warning
+        )
+        if ears.shuns(record) != post.muted:
+            changed.append((not post.muted, post.pk))
     update_rows(Post, ["muted"], changed)
     for start in range(0, len(changed), 1000):
         mark_dirty(story, {arrival for _, pk in changed[start : start + 1000] for arrival, _ in attached[pk]})

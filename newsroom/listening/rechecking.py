@@ -57,7 +57,7 @@ def _check(network: str, source: Source | None, watches: list[Watch]) -> None:
     now = timezone.now()
     # X bills a post once in each UTC day.
     cost = sum(watch.checked_at.date() < now.date() for watch in watches) if network == Kind.X else 0
-    payer = Source.objects.filter(pk=source.pk if source else None)
+    payer = Source.objects.filter(pk=source.pk if source else 0)
     if cost and payer.filter(billed__gt=F("cap") - cost).exists():
         raise Refusal("The cap on posts read from X is reached.")
     refs = list(dict.fromkeys(watch.ref for watch in watches))

@@ -72,9 +72,9 @@ def _follow(audience: dict[Source, Ears]) -> None:
                 batch, stored_at = Batch(), now
             if refresh:
                 current = {source: Ears.of(source.story) for source in sources()}
-                for source in current.keys() & audience.keys():
-                    source.cursor = {"at": max(at, source.cursor["at"])}
-                    sources().filter(pk=source.pk).update(cursor=source.cursor, **ledger.well())
+                heard = sources().filter(pk__in=[source.pk for source in audience])
+                heard.filter(cursor__at__lt=at).update(cursor={"at": at})
+                heard.update(**ledger.well())
                 if not current or current.keys() - audience.keys():
                     return
                 audience, refreshed_at = current, time.monotonic()
@@ -85,7 +85,7 @@ def _hear(event: jetstream.Event, audience: dict[Source, Ears], batch: Batch) ->
         words = keywords.searchable(post)
         for source, ears in audience.items():
             # The connection may have gone back for another story's sake.
-            if event.at >= source.cursor["at"] and keywords.any_in(ears.keywords, words):
+            if event.at >= source.cursor["at"] and ears.wants(words):
                 batch.posts[post.key] = post
                 batch.keys_by_source.setdefault(source, set()).add(post.key)
     elif event.deleted_post:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from calendar import timegm
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -95,7 +96,7 @@ def _from_entry(entry: Any, base: str, lesser: set[str]) -> PostRecord:
         text="\n".join(dict.fromkeys(filter(None, (Markup(text(entry, "title")).text, content.text)))),
         author=credit or text(entry, "author_detail", "name") or text(entry, "author"),
         url=link,
-        created_at=datetime(*when[:5], min(when[5], 59), tzinfo=UTC) if when else None,
+        created_at=datetime.fromtimestamp(timegm(when), UTC) if when else None,
         sensitive=text(entry, "media_rating", "content").lower() == "adult",
         tags=tuple(text(tag, "term") for tag in objects(entry, "tags")),
     )

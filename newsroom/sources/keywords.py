@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from newsroom.sources.records import PostRecord
 
@@ -17,6 +17,12 @@ def fold(words: str) -> str:
     if not words.isascii():
         words = unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFKD", words.translate(QUOTES))))
     return " ".join(words.casefold().split())
+
+
+@lru_cache(maxsize=1)  # every story asks about one post in turn
+def tokens(folded: str) -> frozenset[str]:
+    """Its whole words, and "", which stands for any word of a script that has no spaces."""
+    return frozenset(["", *re.findall(f"{LETTER}+", folded)])
 
 
 def searchable(record: PostRecord) -> str:
@@ -38,6 +44,11 @@ class Keyword:
     def tag(self) -> str:
         """As a hashtag, without its "#"."""
         return "".join(c for c in "".join(self.words) if c == "_" or unicodedata.category(c)[0] in "LMN")
+
+    @property
+    def hints(self) -> list[str]:
+        """A text that has this keyword has one of these among its `tokens`."""
+        return [max(tokens(" ".join(word for word, _ in way)), key=len) for way in self._ways]
 
     def found_in(self, folded: str) -> bool:
         return any(all(word in folded and whole.search(folded) for word, whole in way) for way in self._ways)

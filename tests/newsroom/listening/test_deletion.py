@@ -10,6 +10,7 @@ from newsroom.models import Copy, Entry, Permission, Post, Story
 from newsroom.models.deletions import Evidence, Notice
 from newsroom.models.gallery import Action, Decision
 from newsroom.sources.records import ImageRecord, PostRecord
+from newsroom.upkeep import discards
 from ranking.models import Picture
 from tests.support.pipeline import photo, upload, work
 from tests.support.webserver import WebServer
@@ -35,6 +36,7 @@ def post(story, local_services):
 
 def delete(post):
     deletion.withdraw(Post.objects.filter(pk=post.pk))
+    discards.flush()
     work()
 
 
@@ -129,7 +131,7 @@ def test_a_picture_that_was_relied_on_leaves_a_record_for_admins_only(post, stor
 
 def test_votes_stay(post, annotator):
     voted = post("a", photo(1))
-    item = Item.objects.create(campaign=Campaign.objects.create(name="Flood"), picture=Picture.objects.get())
+    item = Item.objects.create(campaign=Campaign.objects.create(name="Flood"), picture=Picture.objects.get(), missing=4)
     Vote.objects.create(item=item, annotator=Annotator.objects.create(user=annotator), answer="yes")
     delete(voted)
     assert Vote.objects.get().item.picture.erased

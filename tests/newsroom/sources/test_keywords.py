@@ -1,5 +1,6 @@
 import pytest
 
+from newsroom.listening.ears import Ears
 from newsroom.sources import keywords
 from newsroom.sources.records import ImageRecord, PostRecord
 
@@ -34,11 +35,13 @@ def test_keywords_are_understood_as_people_type_them(typed, understood):
         ("台風", "今日は台風です", True),
         ("sandy", "台風sandyです", True),
         ("태풍", "태풍이 온다", True),
+        ("covid-19", "COVID-19 ward", True),
+        ("#भूकंप", "आज #भूकंप आया", True),
         ("a.*b", "a and b", False),
     ],
 )
 def test_whole_words_match_whatever_their_case_and_accents(typed, text, found):
-    assert keywords.any_in(keywords.parse(typed), keywords.fold(text)) is found
+    assert Ears(keywords.parse(typed), (), frozenset()).wants(keywords.fold(text)) is found
 
 
 def test_alt_text_and_tags_outside_the_text_count():
