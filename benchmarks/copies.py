@@ -109,7 +109,7 @@ def main() -> None:
     options = parser.parse_args()
     random = Random(options.seed)
     samples = [*labelled(), *edited(8 if options.small else 100, random)]
-    press = [] if options.small else rows("press")[::2]
+    press = [] if options.small else rows("press")[::3]
     samples += [Sample(PRESS, row["file"], "photo", Path(row["file"]).read_bytes()) for row in press]
     analyses = [analyse(sample) for sample in samples]
     with scratch_home():

@@ -7,7 +7,7 @@ from there. That file is only a short cut, and can be deleted.
 
 import threading
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -69,14 +69,14 @@ def _catch_up(index: _Index) -> None:
         index.last, index.last_written = ids[-1], written.isoformat() if written else ""
 
 
-def _sketches(codes: tuple[bytes, ...]) -> np.ndarray:
+def _sketches(codes: Iterable[bytes | memoryview]) -> np.ndarray:
     return np.frombuffer(b"".join(codes), np.int8).reshape(-1, SKETCH_SIZE)
 
 
 def _resized() -> _Index:
     count = Sketch.objects.count()
     sample = Sketch.objects.alias(turn=F("id") % (count // SAMPLE + 1)).filter(turn=0).values_list("code", flat=True)
-    return _Index(Neighbours.sized(count, _sketches(tuple(sample))))
+    return _Index(Neighbours.sized(count, _sketches(sample)))
 
 
 def _path() -> Path:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ranking import index
 from ranking.learning.copies import Likeness, Match, match
-from ranking.learning.neighbours import Neighbours, sketch
+from ranking.learning.neighbours import HASHES, Neighbours, sketch
 from ranking.models import Analysis, Sketch
 from ranking.vision.schema import CLASS_TOKEN
 
@@ -52,7 +52,7 @@ class Matcher:
 
         # The batch is searched apart, so that a burst of copies cannot crowd out the stack that they belong to.
         batch = Neighbours.sized()
-        batch.add(np.array(ids), codes, hashes[:, :2])
+        batch.add(np.array(ids), codes, hashes[:, :HASHES])
         with index.current() as earlier:
             found = [*search(earlier), *search(batch)]
         for picture, by_hash, cosines in found:

@@ -8,7 +8,7 @@ from ranking.vision.schema import CLASS_TOKEN
 MAX_READ = 8000  # pictures looked at, however many are copies of one another
 
 
-def nearest(embedding: np.ndarray | bytes, count: int) -> list[tuple[int, float]]:
+def nearest(embedding: np.ndarray | bytes | memoryview, count: int) -> list[tuple[int, float]]:
     """The stacks most like an embedding, with their cosines, nearest first. Its own stack is among them."""
     query = _class_token(embedding)
     # Sketches are rough, so twice as many stacks are measured exactly as are wanted.
@@ -33,6 +33,6 @@ def nearest(embedding: np.ndarray | bytes, count: int) -> list[tuple[int, float]
     return sorted(cosines, key=lambda pair: (-pair[1], pair[0]))[:count]
 
 
-def _class_token(embedding: np.ndarray | bytes) -> np.ndarray:
+def _class_token(embedding: np.ndarray | bytes | memoryview) -> np.ndarray:
     values = embedding if isinstance(embedding, np.ndarray) else np.frombuffer(embedding, np.float16)
     return values[CLASS_TOKEN].astype(np.float32)

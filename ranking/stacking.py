@@ -22,7 +22,8 @@ ALTERED = 3  # merit lost
 
 def assign(pictures: Sequence[Picture]) -> set[int]:
     """Stack analysed pictures. One that has a stack keeps it, and has its merit and its place in the index renewed."""
-    changed: set[int] = set()
+    # Stacks emptied by a run that was killed before its caller could clear them away.
+    changed = set(Stack.objects.filter(anchor=None).values_list("id", flat=True))
     for start in range(0, len(pictures), BATCH):
         changed |= _assign([picture.id for picture in pictures[start : start + BATCH]])
     stored = Picture.objects.only("stack_id", "merit").in_bulk([picture.id for picture in pictures])
@@ -160,6 +161,7 @@ def remove(pictures: Iterable[Picture]) -> set[int]:
     leaving = Picture.objects.filter(id__in=ids, stack__isnull=False)
     changed = set(leaving.values_list("stack_id", flat=True))
     leaving.update(stack=None)
+    Sketch.objects.filter(picture__in=ids).delete()
     Stack.vouched.through.objects.filter(picture__in=ids).delete()
     _reanchor(ids, changed)
     return changed

@@ -1,7 +1,8 @@
-"""An index of pictures by embedding and by hash, in about 250 bytes each, searched without visiting them all."""
+"""An index of pictures by embedding and by hash, in about 200 bytes each, searched without visiting them all."""
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import faiss
 import numpy as np
@@ -50,6 +51,7 @@ class Neighbours:
     def sized(cls, count: int = 0, sample: np.ndarray | None = None) -> "Neighbours":
         """An empty index that suits `count` pictures. Past FLAT it needs a sample of their sketches."""
         kind, metric = faiss.ScalarQuantizer.QT_4bit_uniform, faiss.METRIC_INNER_PRODUCT
+        sketches: faiss.Index
         if sample is None or count <= FLAT:
             sketches, capacity = faiss.IndexScalarQuantizer(SKETCH_SIZE, kind, metric), FLAT
         else:
@@ -60,7 +62,7 @@ class Neighbours:
             centres.add(means.centroids)
             sketches = faiss.IndexIVFScalarQuantizer(centres, SKETCH_SIZE, cells, kind, metric, False)
             sketches.nprobe, capacity = PROBES, GROWTH * count
-        sketches.train(np.float32([[-_RANGE], [_RANGE]]).repeat(SKETCH_SIZE, axis=1))
+        sketches.train(np.array([[-_RANGE], [_RANGE]], np.float32).repeat(SKETCH_SIZE, axis=1))
         # Hashes under 8 bits apart differ by at most one bit in one of their four quarters, so none is missed.
         hashes = faiss.IndexBinaryMultiHash(64, 4, 16)
         hashes.nflip = 1
@@ -96,7 +98,7 @@ class Neighbours:
             found.append(list(dict.fromkeys(ids.tolist()))[:count])
         return found
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def arrays(self) -> dict[str, Any]:
         return {
             "sketches": faiss.serialize_index(self.sketches),
             "hashes": faiss.serialize_index_binary(self.hashes),

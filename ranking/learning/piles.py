@@ -11,7 +11,7 @@ from itertools import islice
 
 PILES_TRIED = 5  # for each picture
 MEMBERS_TRIED = 4  # in a pile whose anchor it does not match
-SAMPLE = 15  # members that a would-be anchor is compared with
+SAMPLE = 32  # members that a would-be anchor is compared with
 MISSES = 0.25  # the share of them that it may fail
 
 

@@ -20,6 +20,9 @@ def merit(frame: Frame, grey: np.ndarray, box: Box) -> float:
     small = fit(content, 256, 256)
     size = math.log2(frame.width * frame.height * share * _sharpness(content) ** 2)
     border = 1.5 * min(1, 12 * (1 - share)) + 2 * (1 - share)
+    # Tilting leaves the corners empty, and so do rounded frames.
+    corners = grey[[0, 0, -1, -1], [0, -1, 0, -1]]
+    border = max(border, 1.0 * (corners.max() < 4 or corners.min() > 251))
     # Sharing apps cut pictures square, and filter them on the way.
     square = 0.7 * (frame.width == frame.height)
     return size - border - square - _caption(small) - _filter(frame.rgb[box], small)

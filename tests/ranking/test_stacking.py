@@ -87,6 +87,7 @@ def test_an_original_unites_the_stacks_of_two_crops():
     assert stacking.assign([original]) == {left.stack_id, right.stack_id}
     assert groups() == apart({left, right, original})
     assert original.stack_id == left.stack_id and original.stack.anchor == original
+    assert right.stack_id in stacking.assign([original])  # as after a crash, until the empty stack is deleted
 
 
 def test_a_burst_of_copies_finds_the_stack_from_before():
