@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING, Any
 from django.utils.text import slugify
 
 from newsroom.models import Entry, Status, Story, Verdict
+from newsroom.models.deletions import Handout
 from newsroom.tables.writing import csv_bytes
 from newsroom.trust import signals
 from newsroom.trust.dossier import Dossier, dossiers
@@ -62,7 +63,9 @@ def credited(dossier: Dossier) -> "Embedded":
         data = dossier.picture.read()
     except FileNotFoundError:
         raise Refusal("The picture's file has been deleted.") from None
-    return embed(data, Notice(**_notice(dossier)))
+    result = embed(data, Notice(**_notice(dossier)))
+    Handout.objects.create(story=dossier.story, picture=dossier.picture, post=dossier.source)
+    return result
 
 
 def _notice(dossier: Dossier) -> dict[str, str]:

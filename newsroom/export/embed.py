@@ -92,7 +92,10 @@ def embed(data: bytes, notice: Notice) -> Embedded:
     out = io.BytesIO()
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     Image.fromarray(decode(data, None).rgb).save(out, kind, quality=97, subsampling=0, icc_profile=srgb)
-    return Embedded(_write(out.getvalue(), original, notice, orientation=None), SUFFIXES[kind], False)
+    try:
+        return Embedded(_write(out.getvalue(), original, notice, orientation=None), SUFFIXES[kind], False)
+    except exiv2.Exiv2Error as error:
+        raise Refusal(f"The credit cannot be written into this picture: {error.message}.") from error
 
 
 def _with_own_rights(notice: Notice, own: dict[str, Any]) -> Notice:

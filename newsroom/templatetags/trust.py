@@ -8,12 +8,12 @@ from django.utils.html import format_html
 from newsroom.models import Clearance, Entry, Story, Verification
 from newsroom.trust import signals
 from newsroom.trust.dossier import NETWORKS, dossier_of
-from newsroom.trust.spread import BARS
 from newsroom.trust.warnings import warnings
 
 register = template.Library()
 
 MAX_POSTERS = 25
+MIN_BARS = 12  # room is left for this many, so that two posts do not draw two slabs
 
 
 @register.inclusion_tag("trust/flags.html")
@@ -26,7 +26,7 @@ def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any
     dossier = dossier_of(entry)
     firsts = {post.author: post for post in reversed(dossier.holding.posts)}
     posters = [post for post in dossier.holding.posts if firsts[post.author] is post][:MAX_POSTERS]
-    if dossier.source and dossier.source not in posters:
+    if dossier.source in dossier.holding.posts and dossier.source not in posters:
         posters.append(dossier.source)
     return {
         "entry": entry,
@@ -36,7 +36,7 @@ def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any
         "verifications": Verification.choices,
         "clearances": Clearance.choices,
         "clock_wrong": "taken" in dossier.file and not signals.taken_at(dossier.file, entry.posted_at),
-        "bars": BARS,
+        "bars": max(len(dossier.spread.counts), MIN_BARS) if dossier.spread else 0,
     }
 
 

@@ -94,6 +94,8 @@ class Dossier:
             Clearance.ASKED.value: ["Permission has been asked, and not yet given."],
             Clearance.REFUSED.value: ["Permission was refused."],
         }.get(self.clearance, [])
+        if self.grant and self.grant.post and self.grant.post.deleted_at:
+            reasons.append("The post that it was cleared with has since been deleted.")
         if self.entry.verdict == Verdict.DISCREDITED:
             reasons.insert(0, f"An editor found it {self.entry.verification}.")
         return " ".join(reasons)

@@ -33,7 +33,7 @@ class Signals:
 # A word, with the marks that Devanagari and Arabic write inside one, or the end of a clause.
 TOKEN = re.compile(r"\w[\w\u0900-\u0963\u064b-\u065f]*(?:'\w+)?|[.,;:!?\n]")
 # Nobody says anything by the spelling of a link or a handle, and an eyewitness often calls out to "@nytimes".
-LINKS_AND_HANDLES = re.compile(r"https?://\S+|@[\w.@-]*\w")
+LINKS_AND_HANDLES = re.compile(r"https?://\S+|@[\w.@-]{0,100}\w")
 STRETCHED = re.compile(r"(\w)\1{2,}")  # "faaaake"
 FAKE_TAG = re.compile(r"#fake(?=photo|pic|image|foto)", re.IGNORECASE)
 CLAUSE_ENDS = set(".,;:!?\n")
@@ -51,6 +51,7 @@ NEWSPAPER = re.compile(
     rf"(?:[A-Z][\w.]{{1,20}}[ -]){{1,4}}(?:{words.MASTHEADS.replace(' ', '|')})\b(?! Square| Office)"
 )
 
+MAX_READ = 2000  # characters of a post, which bounds the caches below
 # Two days leave room for a camera clock in any time zone, and for one that is set a day wrong.
 LONG_BEFORE = timedelta(days=2)
 
@@ -92,10 +93,14 @@ def is_repost(post: Posted) -> bool:
     return post.is_repost or bool(REPOST.search(post.text))
 
 
-# A stack is assessed again with every new post, so each text is read once.
-@lru_cache(maxsize=20_000)
 def disputes(text: str) -> bool:
     """Whether a post calls its picture fake, or asks if it is."""
+    return _disputes(text[:MAX_READ])
+
+
+# A stack is assessed again with every new post, so each text is read once.
+@lru_cache(maxsize=20_000)
+def _disputes(text: str) -> bool:
     text = LINKS_AND_HANDLES.sub(" ", text)
     tokens = _tokens(STRETCHED.sub(r"\1", FAKE_TAG.sub("fake ", text)))
     if any(not _negated(tokens, start, end) for start, end, _ in _find(DISPUTES, tokens)):
@@ -140,7 +145,7 @@ def _agencies(posts: Sequence[Posted], metadata: list[dict[str, Any]]) -> Iterat
         yield from (_credited(fields.get(name, "")) for name in ("credit", "creator", "copyright"))
         yield from (_named(fields.get(name, "")) for name in ("credit", "creator", "copyright", "caption"))
     for post in posts:
-        yield _named(post.text) or _account(post.author)
+        yield _named(post.text[:MAX_READ]) or _account(post.author[:MAX_READ])
 
 
 @lru_cache(maxsize=20_000)

@@ -48,7 +48,7 @@ def clear(
         Story.lock(entry.story_id)
         dossier = dossier_of(entry)
         if post is None:
-            post = dossier.source.pk if dossier.source else None
+            post = dossier.source.pk if dossier.source and not dossier.source.deleted_at else None
         elif all(post != carrying.pk for carrying in dossier.holding.posts):
             raise Refusal("That post does not carry this picture.")
         # If the stack is split later, the permission goes with the copy that its giver posted.

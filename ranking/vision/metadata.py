@@ -145,9 +145,11 @@ def _text(value: Any) -> str:
         value = value.decode("latin-1")
     if not isinstance(value, str):
         return ""
-    # EXIF and IIM name no dependable encoding, and arrive here as Latin-1. Most writers mean UTF-8.
+    # EXIF and IIM name no dependable encoding, and arrive here as Latin-1. Writers mean UTF-8 or Windows-1252.
     with suppress(UnicodeError):
-        value = value.encode("latin-1").decode()
+        raw = value.encode("latin-1")
+        value = raw.decode("cp1252", errors="replace")
+        value = raw.decode()
     return UNPRINTABLE.sub(" ", value).strip()[:MAX_TEXT]
 
 

@@ -4,7 +4,9 @@ const domNode = document.querySelector("#reference");
 SwaggerUIBundle({
   domNode,
   url: domNode.dataset.schema,
-  deepLinking: true,
+  // Its highlighting is short of contrast, and it nests a link in each operation's button.
+  syntaxHighlight: false,
+  plugins: [({ React }) => ({ components: { DeepLink: ({ text }) => React.createElement("span", null, text) } })],
   defaultModelsExpandDepth: -1,
   // Left on, it would send the schema's address to its makers' validator.
   validatorUrl: null,

@@ -5,9 +5,9 @@ const TYPED_IN = "input:not([type=radio], [type=checkbox]), select, textarea";
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest(TYPED_IN)) return;
-  const target = [...document.querySelectorAll("[data-trust-key]")].find((each) => each.dataset.trustKey === event.key);
-  // While the next picture's panel loads, the last one's is hidden or inert, and must not be acted on.
-  if (!target?.checkVisibility() || target.closest("[inert]")) return;
+  const key = event.key?.toLowerCase();
+  const target = [...document.querySelectorAll("[data-trust-key]")].find((each) => each.dataset.trustKey === key);
+  if (!target) return;
   target.focus();
   if (document.activeElement !== target) return; // another dialog lies over it
   event.preventDefault();
@@ -27,3 +27,6 @@ document.addEventListener("click", async ({ target }) => {
     toast("Selected. Press Ctrl+C or ⌘C to copy it.");
   }
 });
+
+// Enter in a field saves it. Focus then leaves the field, so that the next key is a command and not a letter.
+document.addEventListener("submit", ({ target, submitter }) => target.closest(".trust") && submitter?.focus());

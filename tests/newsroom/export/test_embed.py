@@ -94,6 +94,17 @@ def test_latin_iim_survives_the_change_to_utf8():
     assert tags(embed(tagged(plain(), "-IPTC:By-line=José"), NOTICE).data)["IPTC:By-line"] == "José"
 
 
+@pytest.mark.parametrize("date", ["2012-10-29", "2012-10-29T20:15:00", "0001-01-02T00:00:00+23:59"])
+def test_any_date_can_be_written(date):
+    read = tags(embed(plain(), Notice(date=date)).data)
+    assert read["IPTC:DateCreated"] == read["XMP:DateCreated"][:10] == date[:10].replace("-", ":")
+
+
+def test_a_notice_too_large_for_the_format_is_refused():
+    with pytest.raises(Refusal, match="cannot be written"):
+        embed(plain(), Notice(**dict.fromkeys(Notice.__slots__, "&" * 2000) | {"date": ""}))
+
+
 def test_text_is_never_read_as_an_instruction():
     read = tags(embed(plain(), Notice(caption='lang="de" a\0b', credit='type="Bag" x', creator="type=Seq")).data)
     assert (read["XMP:Description"], read["XMP:Credit"].strip()) == ('lang="de" a b', 'type="Bag" x')

@@ -70,6 +70,15 @@ def test_the_person_asked_stays_the_source(story, editor):
     assert dossier_of(entry).source.author == "doubter"
 
 
+def test_a_grant_must_be_confirmed_once_its_post_is_deleted(story, editor):
+    entry = posted(story)
+    states.clear(entry, editor, "granted", credit="Witness")
+    Post.objects.filter(author="witness").update(deleted_at=datetime.now(UTC))
+    assert "has since been deleted" in dossier_of(entry).obstacle
+    states.clear(entry, editor, "granted", credit="Witness")
+    assert dossier_of(entry).obstacle == ""
+
+
 def test_after_a_split_permission_goes_with_the_copy_that_its_giver_posted(story, editor):
     entry = posted(story)
     given = entry.picture

@@ -73,8 +73,8 @@ def test_every_format_gives_its_fields(kind):
 
 
 def test_iim_alone_is_read_in_either_encoding():
-    tags = ("-IPTC:By-line=José", "-IPTC:City=Hoboken", "-IPTC:DateCreated=2012:10:29")
-    expected = {"creator": "José", "place": "Hoboken", "taken": "2012-10-29"}
+    tags = ("-IPTC:By-line=José O’Neill", "-IPTC:City=Hoboken", "-IPTC:DateCreated=2012:10:29")
+    expected = {"creator": "José O’Neill", "place": "Hoboken", "taken": "2012-10-29"}
     assert read_metadata(tagged(plain(), *tags)) == expected
     assert read_metadata(tagged(plain(), "-IPTC:CodedCharacterSet=UTF8", *tags)) == expected
 
