@@ -113,7 +113,7 @@ MENUS = {
             "granted": ("Permission granted", Q(permission=Clearance.GRANTED)),
             "any": ("Everything", Q()),
         },
-        otherwise=Q(status__in=[Status.UNDECIDED, Status.PICKED]),
+        otherwise=~Q(status=Status.REJECTED),
     ),
 }
 
