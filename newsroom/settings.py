@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from newsroom import environment
+from newsroom import environment, logs
 
 ROOT = Path(__file__).resolve().parents[1]
 HOME = environment.home()
@@ -192,7 +192,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s[%(process)d] %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": [logs.tidy]}},
     # Other libraries' chatter stays off: HTTP clients log addresses, and a feed's address can be a secret.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -47,6 +47,7 @@ def prepare() -> None:
 def download(repository: str, revision: str, name: str) -> Path:
     """A file from the Hugging Face hub, or from its client's own cache. The client shows the progress."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # or it reports each of its retries
     from huggingface_hub import hf_hub_download
 
     try:

@@ -27,5 +27,7 @@ class Command(HomeCommand):
                 self.stdout.write(f"{fault}\t{remedy}".rstrip())
                 left[fault.kind] += not remedy
         if left.total():
-            raise Refusal(f"Faults remain: {', '.join(f'{count:,} {kind}' for kind, count in (+left).items())}.")
+            raise Refusal(
+                f"Faults remain: {', '.join(f'{count:,} {kind}' for kind, count in sorted((+left).items()))}."
+            )
         self.stdout.write("Every fault is seen to." if left else "Every file is in order.")

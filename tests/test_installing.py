@@ -1,0 +1,68 @@
+"""Both ways of installing, each into a new environment outside the checkout. They need a package index."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.pipeline import photo
+from tests.support.records import ROOT
+from tests.support.servers import wait_for
+from tests.support.site import Site
+
+# uv links the dependencies from its cache, where pip would unpack them twice over.
+UV = [sys.executable, "-m", "uv", "--quiet", "--system-certs"]
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert not done.returncode, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as Git would hold it, committed or not."""
+    folder = tmp_path_factory.mktemp("source") / "photodesk"
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", ".venv", "__pycache__", ".*_cache"))
+    run("git", "init", folder)
+    run("git", "add", ".", cwd=folder)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    run("git", *identity, "commit", "--message=Everything", cwd=folder)
+    return folder
+
+
+def from_a_wheel(repository, python):
+    run(*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", python.parents[2], repository)
+    run(*UV, "pip", "install", "--python", python, *python.parents[2].glob("*.whl"))
+
+
+def from_git(repository, python):
+    run(*UV, "pip", "install", "--python", python, "--requirement", repository / "requirements.txt")
+    run(*PIP, "--python", python, "install", f"git+{repository.as_uri()}")
+
+
+@pytest.mark.parametrize("install", [from_a_wheel, from_git])
+def test_an_installed_photodesk_ranks_and_serves(install, repository, tmp_path, monkeypatch):
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    install(repository, tmp_path / "env" / "bin" / "python")
+    monkeypatch.setattr("tests.support.site.COMMAND", str(tmp_path / "env" / "bin" / "photodesk"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "1.jpg").write_bytes(photo(1))
+
+    with Site(tmp_path / "site", PYTHONPATH="", PHOTODESK_JOBS="1") as site:
+        assert site.ask("import ranking; answer = ranking.__file__").startswith(f"{tmp_path / 'env'}{os.sep}")
+        (row,) = site.rank("1.jpg")
+        assert 0 <= row["score"] <= 1
+
+        site.start()
+        admin = site.join()
+        admin.post("/api/stories/1/uploads/", files={"files": ("2.jpg", photo(2))}).raise_for_status()
+        wait_for(lambda: admin.get("/api/stories/1/progress/").json()["ranked"] == 2, what="the workers")
+        for page in ("/", "/stories/1/", "/campaigns/", "/status/", "/api/docs/"):
+            assets = re.findall(r'"(/static/[^"]+)"', admin.get(page).raise_for_status().text)
+            assert {admin.get(asset).status_code for asset in assets} == {200}
+        assert "Traceback" not in site.log
