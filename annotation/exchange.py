@@ -91,9 +91,9 @@ def import_grades(campaign: Campaign, stream: IO[bytes], name: str) -> str:
     table, rows = read_grades(stream, name)
     find = _finder(campaign, table)
     grades: dict[int, float] = {}
-    for index, item, grade in rows:
-        if grades.setdefault(find(index, item), grade) != grade:
-            raise table.refusal(index, f"{quote(item)} has another grade above; keep one of the two")
+    for index, cell, grade in rows:
+        if grades.setdefault(find(index, cell), grade) != grade:
+            raise table.refusal(index, f"{quote(cell)} has another grade above; keep one of the two")
     with transaction.atomic():
         campaign.lock()
         short = [item for item in campaign.items.all() if item.pk in grades and item.tally.votes < campaign.min_votes]

@@ -1,6 +1,6 @@
 from django import forms
 
-from annotation import campaigns, invites
+from annotation import campaigns
 from annotation.models import Campaign
 from newsroom.models import Story
 
@@ -36,12 +36,6 @@ class CampaignForm(forms.ModelForm):
     class Meta:
         model = Campaign
         fields = campaigns.SETTINGS
-
-
-class InviteForm(forms.Form):
-    days = forms.IntegerField(
-        label="Days until it expires", min_value=1, max_value=invites.MOST_DAYS, initial=invites.USUAL_DAYS
-    )
 
 
 class ImportForm(forms.Form):

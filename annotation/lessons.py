@@ -11,9 +11,11 @@ from annotation import tally
 from annotation.models import Annotator, Answer, Campaign, Item, Vote
 from newsroom.models import Copy, Override
 from ranking import judging
+from ranking.errors import Refusal
 from ranking.learning.batch import SOCIAL, Batch
 from ranking.learning.consensus import estimate
 from ranking.learning.retraining.graded import Corrections, Graded
+from ranking.models import State
 from ranking.vision import schema
 
 MOST_CORRECTIONS = 3000
@@ -57,6 +59,10 @@ class Split:
 
 def split() -> Split:
     """Every graded picture, on the side that it was given when it was sampled."""
+    if waiting := Item.objects.filter(campaign__teaches=True, picture__state=State.WAITING).graded().count():
+        raise Refusal(
+            f"Graded pictures are being analysed again for this release ({waiting:,} left). Retrain after that."
+        )
     examples = _examples()
     # Campaigns that no longer teach count too, since the live model may have learnt from them.
     trained = Item.objects.filter(held_out=False)

@@ -52,7 +52,7 @@ class GroundTruth:
         self.items = {item.pk: item for item in campaign.items.select_related("picture").defer("picture__metadata")}
         votes = Vote.objects.filter(item__campaign=campaign)
         self.annotators = Annotator.objects.filter(pk__in=votes.values("annotator")).in_bulk()
-        self.votes = [
+        self.votes: list[Any] = [
             vote
             for vote in votes.values_list("item", "annotator", "answer", "seconds", named=True)
             # Voting goes on while this is read.

@@ -1,12 +1,13 @@
 """Accuracy of the vote consensus on five public crowd-labelling sets, beside the best published figure."""
 
 import csv
-import os
 from pathlib import Path
 
+from benchmarks.home import DATA
+from benchmarks.stopwatch import row, table
 from ranking.learning.consensus import estimate
 
-VOTES = Path(os.environ.get("PHOTODESK_SHARED", Path(__file__).parents[2] / "shared")) / "data" / "votes"
+VOTES = DATA / "votes"
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -15,17 +16,17 @@ def rows(path: Path) -> list[dict[str, str]]:
 
 
 def accuracy(folder: Path) -> float:
-    answers = [(row["item"], row["worker"], row["answer"] == "1") for row in rows(folder / "answers.csv")]
+    answers = [(line["item"], line["worker"], line["answer"] == "1") for line in rows(folder / "answers.csv")]
     probability = estimate(answers).probability
-    right = [(probability[row["item"]] > 0.5) == (row["truth"] == "1") for row in rows(folder / "truth.csv")]
+    right = [(probability[line["item"]] > 0.5) == (line["truth"] == "1") for line in rows(folder / "truth.csv")]
     return sum(right) / len(right)
 
 
 def main() -> None:
-    print("| Set | Majority vote | Photodesk | Best published | Target |\n|---|---|---|---|---|")
+    table("Set", "Majority vote", "Photodesk", "Best published", "Target")
     for published in rows(VOTES / "RESULTS.csv"):
         name, majority, best = published["set"], float(published["majority"]), float(published["best_published"])
-        print(f"| {name} | {majority:.1%} | {accuracy(VOTES / name):.1%} | {best:.1%} | {best - 0.01:.1%} |")
+        row(name, *(f"{share:.1%}" for share in (majority, accuracy(VOTES / name), best, best - 0.01)))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import simulated
+from benchmarks.stopwatch import row, table
 from ranking.learning.batch import Batch
 from ranking.learning.metrics import average_precision
 from ranking.learning.model import Model
@@ -50,14 +51,13 @@ def main() -> None:
     pictures = simulated.photographs(every=8 if small else 1)
     other = simulated.other_taste(pictures)
     same = simulated.standard(Model.starter().judge(pictures.batch).score)
-    print(f"MAP on {len(pictures.batch):,} real pictures with simulated votes: mean of {runs} runs (worst run).\n")
-    print("| Voters' taste | Sampling | Starter |", " | ".join(f"{size:,} pictures" for size in sizes), "|")
-    print("|---" * (3 + len(sizes)) + "|")
+    print(f"MAP on {len(pictures.batch):,} real pictures with simulated votes: mean of {runs} runs (worst run).")
+    table("Voters' taste", "Sampling", "Starter", *(f"{size:,} pictures" for size in sizes))
     for name, taste, unsure in (("Differs", other, False), ("Differs", other, True), ("The starter's", same, False)):
         with threadpool_limits(1):
             found = np.array([curve(pictures.batch, taste, sizes, unsure, seed) for seed in range(runs)])
-        cells = " | ".join(f"{column.mean():.3f} ({column.min():.3f})" for column in found.T)
-        print(f"| {name} | {'least sure' if unsure else 'random'} | {cells} |")
+        cells = [f"{column.mean():.3f} ({column.min():.3f})" for column in found.T]
+        row(name, "least sure" if unsure else "random", *cells)
 
 
 if __name__ == "__main__":

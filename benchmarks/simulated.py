@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
@@ -10,8 +9,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.stats import norm, rankdata
 
 from annotation import tally
+from benchmarks.home import DATA
 from ranking.learning.batch import SOCIAL, Batch
 from ranking.learning.consensus import estimate
 from ranking.learning.model import Model
@@ -20,7 +21,6 @@ from ranking.vision import schema, weights
 from ranking.vision.decode import decode
 from ranking.vision.describe import describe
 
-DATA = Path(os.environ.get("PHOTODESK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 FOLDERS = ("tweets", "press", "quality", "sandy")
 VOTERS = 7  # the last of them tosses a coin
 VOTER_NOISE, VOTER_BIAS = 0.8, 0.3  # in standard deviations of taste
@@ -73,8 +73,6 @@ def photographs(every: int = 1) -> Pictures:
 
 def standard(values: np.ndarray) -> np.ndarray:
     """By rank, so that a few extreme pictures do not make up the whole of a taste."""
-    from scipy.stats import norm, rankdata
-
     return norm.ppf(rankdata(values) / (len(values) + 1))
 
 

@@ -50,7 +50,7 @@ class Campaign(models.Model):
 
 class Items(models.QuerySet["Item"]):
     def showable(self) -> "Items":
-        return self.filter(picture__state=State.DONE, picture__erased=False)
+        return self.filter(picture__erased=False).exclude(picture__state=State.REFUSED)
 
     def graded(self) -> "Items":
         enough = Q(yes__gte=models.F("campaign__min_votes") - models.F("no"))
@@ -59,7 +59,7 @@ class Items(models.QuerySet["Item"]):
     def with_sensitivity(self) -> "Items":
         """A picture is sensitive here if it, or any copy of it, is so in any story."""
         flagged = Entry.objects.filter(stack=OuterRef("picture__stack"), sensitive=True)
-        return self.annotate(sensitive=Q(flagged=True) | Q(picture__sensitive=True) | Exists(flagged))
+        return self.annotate(sensitive=Q(flagged=True) | Q(picture__sensitive=True) | Q(Exists(flagged)))
 
 
 class Item(models.Model):
@@ -86,6 +86,7 @@ class Item(models.Model):
     missing = models.PositiveSmallIntegerField()
 
     objects = Items.as_manager()
+    sensitive: bool  # only from `with_sensitivity`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["campaign", "picture"], name="one_item_a_picture")]

@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import ballots, campaigns, exchange, invites, references
-from annotation.forms import CampaignForm, ImportForm, InviteForm, NewCampaignForm
+from annotation import ballots, campaigns, exchange, references
+from annotation.forms import CampaignForm, ImportForm, NewCampaignForm
 from annotation.models import Annotator, Campaign
 from annotation.truth import GroundTruth
 from annotation.views.notices import refusal_as_notice, valid
@@ -21,27 +21,9 @@ CAMPAIGNS_A_PAGE, PICTURES_A_PAGE = 20, 60
 
 @needs(Role.ADMIN)
 def index(request: SignedIn) -> HttpResponse:
-    link = ""
-    if request.method == "POST":
-        with refusal_as_notice(request):
-            link = request.build_absolute_uri(invites.issue(request.user, valid(InviteForm(request.POST))["days"])[1])
     page = Paginator(Campaign.objects.all(), CAMPAIGNS_A_PAGE).get_page(request.GET.get("page"))
-    context = {
-        "page": page,
-        "rows": [(campaign, campaigns.standing(campaign)) for campaign in page],
-        "invites": invites.usable().order_by("-pk"),
-        "invite_form": InviteForm(),
-        "link": link,
-    }
-    return render(request, "annotation/campaigns.html", context)
-
-
-@needs(Role.ADMIN)
-@require_POST
-def revoke_invite(request: SignedIn, pk: int) -> HttpResponse:
-    invites.revoke(pk)
-    messages.success(request, "The link is revoked. Those who joined by it stay.")
-    return redirect("campaigns")
+    rows = [(campaign, campaigns.standing(campaign)) for campaign in page]
+    return render(request, "annotation/campaigns.html", {"page": page, "rows": rows})
 
 
 @needs(Role.ADMIN)

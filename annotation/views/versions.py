@@ -74,7 +74,7 @@ def report(request: SignedIn, pk: int) -> HttpResponse:
     found = version.report
     shown = {top["item"] for model in found["models"] for top in model["top"]}
     items = Item.objects.filter(picture__sha256__in=shown).showable().with_sensitivity()
-    sensitive = dict(items.values_list("picture__sha256", "sensitive"))
+    sensitive = {item.picture.sha256: item.sensitive for item in items.select_related("picture")}
     context = {
         "version": version,
         "report": found,
@@ -95,7 +95,7 @@ def _model(model: dict[str, Any], sensitive: dict[str, bool]) -> dict[str, Any]:
         lead = model["lead_over_live"].get(name)
         tone = "" if not lead else "better" if lead[0] > 0 else "worse" if lead[1] < 0 else ""
         cells.append(
-            {"value": model["measures"][name], "lead": lead and f"{lead[0]:+.2f} to {lead[1]:+.2f}", "tone": tone}
+            {"value": model["measures"][name], "lead": lead and f"{lead[0]:+.3f} to {lead[1]:+.3f}", "tone": tone}
         )
     return {
         "name": model["name"],

@@ -88,11 +88,3 @@ def test_the_api_does_the_same(story, taste, as_admin):
     assert f"{item['item']},7.0,1,0".encode() in b"".join(as_admin.get(f"{home}grades/"))
     as_admin.patch(f"/api/annotators/{results['annotators'][0]['annotator']['id']}/", {"excluded": True}, JSON)
     assert (as_admin.get(f"{home}results/").json()["standing"]["graded"], Vote.objects.count()) == (0, 1)
-
-
-def test_an_invite_link_works_until_it_is_revoked(as_admin):
-    invite = as_admin.post("/api/annotator-invites/", {"days": 2}, JSON).json()
-    assert Client().get(invite["link"]).status_code == 200
-    assert as_admin.get("/api/annotator-invites/").json()["results"] == [{**invite, "link": None}]
-    as_admin.post(reverse("revoke-annotator-invite", args=[invite["id"]]))
-    assert Client().get(invite["link"]).status_code == 410

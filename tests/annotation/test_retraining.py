@@ -105,6 +105,13 @@ def test_too_few_votes_are_refused_before_anything_is_queued(story, as_admin):
     assert not Training.objects.exists()
 
 
+def test_retraining_waits_for_pictures_that_are_being_analysed_again(story):
+    voted(story, 60)
+    Picture.objects.filter(pk=Item.objects.first().picture_id).update(**Picture.fresh())
+    with pytest.raises(Refusal, match="being analysed again"):
+        retraining.request()
+
+
 def test_a_failed_run_leaves_the_live_model_alone(story, as_admin, monkeypatch):
     voted(story, 60)
     judging.promote(retrain().version)

@@ -12,7 +12,7 @@ from tests.support.pipeline import photo
 from tests.support.servers import wait_for
 from tests.support.site import PASSWORD
 
-PICTURES = 56
+PICTURES = 50
 RESTORE_ALL = "from tests.support.pipeline import keep_all; keep_all(Story.objects.get())"
 # All that a simulated annotator knows is what the page shows: the picture's brightness, or null when none is left.
 LOOK = """() => {
@@ -35,7 +35,7 @@ def write_photos(folder):
 
 def join(visitor, link, name):
     page = visitor.visit(None, link, viewport={"width": 900, "height": 600})
-    page.set_default_timeout(90_000)
+    page.context.set_default_timeout(90_000)
     page.locator("[name=username]").fill(name)
     page.locator("[name=password1]").fill(PASSWORD)
     page.locator("[name=password2]").fill(PASSWORD)
@@ -63,15 +63,15 @@ def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site
     visitor = Visitor(browser, site.url)
     try:
         gallery = join(visitor, site.link, "admin")
+        gallery.goto("/stories/1/?fold=none")  # made-up pictures all pass for one scene
         before = gallery_order(gallery)
         admin = gallery.context.new_page()
         admin.goto("/campaigns/new/")
         admin.get_by_label("Name").fill("Dusk")
         admin.get_by_label("Dusk").check()
         admin.get_by_role("button", name="Start the campaign").click()
-        admin.get_by_role("link", name="Invite", exact=True).click()
-        admin.get_by_role("button", name="Make a link").click()
-        link = admin.locator("#invite-link").inner_text()
+        admin.get_by_role("button", name="Invite annotators").click()
+        link = admin.locator("#link").input_value()
 
         for number in range(1, 8):
             page = join(visitor, link, f"annotator-{number}")

@@ -51,9 +51,9 @@ def likes_bright(batch):
     return batch.features[:, LUMINANCE].argsort().argsort() / (len(batch) - 1)
 
 
-def add_entries(story, count, seed=0, batch=None):
+def add_entries(story, count, seed=0):
     """Kept entries with numbers and no files. Returns `likes_bright` by picture id."""
-    batch = batch or made_up(count, seed)
+    batch = made_up(count, seed)
     judged = Model.starter().judge(batch)
     stacks = Stack.objects.bulk_create(Stack() for _ in range(count))
     shape = {"width": 480, "height": 320}
