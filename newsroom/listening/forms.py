@@ -21,7 +21,7 @@ class BriefForm(forms.ModelForm):
 class StartForm(forms.Form):
     """The sources that need no key, offered to a story that has none."""
 
-    bluesky = forms.BooleanField(label="Listen on Bluesky", initial=True, required=False)
+    bluesky = forms.BooleanField(label="Listen on Bluesky", label_suffix="", initial=True, required=False)
     mastodon = forms.CharField(
         label="Listen on this Mastodon server", initial="mastodon.social", max_length=300, required=False
     )
@@ -46,6 +46,7 @@ class SourceForm(forms.ModelForm):
     def __init__(self, kind: Kind, data: Any = None) -> None:
         super().__init__(data, auto_id=f"{kind}_%s")
         self.kind = kind
+        self.fields["filtered"].label_suffix = ""
         self.fields = {name: self.fields[name] for name in self.FIELDS[kind]}
         if address := self.fields.get("address"):
             address.required = True

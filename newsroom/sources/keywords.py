@@ -9,6 +9,8 @@ from newsroom.sources.records import PostRecord
 
 # Thai, Lao, Khmer, Chinese, Japanese and Korean put no space after a word, so their letters mark no boundary.
 LETTER = r"[^\W\u0e00-\u0eff\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]"
+WORD = re.compile(f"{LETTER}+")
+MID_WORD = re.compile(f"(?<={LETTER})(?={LETTER})")
 ACCENTS = re.compile("[\u0300-\u036f]")
 QUOTES = str.maketrans("‘’“”", "''\"\"")
 
@@ -22,7 +24,7 @@ def fold(words: str) -> str:
 @lru_cache(maxsize=1)  # every story asks about one post in turn
 def tokens(folded: str) -> frozenset[str]:
     """Its whole words, and "", which stands for any word of a script that has no spaces."""
-    return frozenset(["", *re.findall(f"{LETTER}+", folded)])
+    return frozenset(["", *WORD.findall(folded)])
 
 
 def searchable(record: PostRecord) -> str:
@@ -48,22 +50,24 @@ class Keyword:
     @property
     def hints(self) -> list[str]:
         """A text that has this keyword has one of these among its `tokens`."""
-        return [max(tokens(" ".join(word for word, _ in way)), key=len) for way in self._ways]
+        return [max(tokens(" ".join(way)), key=len) for way in self._ways]
 
     def found_in(self, folded: str) -> bool:
-        return any(all(word in folded and whole.search(folded) for word, whole in way) for way in self._ways)
+        return any(all(_has_whole(word, folded) for word in way) for way in self._ways)
 
     @cached_property
-    def _ways(self) -> list[list[tuple[str, re.Pattern[str]]]]:
+    def _ways(self) -> set[tuple[str, ...]]:
         # "hurricane sandy" is also found in #HurricaneSandy.
-        ways = dict.fromkeys([self.words, (f"#{self.tag}",)])
-        return [[(word, _whole(word)) for word in map(fold, way)] for way in ways]
+        return {tuple(map(fold, self.words)), (fold(f"#{self.tag}"),)}
 
 
-def _whole(word: str) -> re.Pattern[str]:
-    before = f"(?<!{LETTER})" if re.match(LETTER, word[0]) else ""
-    after = f"(?!{LETTER})" if re.match(LETTER, word[-1]) else ""
-    return re.compile(before + re.escape(word) + after)
+def _has_whole(word: str, folded: str) -> bool:
+    # A pattern for each word would take milliseconds to compile, whenever the stories are read again.
+    start = -1
+    while (start := folded.find(word, start + 1)) >= 0:
+        if not MID_WORD.match(folded, start) and not MID_WORD.match(folded, start + len(word)):
+            return True
+    return False
 
 
 def parse(typed: str) -> tuple[Keyword, ...]:

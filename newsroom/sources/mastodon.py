@@ -34,6 +34,7 @@ def poll(query: Query, cursor: Json) -> Iterator[Page]:
     server, client = query.address, _client(query.address, query.access)
     # A closed timeline answers like an empty one.
     if not client.timeline_is_available("hashtag", with_auth=bool(query.access.token)):
+        client.clear_caches()  # so that trying again asks again
         raise Refusal(f"{urlsplit(server).hostname} does not show its hashtag timelines without an access token.")
 
     def timeline(tag: str, **bound: str | None) -> list[Json]:

@@ -19,6 +19,7 @@ BATCH = 100
 SMALLEST_PAGE = 10
 MAX_QUERY_LENGTH = 512
 WINDOW = timedelta(days=7, minutes=-10)
+INDEX_LAG = timedelta(minutes=1)  # X's search runs some seconds behind, and rejects a more recent start
 LINK = re.compile(r"https?://(?:\w+\.)?(?:x|twitter)\.com/(?:\w+|i/web)/status(?:es)?/(\d+)")
 FIELDS = "created_at,entities,public_metrics,possibly_sensitive"
 EXPANSIONS = {
@@ -38,7 +39,8 @@ def poll(query: Query, cursor: Json) -> Iterator[Page]:
         if allowance < SMALLEST_PAGE:
             raise Refusal("The cap on posts read from X is reached. Raise it to go on.")
         read_until = moment(cursor, "read_until")
-        bound = {"start_time": max(read_until or query.since, now - WINDOW).strftime("%Y-%m-%dT%H:%M:%SZ")}
+        start = min(max(read_until or query.since, now - WINDOW), now - INDEX_LAG)
+        bound = {"start_time": start.strftime("%Y-%m-%dT%H:%M:%SZ")}
         # X rejects an id from before its window.
         if cursor.get("since_id") and (moment(cursor, "since_at") or now) > now - WINDOW:
             bound = {"since_id": cursor["since_id"]}
@@ -51,10 +53,9 @@ def poll(query: Query, cursor: Json) -> Iterator[Page]:
         if posts and not cursor["newest"]:
             cursor["newest"] = {"since_id": text(reply, "meta", "newest_id"), "since_at": text(posts[0], "created_at")}
         if not cursor["next"]:
-            # X's index runs some seconds behind.
             cursor |= (cursor["newest"] or {}) | {
                 "newest": None,
-                "read_until": (now - timedelta(minutes=1)).isoformat(),
+                "read_until": (now - INDEX_LAG).isoformat(),
             }
         allowance -= len(posts)
         yield Page(list(tweets.records(reply)), cursor, billed=len(posts))

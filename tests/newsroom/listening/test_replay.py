@@ -1,6 +1,7 @@
 """A post file played as a live stream, with the listener killed twice on the way, ends as its import does."""
 
 import csv
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -28,23 +29,23 @@ answer = [contents(Story.objects.get(name=name)) for name in ("Live", "File")]
 
 def made_up(folder):
     rows = [["id", "created_at", "author", "text", "images", "reposts"]]
-    for number in range(300):
+    for number in range(3000):
         images = f"{number % 6}.jpg|{number % 5}.jpg"
         rows.append([number, "2012-10-29T20:00:00Z", f"user{number % 40}", f"Post {number} #storm", images, number])
     for seed in range(6):
         (folder / f"{seed}.jpg").write_bytes(photo(seed))
     with (folder / "posts.csv").open("w", newline="") as stream:
         csv.writer(stream).writerows(rows)
-    return folder / "posts.csv", 300
+    return folder / "posts.csv", 3000
 
 
 @pytest.fixture
-def post_file(request, tmp_path):
-    """The Sandy posts, or made-up ones where the real data is absent."""
-    try:
-        return request.getfixturevalue("shared") / "sandy/posts.csv", 9777
-    except pytest.skip.Exception:
-        return made_up(tmp_path)
+def post_file(request, tmp_path, settings):
+    """The Sandy posts. Made-up ones stand in where they are absent, and for the suite's second run, on PostgreSQL."""
+    if not settings.DATABASE_URL:
+        with suppress(pytest.skip.Exception):
+            return request.getfixturevalue("shared") / "sandy/posts.csv", 9777
+    return made_up(tmp_path)
 
 
 def test_a_replay_with_the_listener_killed_twice_ends_as_the_import(tmp_path, post_file):
