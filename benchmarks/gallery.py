@@ -21,7 +21,7 @@ from newsroom.cli import configure
 TARGET_MS = 100
 NEXT_TARGET_MS = 50
 REQUESTS = 20
-STEPS = 30
+STEPS = 20
 VIEWS = {
     "First page": [""],
     "Deep page, nine tenths down": ["cursor={deep}"],

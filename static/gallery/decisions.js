@@ -40,7 +40,6 @@ async function show(decisions, ids) {
   // Splitting, and undoing a merge, make entries. They go beside the one they came from.
   await grid.redraw(touched, touched.map(grid.find).find(Boolean));
   await viewer.refresh();
-  grid.events.dispatchEvent(new Event("decision"));
 }
 
 export async function decide(action, tiles, extra = {}) {
@@ -75,6 +74,7 @@ export async function decide(action, tiles, extra = {}) {
     for (const tile of tiles) tile.dataset.pending -= 1;
   }
   await show(decisions, tiles.map((tile) => tile.dataset.id));
+  return decisions[0];
 }
 
 export async function undo() {
@@ -96,9 +96,10 @@ export async function undo() {
   if (!last) return toast("There is nothing to undo.");
   toast(`Undone: ${DONE[last.action].toLowerCase()}`);
   await show(undone, last.entries);
-  const tile = undone[0].entries.map(grid.find).find(Boolean);
-  if (viewer.current()) viewer.open(tile);
-  else grid.moveTo(tile);
+  // The editor is shown what was undone, even if it was done on another page.
+  const [id] = undone[0].entries;
+  if (grid.find(id) && !viewer.current()) grid.moveTo(grid.find(id));
+  else if (id) await viewer.openEntry(id);
 }
 
 addEventListener("beforeunload", (event) => unsent > 1 && event.preventDefault());

@@ -86,7 +86,7 @@ const commands = {
   sensitive: (tiles) => decide(all(tiles, "sensitive", "true") ? "unveil" : "veil", tiles),
   spam: (tiles) => decide("spam", tiles),
   restore: (tiles) => decide("restore", tiles),
-  merge: (tiles) => decide("merge", viewer.comparing() ? [viewer.comparing(), ...tiles] : tiles).then(afterMerge),
+  merge,
   choose: (tiles, { picture }) => decide("choose", tiles, { picture }),
   split: (tiles, { picture }) => decide("split", tiles, { picture }),
   note,
@@ -102,9 +102,12 @@ const commands = {
   help: () => document.querySelector("#help").showModal(),
 };
 
-function afterMerge() {
+async function merge(tiles) {
+  const decision = await decide("merge", viewer.comparing() ? [viewer.comparing(), ...tiles] : tiles);
+  const merged = grid.find(decision?.entries[0]);
   commands.deselect();
-  if (viewer.comparing()) viewer.compare(null, viewer.current());
+  if (viewer.current()) viewer.compare(null, merged);
+  else grid.moveTo(merged);
 }
 
 function focusFilters() {
@@ -169,28 +172,14 @@ addEventListener("click", (event) => {
     if (!event.shiftKey) viewer.open(tile);
   } else if (link && !modified) {
     event.preventDefault();
-    run(() => openEntry(link.dataset.entry));
+    run(() => viewer.openEntry(link.dataset.entry));
   }
 });
-
-async function openEntry(id, options) {
-  viewer.open(grid.find(id) ?? (await grid.fetchTiles([id]))[0], options);
-}
 
 grid.events.addEventListener("selection", () => {
   const count = grid.selected().length;
   bar.hidden = !count;
   bar.querySelector("strong").textContent = `${count} selected`;
-});
-
-// The browser's Back and Forward close and open the viewer. Any other step is another list.
-addEventListener("popstate", () => {
-  const url = new URL(location);
-  const id = url.searchParams.get("picture");
-  url.searchParams.delete("picture");
-  if (!grid.isAt(url)) location.reload();
-  else if (id) run(() => openEntry(id, { entered: true }));
-  else viewer.hide();
 });
 
 history.scrollRestoration = "manual";

@@ -46,6 +46,14 @@ async function ask() {
   const coming = news.waiting ? `, and ${news.waiting.toLocaleString("en")} still to rank` : "";
   document.querySelector(".count").textContent = `${total}${coming}.`;
 
+  // With fewer old pictures than last time, some on the screen may have been deleted or found false.
+  const shrunk = news.total - news.new < held;
+  held = news.total - news.new;
+  const changed = [...news.changed.map(String), ...(shrunk ? grid.near().map((tile) => tile.dataset.id) : [])];
+  await grid.redraw(changed);
+  if (changed.includes(viewer.current()?.dataset.id)) viewer.draw();
+  if (newest !== grid.state.newest) return;
+
   // On the shortlist, what is new is a colleague's pick.
   const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - picks() : news.new;
   button.hidden = waiting < 1;
@@ -56,13 +64,7 @@ async function ask() {
     if (bell && notifying()) notify(entry);
   }
   // An empty grid has no place to lose.
-  if (waiting > 0 && !grid.tiles().length && !viewer.current()) return grid.load();
-  // With fewer old pictures than last time, some on the screen may have been deleted or found false.
-  const shrunk = news.total - news.new < held;
-  held = news.total - news.new;
-  const changed = [...news.changed.map(String), ...(shrunk ? grid.near().map((tile) => tile.dataset.id) : [])];
-  await grid.redraw(changed);
-  if (changed.includes(viewer.current()?.dataset.id)) viewer.draw();
+  if (waiting > 0 && !grid.tiles().length && !viewer.current()) await grid.load();
 }
 
 const picks = () => grid.tiles().filter((tile) => tile.dataset.status === "picked").length;

@@ -29,18 +29,19 @@ export function preload(tiles) {
 
 function pane(tile) {
   const element = document.querySelector("#pane").content.firstElementChild.cloneNode(true);
-  const { width, height, sensitive, id } = tile.dataset;
+  const { width, height, sensitive, id, status } = tile.dataset;
   const veiled = sensitive === "true" && !tile.classList.contains("revealed");
   const { alt } = tile.querySelector("img");
   const canvas = element.querySelector(".canvas");
-  element.dataset.id = id;
+  Object.assign(element.dataset, { id, status });
   element.style.setProperty("--ratio", width / height);
   // At 100%, a pixel of the file is a pixel of the screen.
   element.style.setProperty("--width", `${width / devicePixelRatio}px`);
   element.style.setProperty("--largest", `${2 * width}px`);
   canvas.classList.toggle("veiled", veiled);
   element.querySelector(".reveal").hidden = !veiled;
-  element.querySelector(".pane-caption").textContent = `${alt} · ${width} × ${height} px`;
+  element.querySelector(".pane-caption span").textContent = `${alt} · ${width} × ${height} px`;
+  element.querySelector(".pane-caption").append(tile.querySelector(".flags").cloneNode(true));
 
   // Each sharper layer covers the last when it arrives, so there is always something to see.
   const picture = Object.assign(preview(tile), { alt });

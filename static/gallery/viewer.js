@@ -14,6 +14,7 @@ let pinned = null; // the other picture of a comparison
 let panelTimer;
 let panelRequest;
 let earlyKey = null;
+let leaving = false; // the browser has yet to go back to the grid's address
 
 export const current = () => shown;
 export const comparing = () => pinned;
@@ -34,7 +35,7 @@ export function open(tile, { entered = false, zoom } = {}) {
   shown = tile;
   earlyKey = null;
   const url = grid.address({ picture: tile.dataset.id });
-  if (opening && !entered) history.pushState({ over: true }, "", url);
+  if (opening && !entered && !leaving) history.pushState({ over: true }, "", url);
   if (opening) {
     cover(true);
     root.focus();
@@ -54,7 +55,7 @@ export function open(tile, { entered = false, zoom } = {}) {
   panelTimer = setTimeout(
     () => {
       // Browsers limit how often the address may change, so it waits with the panel.
-      if (!opening) history.replaceState(history.state, "", url);
+      if (!opening && !leaving) history.replaceState(history.state, "", url);
       if (stale) redrawPanel().catch(complain);
     },
     opening ? 0 : PANEL_DELAY,
@@ -70,9 +71,8 @@ export function draw(zoom) {
   if (place >= 0 && grid.tiles().length - place < 20) grid.more().catch(complain);
 
   root.classList.toggle("comparing", Boolean(pinned));
-  root.classList.toggle("revealed", shown.classList.contains("revealed"));
+  root.classList.toggle("blurring", shown.matches("[data-sensitive=true]:not(.revealed)"));
   root.querySelector(".position").textContent = place < 0 ? "" : `Picture ${place + 1}`;
-  root.querySelector(".viewer-flags").replaceChildren(shown.querySelector(".flags").cloneNode(true));
   const pressed = {
     pick: shown.dataset.status === "picked",
     reject: shown.dataset.status === "rejected",
@@ -112,13 +112,32 @@ export function back() {
 }
 
 export function close() {
-  const over = history.state?.over;
   hide();
-  if (over) history.back();
+  if (leaving) return;
+  leaving = Boolean(history.state?.over);
+  if (leaving) history.back();
   else history.replaceState({}, "", grid.address());
 }
 
-export function hide() {
+/** Opens an entry by its id, whether or not the grid has it. */
+export async function openEntry(id, options) {
+  open(grid.find(id) ?? (await grid.fetchTiles([id]))[0], options);
+}
+
+// The browser's Back and Forward close and open the viewer. Any other step is another list.
+addEventListener("popstate", () => {
+  const url = new URL(location);
+  const id = url.searchParams.get("picture");
+  url.searchParams.delete("picture");
+  if (leaving) {
+    leaving = false;
+    if (shown) history.pushState({ over: true }, "", grid.address({ picture: shown.dataset.id }));
+  } else if (!grid.isAt(url)) location.reload();
+  else if (id) openEntry(id, { entered: true }).catch(complain);
+  else hide();
+});
+
+function hide() {
   if (!shown) return;
   clearTimeout(panelTimer);
   panelRequest?.abort();

@@ -1,13 +1,17 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from playwright.sync_api import expect
 
 from benchmarks.bigstory import fill
 from newsroom.gallery.decisions import decide
 from newsroom.models import Entry
+from ranking.models import Picture
 from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload
 
 expect.set_options(timeout=30_000)
+THUMBNAIL = photo(0, (30, 20))
 PLACES = "[...document.querySelectorAll('.tile')].map((tile) => [tile.offsetLeft, tile.offsetTop, tile.offsetWidth])"
 
 
@@ -22,6 +26,14 @@ def ids(page):
 
 def gallery(visit, editor, story, **options):
     return visit(editor, f"/stories/{story.pk}/?fold=none", **options)
+
+
+@pytest.fixture
+def long_story(transactional_db):
+    story = fill(300)
+    for picture in Picture.objects.all():
+        default_storage.save(picture.path("thumbnail"), ContentFile(THUMBNAIL))
+    return story
 
 
 def test_choosing_by_keyboard(visit, editor, story):
@@ -52,8 +64,8 @@ def test_choosing_by_keyboard(visit, editor, story):
     expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
 
 
-def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, transactional_db):
-    story = fill(300)
+def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, long_story):
+    story = long_story
     page = gallery(visit, editor, story)
     before = page.evaluate(PLACES)[:50]
     while len(ids(page)) < 150:
@@ -65,6 +77,9 @@ def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, transactional_db
     top, current = page.evaluate("scrollY"), page.locator(".tile.current").get_attribute("data-id")
     press(page, "Enter")
     assert page.url.endswith(f"?fold=none&picture={current}")
+    press(page, "Escape", "Enter")
+    page.wait_for_url("**&picture=*")
+    expect(page.locator(".viewer")).to_be_visible()
     press(page, "Escape")
     page.wait_for_url("**/?fold=none")
     expect(page.locator(f".tile[data-id='{current}'] .frame")).to_be_focused()
@@ -74,8 +89,8 @@ def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, transactional_db
     assert page.evaluate("scrollY") == top
 
 
-def test_filters_and_folded_shots_have_addresses(visit, editor, transactional_db):
-    story = fill(300)
+def test_filters_and_folded_shots_have_addresses(visit, editor, long_story):
+    story = long_story
     page = visit(editor, f"/stories/{story.pk}/")
     page.get_by_label("Orientation").select_option("portrait")
     page.wait_for_url("**/?orientation=portrait")
@@ -162,7 +177,7 @@ def test_no_page_has_a_serious_accessibility_finding_or_runs_off_the_screen(visi
     for path, keys in states:
         page.goto(path)
         press(page, *keys)
-        violations = Axe().run(page).response["violations"]
+        violations = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
         serious = [each for each in violations if each["impact"] in ("serious", "critical")]
         found += [(path, each["id"], each["nodes"][0]["html"]) for each in serious]
         if page.evaluate("document.documentElement.scrollWidth") > width:
