@@ -54,12 +54,12 @@ def match(first: Likeness, second: Likeness) -> Match | None:
 
 
 def _judge(first: Likeness, second: Likeness, matrix: np.ndarray) -> Match | None:
-    if not _is_edit(matrix, slack=0.08):
+    if not _is_edit(matrix, slack=0.1):
         return None
     if abs(np.linalg.det(matrix[:, :2])) < 1:  # from here on, the first is the wider view
         first, second, matrix = second, first, cv2.invertAffineTransform(matrix)
     laid = overlay(first.miniature, second.miniature, matrix)
-    if laid is None or laid.drift > MAX_DRIFT_PASTED or not _is_edit(laid.matrix, slack=0.02):
+    if laid is None or laid.drift > MAX_DRIFT_PASTED or not _is_edit(laid.matrix, slack=0.01):
         return None
     reach = cv2.warpAffine(
         np.ones_like(first.miniature), laid.matrix, second.miniature.shape[::-1], flags=cv2.INTER_NEAREST
@@ -95,7 +95,8 @@ def _is_edit(matrix: np.ndarray, slack: float) -> bool:
     if not (shortest > 0.3 and longest < 3.3 and longest < 2.5 * shortest):
         return False
     upright = min(np.abs(np.diag(linear)).max(), np.abs(np.diag(linear[::-1])).max()) < slack * longest
-    return bool(upright or longest < (1 + 1.5 * slack) * shortest)
+    skew = abs(linear[:, 0] @ linear[:, 1]) / (longest * shortest)
+    return bool(skew < slack and (upright or longest < (1.02 + slack) * shortest))
 
 
 def _differ_faintly(laid: Overlay, detailed: np.ndarray) -> bool:

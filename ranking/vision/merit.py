@@ -47,10 +47,12 @@ def _sharpness(grey: np.ndarray) -> float:
     height, width = grey.shape
     if min(height, width) < 16:
         return 1
-    middle = grey[height // 6 : height - height // 6, width // 6 : width - width // 6]
-    half = resize(middle, middle.shape[1] // 2, middle.shape[0] // 2)
-    fine, coarse = (cv2.norm(cv2.Laplacian(g, cv2.CV_16S), cv2.NORM_L1) / g.size for g in (middle, half))
-    return float(np.clip(fine / (coarse + 0.01) / 0.75, 0.15, 1)) ** 1.5
+    fine, coarse = (
+        cv2.norm(cv2.Laplacian(octave, cv2.CV_16S), cv2.NORM_L1) / octave.size
+        for octave in (grey, resize(grey, width // 2, height // 2))
+    )
+    # Rounding to whole greys leaves about one level of grain in even the softest picture.
+    return float(np.clip((fine - 1) / (coarse + 0.01) / 0.7, 0.1, 1)) ** 1.5
 
 
 def _caption(grey: np.ndarray) -> float:

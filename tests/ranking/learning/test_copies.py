@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from benchmarks import edits
 from ranking.learning.copies import Likeness, match
@@ -99,6 +99,11 @@ def test_a_fingerprint_of_another_version_matches_nothing():
 @pytest.mark.parametrize("edit", [edits.crop, edits.shrink, edits.blur, edits.border, edits.meme, edits.screenshot])
 def test_the_original_has_more_merit_than_its_edit(edit):
     assert likeness(scene(0)).merit > likeness(edit(scene(0), Random(0))).merit
+
+
+def test_heavy_blur_loses_more_merit_than_light_blur():
+    merits = [likeness(scene(0).filter(ImageFilter.GaussianBlur(radius))).merit for radius in (0, 1, 7)]
+    assert merits == sorted(merits, reverse=True)
 
 
 def test_enlarging_adds_no_merit():
