@@ -24,3 +24,4 @@ from newsroom.settings import DATABASE_URL, DATABASES, HOME  # noqa: E402
 DATABASES["default"]["TEST"] = {"NAME": f"test_{os.getpid()}" if DATABASE_URL else str(HOME / "test.sqlite3")}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or every test client would first list all static files

@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from newsroom import stories
+from newsroom.api.upkeep import StoryDeletion
 from newsroom.intake import uploads
 from newsroom.models import Story
 from newsroom.progress import progress_of
@@ -53,7 +54,7 @@ class Stories(generics.ListCreateAPIView):
     serializer_class = StorySerializer
 
 
-class OneStory(generics.RetrieveUpdateAPIView):
+class OneStory(StoryDeletion, generics.RetrieveUpdateAPIView):
     queryset = Story.objects.all()
     serializer_class = StorySerializer
 

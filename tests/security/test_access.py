@@ -1,0 +1,75 @@
+"""Every route, by every method, as each role and as nobody. A route that is not listed here must be an editor's."""
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import reverse
+
+from newsroom.models import User
+from tests.support.pipeline import add_photos
+from tests.support.routes import address, routes
+
+RANKS = ["nobody", "annotator", "editor", "admin"]
+METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+OPEN_TO = {
+    "nobody": "sign-in sign-out join health",
+    "annotator": """home password tokens revoke-token api-docs api-schema
+        vote vote-in api-questions api-hand api-ballot api-ballot-picture""",
+    "admin": """people change-user reset-user revoke-invite api-users api-user api-reset-user api-invites api-invite
+        status retry-failures delete-story api-status api-retry-failures api-expiry evidence evidence-file services
+        analytics-columns delete-publisher api-analytics
+        campaigns new-campaign revoke-annotator-invite campaign campaign-pictures campaign-files campaign-settings
+        exclude-annotator models promote model-report
+        api-campaigns api-campaign api-campaign-results api-campaign-items api-campaign-references api-campaign-votes
+        api-campaign-grades api-campaign-pictures api-item api-annotators api-annotator api-annotator-invites
+        api-annotator-invite api-trainings api-training api-models api-model api-live-model""",
+}
+LEAST = {name: role for role, names in OPEN_TO.items() for name in names.split()}
+ADMINS_METHODS = {"api-story": {"DELETE"}, "api-publisher": set(METHODS) - {"GET"}, "publishers": {"POST"}}
+
+
+def turned_away(reply):
+    return reply.status_code in (401, 403) or reply.get("Location", "").startswith(reverse("sign-in") + "?next=")
+
+
+def test_the_list_names_only_routes_that_exist():
+    assert {*LEAST, *ADMINS_METHODS} <= {route.name for route in routes()}
+
+
+@pytest.mark.parametrize("role", RANKS)
+def test_each_role_reaches_its_own_routes_and_no_others(role, db):
+    user = User.objects.create(username=role, role=role) if role != "nobody" else None
+    wrong = []
+    for route in routes():
+        for method in METHODS:
+            least = "admin" if method in ADMINS_METHODS.get(route.name, ()) else LEAST.get(route.name, "editor")
+            with transaction.atomic():
+                client = Client()
+                if user:
+                    client.force_login(user)
+                reply = client.generic(method, address(route, pk=987654))
+                transaction.set_rollback(True)
+            if turned_away(reply) != (RANKS.index(role) < RANKS.index(least)):
+                wrong.append((method, route.name, reply.status_code))
+            assert "default-src 'self'" in reply["Content-Security-Policy"]
+            assert "unsafe" not in reply["Content-Security-Policy"]
+    assert wrong == []
+
+
+@pytest.mark.parametrize("kind", ["thumbnail", "preview", "full"])
+def test_a_picture_is_for_editors_alone(kind, story, annotator, editor, client):
+    (entry,) = add_photos(story, [1])
+    path = reverse("picture-file", args=[entry.picture.sha256, kind])
+    assert turned_away(client.get(path))
+    client.force_login(annotator)
+    assert turned_away(client.get(path))
+    client.force_login(editor)
+    reply = client.get(path)
+    assert (reply.status_code, reply["Content-Type"]) == (200, "image/jpeg")
+    assert reply["Cache-Control"].startswith("private")
+
+
+def test_no_route_takes_a_change_from_another_site(admin):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(admin)
+    assert [route.name for route in routes() if client.post(address(route)).status_code != 403] == []
