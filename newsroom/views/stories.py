@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from newsroom import stories
 from newsroom.access import SignedIn, needs
 from newsroom.intake import archives
-from newsroom.models import Entry, Publisher, Role, Story, Verdict
+from newsroom.models import Entry, Publisher, Role, Status, Story, Verdict
 from ranking.vision import limits, ocr
 
 STORIES_A_PAGE = 12
@@ -50,7 +50,12 @@ def home(request: SignedIn) -> HttpResponse:
     for story in page:
         kept = Entry.objects.filter(story=story, verdict=Verdict.KEPT)
         # A cover cannot be veiled and asked for, so it is never a sensitive picture.
-        covers = kept.filter(sensitive=False).order_by("-score", "pk").values_list("picture__sha256", flat=True)[:3]
+        covers = (
+            kept.filter(sensitive=False)
+            .exclude(status=Status.REJECTED)
+            .order_by("-score", "pk")
+            .values_list("picture__sha256", flat=True)[:3]
+        )
         cards.append({"story": story, "count": kept.count(), "covers": covers})
     context = {"form": form, "page": page, "cards": cards, "publishers": Publisher.listed().exists()}
     return render(request, "stories/home.html", context)

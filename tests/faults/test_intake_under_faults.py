@@ -24,9 +24,10 @@ from annotation.models import Vote
 from django.db.models import F
 from newsroom.progress import refusals
 story = Story.objects.get(name="Intake")
+placed = story.copies.exclude(entry=None)
 answer = {
     "arrivals": list(story.arrivals.values_list("picture__sha256", flat=True)),
-    "copies": list(story.copies.exclude(entry=None).values_list("picture__sha256", "entry", "picture__stack", "entry__stack")),
+    "copies": list(placed.values_list("picture__sha256", "entry", "picture__stack", "entry__stack")),
     "entries": list(story.entries.values_list("pk", "copy_count")),
     "posts": story.posts.count(),
     "refused": [(arrival.name, arrival.reason or arrival.picture.reason) for arrival in refusals(story)],
