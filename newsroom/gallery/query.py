@@ -67,7 +67,10 @@ def page(story: Story | None, asked: Asked) -> Page:
         counts = dict(shots.filter(scene__in={e.scene for e in entries}).values_list("scene").annotate(Count("pk")))
         for entry in entries:
             entry.folded = counts.get(entry.scene, 1) - 1
-    return Page(entries, newest, write_cursor(*rows[limit - 1], newest) if len(rows) > limit else None)
+    if len(rows) <= limit:
+        return Page(entries, newest)
+    last, key = rows[limit - 1]
+    return Page(entries, newest, write_cursor(last, key, newest))
 
 
 def loaded(ids: Iterable[int]) -> list[Entry]:

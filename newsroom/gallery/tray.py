@@ -1,5 +1,7 @@
 """What a story has set aside, and why."""
 
+from typing import Any
+
 from django.db.models import Count, F, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
@@ -29,7 +31,8 @@ def counts(story: Story) -> dict[str, int]:
     return dict(aside.values_list("kind").annotate(count=Count("pk")).order_by("-count", "kind"))
 
 
-def refusals(story: Story) -> QuerySet[Arrival]:
+def refusals(story: Story) -> QuerySet[Any]:
+    """Arrivals, each with its `cause`."""
     cause = Coalesce(NullIf("reason", Value("")), F("picture__reason"), output_field=TextField())
     return progress.refusals(story).select_related(None).annotate(cause=cause)
 

@@ -93,7 +93,7 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
 
     spelled = {name: value for name, value in request.GET.items() if value and name in asked.keys() - FLEETING}
     path = reverse(layout, args=[story.pk] if story else [])
-    context = {
+    context: dict[str, Any] = {
         "layout": layout,
         "story": story,
         "asked": asked,
