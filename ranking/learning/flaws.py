@@ -25,6 +25,7 @@ SIGNS = {
     "contrast": ("exposure", -1),
     "burnt": ("exposure", 1),
 }
+FLAWS = tuple(dict.fromkeys(flaw for flaw, _ in SIGNS.values()))
 # Where the curves bend, in standard deviations toward the worse side of good photographs.
 KNEES = np.array([-1, 0.5, 2])
 
@@ -35,9 +36,10 @@ class Flaws:
     spreads: np.ndarray
     weights: np.ndarray  # a row for each of SIGNS and a column for each of KNEES; none is negative
 
-    def penalties(self, values: np.ndarray) -> np.ndarray:
-        """From the measures, a column for each of SIGNS; none is positive."""
-        return -(self.curves(values) * self.weights).sum(axis=2)
+    def penalties(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """From the measures, what each of FLAWS adds to the log-odds, which is never above 0."""
+        costs = (self.curves(values) * self.weights).sum(axis=2)
+        return {name: -costs[:, [flaw == name for flaw, _ in SIGNS.values()]].sum(axis=1) for name in FLAWS}
 
     def curves(self, values: np.ndarray) -> np.ndarray:
         badness = (self.columns(values) - self.centres) / self.spreads * [sign for _, sign in SIGNS.values()]

@@ -1,6 +1,5 @@
 """From a picture's stored numbers to its verdict and score."""
 
-from collections import Counter
 from dataclasses import dataclass, fields, replace
 from functools import cache
 
@@ -8,27 +7,31 @@ import numpy as np
 
 from ranking.learning import archive, measures, social
 from ranking.learning.batch import Batch
-from ranking.learning.flaws import SIGNS, Flaws
+from ranking.learning.flaws import FLAWS, Flaws
 from ranking.learning.linear import sigmoid, softplus
-from ranking.learning.ranker import INPUTS, TREES_SHARE, Ranker
+from ranking.learning.ranker import Ranker
 from ranking.learning.spam import CUT_OFF, SpamFilter
 from ranking.vision import schema
 from ranking.vision.weights import SHIPPED
 
 STARTER = SHIPPED / "starter.npz"
-STAMPS = {"format": "1", "analysis": schema.VERSION, "vocabulary": schema.VOCABULARY}
+STAMPS = {"format": "2", "analysis": schema.VERSION, "vocabulary": schema.VOCABULARY}
 # A flawless photograph of this grade scores 0.5, and each grade more adds this much to its log-odds.
-MIDDLE_GRADE = 1.2
+MIDDLE_GRADE = 1.0
 GRADE_STEP = 1.6
-SPAM_WEIGHT = 0.5
+SPAM_WEIGHT = 0.4
 # Rows judged at once: few enough that the work stays in the processor's cache.
 CHUNK = 512
 LEAST_REASON = 0.05
 MOST_REASONS = 6
+# Every photograph pays a little for each flaw. One is named only if it costs more than good photographs pay.
+LEAST_FLAW = 0.4
 
 # Each reason's wording when it counts for a picture, and when against.
 WORDING = {
-    "impression": ("Looks like a press photograph", "Looks more like a snapshot than a press photograph"),
+    "news": ("Looks like a news photograph", "Looks more like a snapshot than a news photograph"),
+    "press": ("Has the style of a staff photographer", ""),
+    "finish": ("Clear and well lit", "Dull or murky"),
     "concepts": ("Shows subjects common in news photographs", "Shows subjects rare in news photographs"),
     "visual": ("Its framing, size and colour suit print", "Its framing, size or colour count against it"),
     "blur": ("", "Fine detail is soft"),
@@ -77,21 +80,13 @@ class Model:
         """For one picture, the weightiest reasons for its score, each with what it adds to the log-odds."""
         batch = _widened(batch)
         inputs = self.ranker.inputs(batch)
-        moves = TREES_SHARE * self.ranker.grader.contributions(inputs[0])
-        concepts, visual = moves[1:3].sum(), moves[INPUTS.index(schema.VISUAL[0]) :].sum()
-        impression = self.ranker.grades(inputs)[0] - MIDDLE_GRADE - concepts - visual
-        reasons: Counter[str] = Counter()
-        reasons.update(
-            impression=GRADE_STEP * impression,
-            concepts=GRADE_STEP * concepts,
-            visual=GRADE_STEP * visual,
-            spam=_spam_penalty(self.spam.log_odds(batch.features, batch.embeddings))[0],
-            social=social.lift(batch.social)[0],
-        )
-        penalties = self.flaws.penalties(measures.of(batch.features))[0]
-        for (flaw, _), penalty in zip(SIGNS.values(), penalties, strict=True):
-            reasons[flaw] += penalty
-        weightiest = sorted(reasons.items(), key=lambda reason: -abs(reason[1]))[:MOST_REASONS]
+        terms = self._terms(batch, inputs, self.spam.log_odds(batch.features, batch.embeddings))
+        reasons = {name: term[0] for name, term in terms.items()} | {"social": social.lift(batch.social)[0]}
+        for name, move in self.ranker.tree_terms(inputs[0]).items():
+            reasons[name] = GRADE_STEP * move
+            reasons["news"] -= reasons[name]
+        named = [(name, move) for name, move in reasons.items() if name not in FLAWS or move <= -LEAST_FLAW]
+        weightiest = sorted(named, key=lambda reason: -abs(reason[1]))[:MOST_REASONS]
         return [(WORDING[name][int(move < 0)], float(move)) for name, move in weightiest if abs(move) >= LEAST_REASON]
 
     def _judge(self, batch: Batch) -> Judgement:
@@ -99,21 +94,28 @@ class Model:
         spam_odds = self.spam.log_odds(batch.features, batch.embeddings)
         spam = sigmoid(spam_odds)
         inputs = self.ranker.inputs(batch)
-        flaws = self.flaws.penalties(measures.of(batch.features)).sum(axis=1)
-        merit = GRADE_STEP * (self.ranker.grades(inputs) - MIDDLE_GRADE) + flaws + _spam_penalty(spam_odds)
+        terms = self._terms(batch, inputs, spam_odds)
+        merit = np.sum(list(terms.values()), axis=0)
         return Judgement(
             plain=sigmoid(merit),
             score=sigmoid(merit + social.lift(batch.social)),
             newsworthy=sigmoid(self.ranker.classifier.predict(inputs)) * (1 - spam),
             spam=spam,
-            flaws=flaws,
+            flaws=np.sum([terms[flaw] for flaw in FLAWS], axis=0),
             kind=np.where(spam > CUT_OFF, self.spam.likeliest_kinds(batch.features, batch.embeddings), "").tolist(),
         )
+
+    def _terms(self, batch: Batch, inputs: np.ndarray, spam_odds: np.ndarray) -> dict[str, np.ndarray]:
+        """These add up to the log-odds of the plain score."""
+        measured = measures.of(batch.features)
+        grades = self.ranker.terms(inputs, batch.embeddings, measured)
+        grades["news"] -= MIDDLE_GRADE
+        return {
+            **{name: GRADE_STEP * grade for name, grade in grades.items()},
+            **self.flaws.penalties(measured),
+            "spam": -SPAM_WEIGHT * softplus(spam_odds),
+        }
 
 
 def _widened(batch: Batch) -> Batch:
     return replace(batch, embeddings=batch.embeddings.astype(np.float32))
-
-
-def _spam_penalty(log_odds: np.ndarray) -> np.ndarray:
-    return -SPAM_WEIGHT * softplus(log_odds)

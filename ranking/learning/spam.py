@@ -12,28 +12,36 @@ KINDS = ("captioned", "advert", "screenshot", "graphic", "collage")
 # A picture is set aside above this probability. Training shifts the odds so that few real photographs are.
 CUT_OFF = 0.5
 # Legible words raise the log-odds by this much: enough to settle a doubt, too little to lose a placard.
-CAPTION_EVIDENCE = 1.0
+CAPTION_EVIDENCE = 0.6
 CAPTION_WORDS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class SpamFilter:
     synthetic: Linear  # the paper's L1 logistic regression, on the measures
-    verdict: Linear  # on the embedding, the measures and the paper's log-odds
-    kinds: Linear  # on the same, with a column for each of KINDS
+    # On the embedding and the evidence. The first column sets all spam against photographs, and the others one
+    # kind each: a collage and a logo differ from a photograph in ways that one direction cannot hold.
+    detectors: Linear
+    kinds: Linear  # on the same, telling the KINDS from each other
 
     def log_odds(self, features: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
         captioned = features[:, FEATURES.index("caption_words")] >= CAPTION_WORDS
-        return self.verdict(embeddings, self.evidence(features)) + CAPTION_EVIDENCE * captioned
+        return self._unread(features, embeddings) + CAPTION_EVIDENCE * captioned
 
     def worth_reading(self, features: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
         """Whether a caption, if OCR found one, would change the verdict."""
-        log_odds = self.verdict(embeddings, self.evidence(features))
+        log_odds = self._unread(features, embeddings)
         return (log_odds > -CAPTION_EVIDENCE) & (log_odds <= 0)
 
     def likeliest_kinds(self, features: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
-        return np.array(KINDS)[self.kinds(embeddings, self.evidence(features)).argmax(axis=1)]
+        return np.array(KINDS)[self.kinds(embeddings, evidence(features, self.synthetic)).argmax(axis=1)]
 
-    def evidence(self, features: np.ndarray) -> np.ndarray:
-        values = measures.of(features)
-        return np.column_stack([values, self.synthetic(values)])
+    def _unread(self, features: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+        found = self.detectors(embeddings, evidence(features, self.synthetic))
+        return (found[:, 0] + np.logaddexp.reduce(found[:, 1:], axis=1)) / 2
+
+
+def evidence(features: np.ndarray, synthetic: Linear) -> np.ndarray:
+    """The measures, and the log-odds that the paper's classifier gives them."""
+    values = measures.of(features)
+    return np.column_stack([values, synthetic(values)])

@@ -22,12 +22,15 @@ def jpeg(image: Image.Image, quality: int) -> bytes:
 
 def reframed(image: Image.Image, random: Random) -> Image.Image:
     """A shape and size that say nothing of where the picture came from."""
-    shape, side = random.choice(SHAPES), random.randint(380, 620)
+    shape, side = random.choice(SHAPES), random.randint(320, 620)
     size = (side, round(side / shape)) if shape >= 1 else (round(side * shape), side)
     scale = min(1, image.width / size[0], image.height / size[1])
     size = (round(size[0] * scale), round(size[1] * scale))
     image = ImageOps.fit(image, size, Image.Resampling.LANCZOS, centering=(random.uniform(0.3, 0.7), 0.4))
-    return ImageOps.mirror(image) if random.random() < 0.5 and shape != 1 else image
+    # Much of the press set is black and white, which must not be enough to pass for it.
+    if random.random() < 0.1:
+        image = image.convert("L").convert("RGB")
+    return ImageOps.mirror(image) if random.random() < 0.3 else image
 
 
 def squared(image: Image.Image, random: Random) -> Image.Image:
@@ -51,6 +54,11 @@ def marked(image: Image.Image, random: Random) -> Image.Image:
 
 def blurred(image: Image.Image, random: Random) -> Image.Image:
     return image.filter(ImageFilter.GaussianBlur(0.7 * 6 ** random.random()))
+
+
+def slightly_blurred(image: Image.Image, random: Random) -> Image.Image:
+    """By just enough to see."""
+    return image.filter(ImageFilter.GaussianBlur(1))
 
 
 def shaken(image: Image.Image, random: Random) -> Image.Image:
@@ -79,6 +87,7 @@ def compressed(image: Image.Image, random: Random) -> Image.Image:
 
 DAMAGE: dict[str, Edit] = {
     "blur": blurred,
+    "slight blur": slightly_blurred,
     "shake": shaken,
     "noise": noisy,
     "exposure": badly_exposed,

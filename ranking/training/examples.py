@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
 from PIL import Image
 
 from ranking.errors import Refusal
@@ -18,11 +19,12 @@ from ranking.vision.decode import Frame, decode
 
 TRAINING_COLLECTIONS = ("tweets", "press", "quality", "spam")
 TWEET_FOLDS = 5
-EDITS = {"reframed": edits.reframed, "squared": edits.squared, "marked": edits.marked, **edits.DAMAGE}
+REFRAMINGS = ("reframed", "reframed again")
+EDITS = {**dict.fromkeys(REFRAMINGS, edits.reframed), "squared": edits.squared, "marked": edits.marked, **edits.DAMAGE}
 # The chance that a photograph is also shown with each change.
 CHANCES = {
     **{"marked": 0.12, "blur": 0.16, "shake": 0.05, "noise": 0.07, "exposure": 0.07, "compression": 0.07},
-    **{"captioned": 0.25, "advert": 0.05, "screenshot": 0.06, "collage": 0.12},
+    **{"captioned": 0.25, "advert": 0.05, "screenshot": 0.06, "graphic": 0.06, "collage": 0.12},
 }
 
 
@@ -69,8 +71,17 @@ def originals(folder: Path, collection: str) -> list[Example]:
 
 
 def for_training(folder: Path) -> list[Example]:
-    real = [example for collection in TRAINING_COLLECTIONS for example in originals(folder, collection)]
+    real = _real(folder)
     return real + list(_derived(real))
+
+
+def samples(folder: Path) -> list[np.ndarray]:
+    """The pixels of a few training pictures of all sorts."""
+    return [example.frame(folder).rgb for example in _real(folder)[::200]]
+
+
+def _real(folder: Path) -> list[Example]:
+    return [example for collection in TRAINING_COLLECTIONS for example in originals(folder, collection)]
 
 
 def _example(collection: str, row: dict[str, str]) -> Example:
@@ -90,8 +101,8 @@ def _derived(real: list[Example]) -> Iterator[Example]:
     photos = defaultdict(list)
     for example in real:
         # Press photographs are all of one size and shape, which a model would learn in place of their merit.
-        if example.collection in ("press", "tweets"):
-            yield replace(example, change="reframed")
+        if example.collection in ("press", "tweets") and example.kind == "photo":
+            yield from (replace(example, change=change) for change in REFRAMINGS)
         if example.kind == "photo" and example.collection != "quality":
             photos[example.group].append(example)
     for group in photos.values():

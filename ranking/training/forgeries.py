@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from random import Random
 
-from PIL import Image, ImageDraw, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from ranking.training.edits import reframed
 from ranking.training.lettering import Colour, colour, words, write
@@ -67,6 +67,23 @@ def advert(photos: Photos, random: Random) -> Image.Image:
     return image
 
 
+def graphic(photos: Photos, random: Random) -> Image.Image:
+    """A cut-out on plain paper, like a catalogue's product or a piece of clip art."""
+    size = (random.randint(220, 480), random.randint(220, 480))
+    piece = ImageOps.fit(photos[0], size, bleed=random.uniform(0.1, 0.35))
+    if random.random() < 0.5:
+        piece = piece.filter(ImageFilter.BoxBlur(3)).quantize(random.randint(3, 8)).convert("RGB")
+    outline = Image.new("L", size)
+    for _ in range(random.randint(2, 6)):
+        left, top, right, bottom = (random.uniform(0, 0.4) * side for side in size * 2)
+        box = (left, top, size[0] - right, size[1] - bottom)
+        ImageDraw.Draw(outline).rounded_rectangle(box, random.randint(10, 200), 255)
+    paper = random.choice(("white", "white", "white", "#eeeeee", colour(random)))
+    image = Image.new("RGB", (random.randint(500, 600), 520), paper)
+    image.paste(piece, ((image.width - size[0]) // 2, (image.height - size[1]) // 2), outline)
+    return image
+
+
 def screenshot(photos: Photos, random: Random) -> Image.Image:
     """A post or a chat on a phone."""
     width, height = 420, random.randint(520, 860)
@@ -114,5 +131,6 @@ FORGERIES: dict[str, Callable[[Photos, Random], Image.Image]] = {
     "captioned": captioned,
     "advert": advert,
     "screenshot": screenshot,
+    "graphic": graphic,
     "collage": collage,
 }

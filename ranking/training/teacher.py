@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from safetensors import safe_open
@@ -33,42 +32,40 @@ class Tower:
         attention = [f"self_attn.{part}_proj" for part in ("q", "k", "v", "out")]
         parts = ["layer_norm1", *attention, "layer_norm2", "mlp.fc1", "mlp.fc2"]
         for layer in range(12):
-            a, b, c, d, e, f, g, h = (self.affine(f"encoder.layers.{layer}.{part}") for part in parts)
-            tokens = graph.block(tokens, Block(a, b, c, d, e, f, g, h, gelu="tanh"))
+            block = Block(*(self.affine(f"encoder.layers.{layer}.{part}") for part in parts))
+            tokens = graph.block(tokens, block, gelu="tanh")
         return tokens
 
     def linear(self, graph: Graph, value: str, name: str) -> str:
         return graph.add("Gemm", value, *self.affine(name), transB=1)
 
 
-class Teacher:
-    """Both methods return unit vectors in one space. `samples` are a few pictures to set the int8 ranges by."""
-
+class Eyes:
     def __init__(self, samples: Sequence[np.ndarray]) -> None:
-        self._samples = samples
-
-    def see(self, rgb: np.ndarray) -> np.ndarray:
-        return self._eyes.run(None, _feed(rgb))[0][0]
-
-    def read(self, phrases: Sequence[str]) -> np.ndarray:
-        import sentencepiece
-
-        pieces = sentencepiece.SentencePieceProcessor(model_file=str(download(REPOSITORY, REVISION, "spiece.model")))
-        graph = Graph()
-        session = engine.session(graph.serialise({"pieces": np.int64}, [_text_tower(graph)]))
-        vectors = []
-        for phrase in phrases:
-            found = pieces.encode(phrase.lower().translate(str.maketrans("", "", string.punctuation)))
-            padded = np.array(found + [END_OF_PHRASE] * (PHRASE_LENGTH - len(found)))
-            vectors.append(session.run(None, {"pieces": padded})[0][0])
-        return np.array(vectors)
-
-    @cached_property
-    def _eyes(self) -> engine.onnxruntime.InferenceSession:
+        """`samples` are a few pictures to set the int8 ranges by."""
         exact = Graph()
         _image_tower(exact)
-        graph = Graph(calibration.ranges(exact, map(_feed, self._samples)))
-        return engine.session(graph.serialise({"patches": np.float32}, [_image_tower(graph)]))
+        graph = Graph(calibration.ranges(exact, map(_feed, samples)))
+        self._session = engine.session(graph.serialise({"patches": np.float32}, [_image_tower(graph)]))
+
+    def see(self, rgb: np.ndarray) -> np.ndarray:
+        """A unit vector."""
+        return self._session.run(None, _feed(rgb))[0][0]
+
+
+def read(phrases: Sequence[str]) -> np.ndarray:
+    """For each phrase, a unit vector that lies near those of the pictures it describes."""
+    import sentencepiece
+
+    pieces = sentencepiece.SentencePieceProcessor(model_file=str(download(REPOSITORY, REVISION, "spiece.model")))
+    graph = Graph()
+    session = engine.session(graph.serialise({"pieces": np.int64}, [_text_tower(graph)]))
+    vectors = []
+    for phrase in phrases:
+        found = pieces.encode(phrase.lower().translate(str.maketrans("", "", string.punctuation)))
+        padded = np.array(found + [END_OF_PHRASE] * (PHRASE_LENGTH - len(found)))
+        vectors.append(session.run(None, {"pieces": padded})[0][0])
+    return np.array(vectors)
 
 
 def _feed(rgb: np.ndarray) -> dict[str, np.ndarray]:

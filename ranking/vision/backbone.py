@@ -1,4 +1,4 @@
-"""The embedding: one pass of DINOv2-small over about 120 patches of a picture."""
+"""The embedding: one pass of DINOv2-small over about a hundred patches of a picture."""
 
 import math
 from functools import cache
@@ -9,17 +9,22 @@ from ranking.vision import engine, weights
 
 PATCH = 14
 # Rows and columns. A picture takes the grid nearest its shape, and so keeps its proportions at an even cost.
-GRIDS = ((7, 16), (8, 14), (9, 13), (10, 12), (11, 11), (12, 10), (13, 9), (14, 8), (16, 7))
+GRIDS = ((7, 15), (8, 13), (9, 12), (10, 10), (12, 9), (13, 8), (15, 7))
 
 
 def embed(rgb: np.ndarray) -> np.ndarray:
-    return _session().run(None, feed(rgb))[0].ravel().astype(np.float16)
+    return look(rgb)[0]
+
+
+def look(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The embedding, and a vector for each patch, in rows and columns."""
+    embedding, patches = _session().run(None, feed(rgb))
+    return embedding.ravel().astype(np.float16), patches.reshape(*_grid(rgb), -1)
 
 
 def feed(rgb: np.ndarray) -> dict[str, np.ndarray]:
     """The graph's inputs: the patches, and their places in its table of positions, which lists each grid in turn."""
-    shape = rgb.shape[0] / rgb.shape[1]
-    rows, columns = min(GRIDS, key=lambda grid: abs(math.log(grid[0] / grid[1] / shape)))
+    rows, columns = _grid(rgb)
     start = sum(map(math.prod, GRIDS[: GRIDS.index((rows, columns))]))
     return {
         "patches": engine.patches(rgb, rows, columns, PATCH),
@@ -27,7 +32,11 @@ def feed(rgb: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
+def _grid(rgb: np.ndarray) -> tuple[int, int]:
+    return min(GRIDS, key=lambda grid: abs(math.log(grid[0] / grid[1] * rgb.shape[1] / rgb.shape[0])))
+
+
 @cache
-def _session() -> engine.onnxruntime.InferenceSession:
+def _session() -> engine.Session:
     weights.prepare()
     return engine.session(weights.network_path())

@@ -21,16 +21,21 @@ class Description:
 
 
 def describe(frame: Frame) -> Description:
+    features, embedding = measure(frame)
+    # OCR costs several times all the rest.
+    if Model.starter().spam.worth_reading(features[None], embedding[None])[0]:
+        features[FEATURES.index("caption_words")] = ocr.caption_words(frame.rgb)
+    return Description(features, embedding, Labeller.shipped().label(embedding))
+
+
+def measure(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """The features and the embedding, without OCR."""
     views = Views.of(frame.rgb)
-    embedding = backbone.embed(views.rgb)
+    embedding, patches = backbone.look(frame.rgb)
     found = {
-        **visual.measure(views, frame.width, frame.height, faces.centres(views.grey)),
+        **visual.measure(views, frame.width, frame.height, faces.centres(patches)),
         **synthetic.measure(views),
         **technical.measure(views),
         "caption_words": math.nan,
     }
-    features = np.array([found[name] for name in FEATURES], np.float32)
-    # OCR costs several times all the rest.
-    if Model.starter().spam.worth_reading(features[None], embedding[None])[0]:
-        features[FEATURES.index("caption_words")] = ocr.caption_words(views.grey)
-    return Description(features, embedding, Labeller.shipped().label(embedding))
+    return np.array([found[name] for name in FEATURES], np.float32), embedding

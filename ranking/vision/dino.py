@@ -8,11 +8,14 @@ from safetensors.numpy import load_file
 
 from ranking.vision.backbone import GRIDS
 from ranking.vision.graph import Affine, Block, Graph
-from ranking.vision.weights import SHIPPED
+from ranking.vision.weights import RANGES
 
-RANGES = SHIPPED / "ranges.npz"
 INPUTS: dict[str, type] = {"patches": np.float32, "places": np.int64}
 LAYERS = 12
+# The layers that give the embedding its other parts, and the one whose patches are searched for faces.
+EARLY_CLASS_LAYER = 10
+POOLED_LAYERS = (3, 7, 9, 11)
+PATCH_LAYER = 9
 MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
@@ -26,22 +29,19 @@ def build(checkpoint: Path) -> bytes:
 
 
 def assemble(graph: Graph, tensors: Tensors) -> list[str]:
-    """Adds the network to a graph, and returns the names of its outputs."""
+    """Adds the network to a graph, and returns the names of its outputs: the embedding and the patches."""
     after = [_tokens(graph, tensors)]
     for layer in range(LAYERS):
         after.append(graph.block(after[-1], _block(tensors, layer), first_only=layer == LAYERS - 1))
     ones = np.ones_like(tensors["layernorm.weight"])
 
-    def mean_patch(layer: int) -> str:
-        return graph.add("ReduceMean", graph.norm(graph.rows(after[layer], 1), ones), np.array([0]))
-
+    patches = {layer: graph.norm(graph.rows(after[layer], 1), ones) for layer in POOLED_LAYERS}
     parts = [
         graph.norm(after[LAYERS], *_affine(tensors, "layernorm")),
-        graph.norm(graph.rows(after[9], 0, 1), ones),
-        mean_patch(8),
-        mean_patch(11),
+        graph.norm(graph.rows(after[EARLY_CLASS_LAYER], 0, 1), ones),
+        *(graph.add("ReduceMean", tokens, np.array([0])) for tokens in patches.values()),
     ]
-    return [graph.add("LpNormalization", graph.add("Concat", *parts, axis=0))]
+    return [graph.add("LpNormalization", graph.add("Concat", *parts, axis=0)), patches[PATCH_LAYER]]
 
 
 def _affine(tensors: Tensors, name: str) -> Affine:

@@ -8,14 +8,15 @@ import onnxruntime
 from ranking.vision.scale import resize
 
 onnxruntime.disable_telemetry_events()
+Session = onnxruntime.InferenceSession
 
 
-def session(graph: bytes | Path) -> onnxruntime.InferenceSession:
+def session(graph: bytes | Path) -> Session:
     """On one thread: a process a core does more than threads within a picture."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return Session(graph, options, providers=["CPUExecutionProvider"])
 
 
 def patches(rgb: np.ndarray, rows: int, columns: int, side: int) -> np.ndarray:

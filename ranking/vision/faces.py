@@ -1,24 +1,26 @@
-"""Frontal faces, by OpenCV's Haar cascade."""
+"""Faces, read off the backbone's patches, which already know one when they see it."""
 
 from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ranking.vision.scale import fit
+from ranking.learning import archive
+from ranking.learning.linear import Linear
+from ranking.vision.schema import VERSION
+from ranking.vision.weights import SHIPPED
 
-SEARCH_SIZE = 200
+HEAD = SHIPPED / "faces.npz"
 
 
-def centres(grey: np.ndarray) -> list[tuple[float, float]]:
-    """The centre of each face, as shares of the width and height."""
-    small = fit(grey, SEARCH_SIZE, SEARCH_SIZE)
-    rows, columns = small.shape
-    boxes = _cascade().detectMultiScale(small, scaleFactor=1.3, minNeighbors=2)
-    return [((x + width / 2) / columns, (y + height / 2) / rows) for x, y, width, height in boxes]
+def centres(patches: np.ndarray) -> list[tuple[float, float]]:
+    """The centre of each face, as shares of the width and height. Faces far smaller than a patch go unseen."""
+    rows, columns, width = patches.shape
+    found = (_head()(patches.reshape(-1, width)) > 0).reshape(rows, columns).astype(np.uint8)
+    _background, *spots = cv2.connectedComponentsWithStats(found, connectivity=4)[3]
+    return [((x + 0.5) / columns, (y + 0.5) / rows) for x, y in spots]
 
 
 @cache
-def _cascade() -> cv2.CascadeClassifier:
-    return cv2.CascadeClassifier(str(Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"))
+def _head() -> Linear:
+    return archive.loads(Linear, HEAD.read_bytes(), analysis=VERSION)

@@ -26,7 +26,6 @@ class Block:
     mlp_norm: Affine
     widen: Affine
     narrow: Affine
-    gelu: str = "none"  # the approximation, as ONNX names it
 
 
 class Graph:
@@ -54,13 +53,13 @@ class Graph:
     def norm(self, tokens: str, *scale_and_bias: np.ndarray) -> str:
         return self.add("LayerNormalization", tokens, *scale_and_bias, epsilon=1e-6)
 
-    def block(self, tokens: str, block: Block, first_only: bool = False) -> str:
-        """One encoder layer. `first_only` spares the work on tokens that nothing will read."""
+    def block(self, tokens: str, block: Block, first_only: bool = False, gelu: str = "none") -> str:
+        """One encoder layer. `first_only` spares the tokens that nothing will read; `gelu` names an approximation."""
         attended = self._attend(tokens, block)
         if first_only:
             tokens, attended = self.rows(tokens, 0, 1), self.rows(attended, 0, 1)
         tokens = self.add("Add", tokens, self._product(attended, block.output))
-        wide = self.add("Gelu", self._product(tokens, block.widen, block.mlp_norm), approximate=block.gelu)
+        wide = self.add("Gelu", self._product(tokens, block.widen, block.mlp_norm), approximate=gelu)
         return self.add("Add", tokens, self._product(wide, block.narrow))
 
     def serialise(self, inputs: dict[str, type], outputs: Sequence[str]) -> bytes:

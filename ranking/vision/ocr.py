@@ -21,14 +21,14 @@ def available() -> bool:
     return shutil.which("tesseract") is not None
 
 
-def caption_words(grey: np.ndarray) -> float:
+def caption_words(rgb: np.ndarray) -> float:
     """How many words are still legible after the blur has wiped out small print. NaN if Tesseract cannot say."""
     if not available():
         return math.nan
     import pytesseract
 
     os.environ.setdefault("OMP_THREAD_LIMIT", "1")
-    blurred = cv2.medianBlur(fit(grey, READING_SIZE, READING_SIZE), 3)
+    blurred = cv2.medianBlur(cv2.cvtColor(fit(rgb, READING_SIZE, READING_SIZE), cv2.COLOR_RGB2GRAY), 3)
     try:
         found = pytesseract.image_to_data(blurred, output_type=pytesseract.Output.DICT, timeout=SECONDS_ALLOWED)
     except (RuntimeError, OSError):  # A time-out, or a broken installation: the verdict can do without.

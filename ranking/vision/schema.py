@@ -1,9 +1,7 @@
 """What the stored numbers of a picture are."""
 
 # Stored analyses and trained models carry this name. Change it with anything that changes their numbers.
-VERSION = "1"
-# Names the built network in the cache folder. Change it with the graph or its shipped ranges.
-BACKBONE = "dinov2-small-1"
+VERSION = "2"
 VOCABULARY = "photodesk-news-1"
 
 EDGES = ("edges_vertical", "edges_rising", "edges_horizontal", "edges_falling")
@@ -39,7 +37,7 @@ FEATURES = (*VISUAL, *SYNTHETIC, *LAYOUT, *TECHNICAL, *EXPOSURE, "caption_words"
 # The features that blur lowers.
 SHARPNESS = ("focus", "detail", "coarse_detail", "crispness", "coarse_crispness")
 
-# An embedding is four unit vectors from different depths of the backbone. The first, its class token, is the one to
+# An embedding is six unit vectors from different depths of the backbone. The first, its class token, is the one to
 # compare pictures by; the others keep the style and layout that the class token has learnt to ignore.
 CLASS_TOKEN = slice(0, 384)
-EMBEDDING_SIZE = 4 * 384
+EMBEDDING_SIZE = 6 * 384

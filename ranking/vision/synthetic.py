@@ -31,8 +31,8 @@ def measure(views: Views) -> dict[str, float]:
         "seam_across": _seam(views.grey),
         "seam_down": _seam(cv2.transpose(views.grey)),
         "border": _border(views.small_grey),
-        "pure_white": np.count_nonzero(views.small_grey > 250) / pixels,
-        "pure_black": np.count_nonzero(views.small_grey < 3) / pixels,
+        "pure_white": float(views.shades[251:].sum()),
+        "pure_black": float(views.shades[:3].sum()),
     }
 
 

@@ -11,6 +11,7 @@ from ranking.vision.views import Views
 TILES = 8  # a side
 # A long lens leaves most of a good photograph soft, so sharpness is read from the best few tiles.
 SHARPEST_TILES = 8
+FLATTEST_TILES = 15
 JPEG_BLOCK = 8
 NATIVE_CROP = 256
 
@@ -22,7 +23,7 @@ def measure(views: Views) -> dict[str, float]:
     laplacian = cv2.Laplacian(grey, cv2.CV_16S)
     fine = _tiles(laplacian)
     middle, coarse = (_tiles(cv2.Laplacian(level, cv2.CV_16S)) for level in (half, quarter))
-    dark, bright = np.percentile(views.small_grey[::3, ::3], [2, 98]) / 255
+    dark, bright = np.searchsorted(views.shades.cumsum(), [0.02, 0.98]) / 255
     return {
         "focus": float(cv2.meanStdDev(laplacian)[1].item() ** 2),
         "detail": math.log(_best(fine)),
@@ -32,20 +33,20 @@ def measure(views: Views) -> dict[str, float]:
         "coarse_crispness": math.log(_best(middle) / _best(coarse)),
         "steadiness": _steadiness(half),
         # Where the scene has least to show, what is left at the finest scale is grain.
-        "noise": math.log(np.median(fine[np.argsort(coarse)[: 2 * SHARPEST_TILES]])),
+        "noise": math.log(np.sort(fine[np.argsort(coarse)[:FLATTEST_TILES]])[FLATTEST_TILES // 2]),
         "blockiness": _blockiness(views.rgb),
         "highlights": float(bright),
         "contrast": float(bright - dark),
-        "burnt": np.count_nonzero(views.small_grey > 245) / views.small_grey.size,
+        "burnt": float(views.shades[246:].sum()),
     }
 
 
 def _tiles(response: np.ndarray) -> np.ndarray:
     """The mean size of a filter's response in each tile."""
-    sums = cv2.integral(cv2.convertScaleAbs(response))
-    rows, columns = (np.linspace(0, side, TILES + 1).astype(int) for side in response.shape)
-    totals = np.diff(np.diff(sums[np.ix_(rows, columns)], axis=0), axis=1)
-    return (totals / np.outer(np.diff(rows), np.diff(columns))).ravel() + 0.1
+    rows, columns = (side // TILES for side in response.shape)
+    corners = cv2.integral(cv2.convertScaleAbs(response))[::rows, ::columns][: TILES + 1, : TILES + 1]
+    totals = corners[1:, 1:] - corners[1:, :-1] - corners[:-1, 1:] + corners[:-1, :-1]
+    return totals.ravel() / (rows * columns) + 0.1
 
 
 def _best(tiles: np.ndarray) -> float:
@@ -61,10 +62,7 @@ def _steadiness(grey: np.ndarray) -> float:
         (grey[:-2, :-2], grey[2:, 2:]),
         (grey[:-2, 2:], grey[2:, :-2]),
     ]
-    ratios = [
-        (cv2.norm(centre, before) ** 2 + 1) / (cv2.norm(before, after) ** 2 + 4)  # fmt: skip
-        for before, after in lines
-    ]
+    ratios = [(cv2.norm(centre, before) ** 2 + 1) / (cv2.norm(before, after) ** 2 + 4) for before, after in lines]
     return math.log(min(ratios))
 
 

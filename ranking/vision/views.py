@@ -23,6 +23,7 @@ class Views:
     small: np.ndarray  # SMALL_SIZE, like the two below
     small_grey: np.ndarray
     small_hsv: np.ndarray
+    shades: np.ndarray  # the share of pixels at each grey level
 
     @classmethod
     def of(cls, rgb: np.ndarray) -> "Views":
@@ -30,7 +31,8 @@ class Views:
         viewed = _enlarged(fit(rgb, VIEWING_SIZE, VIEWING_SIZE))
         small = resize(viewed, *SMALL_SIZE)
         grey, small_grey = (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (viewed, small))
-        return cls(rgb, grey, small, small_grey, cv2.cvtColor(small, cv2.COLOR_RGB2HSV))
+        shades = cv2.calcHist([small_grey], [0], None, [256], [0, 256]).ravel() / small_grey.size
+        return cls(rgb, grey, small, small_grey, cv2.cvtColor(small, cv2.COLOR_RGB2HSV), shades)
 
 
 def _enlarged(rgb: np.ndarray) -> np.ndarray:

@@ -17,14 +17,13 @@ def measure(views: Views, width: int, height: int, faces: list[tuple[float, floa
     across, down = (cv2.Sobel(views.small_grey, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
     strength, angle = cv2.cartToPolar(across, down)
     directions = np.rint(angle[strength > STRONG_GRADIENT] * (4 / math.pi)).astype(np.intp) & 3
-    shades = cv2.calcHist([views.small_grey], [0], None, [256], [0, 256]).ravel() / strength.size
-    used = shades[shades > 0]
+    used = views.shades[views.shades > 0]
     return {
         **dict(zip(EDGES, np.bincount(directions, minlength=4) / strength.size, strict=True)),
         "thirds": float(np.mean([_thirds(*centre) for centre in faces or [_subject(strength)]])),
         "entropy": float(-used @ np.log2(used)),
         "faces": len(faces),
-        "luminance": float(shades @ np.arange(256)) / 255,
+        "luminance": float(views.shades @ np.arange(256)) / 255,
         "simplicity": _simplicity(views.small_hsv),
         "area": width * height,
         "aspect": height / width,

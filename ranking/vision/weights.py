@@ -1,16 +1,18 @@
 """The backbone network, downloaded and built once into the user's cache folder."""
 
 import os
+import zlib
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from ranking.errors import Refusal
-from ranking.vision.schema import BACKBONE
+from ranking.vision.schema import VERSION
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 SHIPPED = Path(__file__).parents[1] / "weights"
+RANGES = SHIPPED / "ranges.npz"
 
 
 def cache_folder() -> Path:
@@ -18,11 +20,11 @@ def cache_folder() -> Path:
 
 
 def network_path() -> Path:
-    return cache_folder() / f"{BACKBONE}.onnx"
+    return cache_folder() / f"dinov2-small-{VERSION}-{zlib.crc32(RANGES.read_bytes()):08x}.onnx"
 
 
 def prepare() -> None:
-    """Make sure that the network is built. Costs one look at the disk when it is."""
+    """Make sure that the network is built. Costs next to nothing when it is."""
     target = network_path()
     if target.exists():
         return

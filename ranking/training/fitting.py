@@ -1,0 +1,143 @@
+"""Fits a model to a table. The weights and scales were chosen on held-out sources; see docs/accuracy.md."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import nnls
+
+from ranking.learning import measures, ranker, spam
+from ranking.learning.concepts import Concepts
+from ranking.learning.flaws import Flaws
+from ranking.learning.linear import Linear
+from ranking.learning.model import Model
+from ranking.learning.trees import Trees
+from ranking.training import regression
+from ranking.training.table import Table
+from ranking.vision.schema import EMBEDDING_SIZE
+
+PRESS_GRADE = 3
+NEWSWORTHY_GRADE = 2
+# A tweet's own grade is one noisy judgement, so the teacher's has the larger share.
+TEACHER_SHARE = 0.7
+# In grades, what damage is taught to cost through the embedding; in log-odds, what it should cost as a flaw.
+DAMAGE_GRADES = 0.4
+DAMAGE_COST = 1.0
+# What the whole range of people's opinion of technical quality is worth, in the same two ways.
+OPINION_GRADES = 1.5
+OPINION_COST = 2.0
+# A photograph needs this much more log-odds of spam, for each grade above 1, to be set aside.
+BENEFIT_OF_DOUBT = 0.7
+# Taken from every log-odds of spam, so that under 1% of photographs from unseen sources are lost.
+CAUTION = 0.1
+INNER_FOLDS = 4
+TREES = {"max_depth": 3, "eta": 0.08, "min_child_weight": 5, "subsample": 0.7}
+ROUNDS = 60
+RISING = {"impression": 1, "news_concepts": 1, "other_concepts": -1, "focus": 1, "area": 1}
+
+
+def fit(table: Table, teacher_grades: np.ndarray) -> Model:
+    """The table must be labelled."""
+    fitted = _ranker(table, teacher_grades)
+    return Model(_spam_filter(table, fitted.impression), fitted, _flaws(table))
+
+
+def grades(table: Table) -> np.ndarray:
+    return np.where(table.within("press"), PRESS_GRADE, table["grade"])
+
+
+def graded_weights(table: Table) -> np.ndarray:
+    """Press photographs count only when reframed: their size and shape would give them away."""
+    tweets, press = table.within("tweets"), table.within("press")
+    return tweets * (table.unchanged + 0.3 * table.reframed) + 0.1 * press * table.reframed
+
+
+def _scales(embedding: float, others: float, count: int) -> np.ndarray:
+    return np.append(np.full(EMBEDDING_SIZE, embedding), np.full(count, others))
+
+
+def _ranker(table: Table, teacher_grades: np.ndarray) -> ranker.Ranker:
+    batch, embeddings = table.batch, table.batch.embeddings
+    tweets, others = table.within("tweets"), table.within("quality", "spam") & table.unchanged
+    targets = np.where(tweets, TEACHER_SHARE * teacher_grades + (1 - TEACHER_SHARE) * table["grade"], teacher_grades)
+    targets -= DAMAGE_GRADES * table.damaged
+    # Spam has a filter of its own, so this head's effort goes into telling photographs apart.
+    weights = np.where(table.spam, 0.25 * tweets * table.unchanged, 0.35 * tweets * (table.unchanged | table.reframed))
+    weights += others * np.where(table.spam, 0.18, 0.7) + 0.15 * (
+        table.damaged | table.within("press") & table.reframed
+    )
+
+    # The trees must learn how far to trust an impression of a picture that the head has not seen.
+    folds = np.array([zlib.crc32(example.file.encode()[::-1]) % INNER_FOLDS for example in table.examples])
+    newsworthy, graded = grades(table) >= NEWSWORTHY_GRADE, graded_weights(table)
+    known = (graded > 0) & (table["change"] != "reframed again")
+    inputs = np.zeros((len(batch), len(ranker.INPUTS)))
+    for fold in range(INNER_FOLDS):
+        unseen, seen = batch.take(folds == fold), known & (folds != fold)
+        impressions = regression.ridge(embeddings, targets, weights * (folds != fold), 0.027)(unseen.embeddings)
+        sums = Concepts.fit(batch.take(seen).labels, newsworthy[seen]).sums(unseen.labels)
+        inputs[folds == fold] = ranker.tree_inputs(impressions, sums, unseen)
+
+    def grow(answers: np.ndarray, objective: str) -> Trees:
+        rising = tuple(RISING.get(name, 0) for name in ranker.INPUTS)
+        settings = {**TREES, "objective": objective, "monotone_constraints": rising}
+        return Trees.fit(inputs[graded > 0], answers[graded > 0], graded[graded > 0], ROUNDS, **settings)
+
+    rated = ~np.isnan(table["opinion"])
+    opinions = table["opinion"][rated]
+    return ranker.Ranker(
+        impression=regression.ridge(embeddings, targets, weights, 0.027),
+        finish=regression.ridge(embeddings[rated], OPINION_GRADES * (opinions - opinions.mean()), None, 0.02),
+        press=_press_head(table, teacher_grades),
+        concepts=Concepts.fit(batch.take(known).labels, newsworthy[known]),
+        grader=grow(grades(table), "reg:squarederror"),
+        classifier=grow(newsworthy, "binary:logistic"),
+    )
+
+
+def _press_head(table: Table, teacher_grades: np.ndarray) -> Linear:
+    press = table.within("press")
+    weights = 0.5 * (table.reframed | table.within("tweets") & table.spam & table.unchanged)
+    weights += 0.4 * table.within("quality", "spam") * table.unchanged
+    # Some pictures from elsewhere are a professional's too.
+    weights[~press & (teacher_grades > 1.6)] *= 0.4
+    inputs = np.column_stack([table.batch.embeddings, measures.of(table.batch.features)])
+    return regression.logistic(inputs, press, weights, _scales(0.09, 0.2, len(measures.NAMES)))
+
+
+def _spam_filter(table: Table, impression: Linear) -> spam.SpamFilter:
+    is_spam, kinds, features = table.spam, table["kind"], table.batch.features
+    tweets = table.within("tweets")
+    synthetic = regression.sparse_logistic(measures.of(features)[table.unchanged], is_spam[table.unchanged])
+    inputs = np.column_stack([table.batch.embeddings, spam.evidence(features, synthetic)])
+    scales = _scales(0.066, 0.16, inputs.shape[1] - EMBEDDING_SIZE)
+
+    weights = np.where(table.unchanged, 1.0, np.where(table.forged, 0.4, 0.5)) * (table["change"] != "reframed again")
+    weights[table.unchanged & tweets & is_spam] *= 3  # the hardest spam, and the most like what users will meet
+    weights[table.unchanged & table.within("press", "spam") & ~is_spam] *= 1.5
+    # Worthless photographs shade into spam, and losing one costs little.
+    weights[~is_spam & ((table["grade"] == 0) | table.within("quality"))] *= 0.25
+    rivals = [is_spam, *(kinds == kind for kind in spam.KINDS)]
+    heads = [regression.logistic(inputs, is_spam, weights * (rival | ~is_spam), scales) for rival in rivals]
+
+    slopes, biases = np.column_stack([head.weights for head in heads]), np.array([head.bias for head in heads])
+    slopes[:EMBEDDING_SIZE] -= BENEFIT_OF_DOUBT * impression.weights[:, None]
+    biases -= BENEFIT_OF_DOUBT * (impression.bias - 1) + CAUTION
+    numbers = np.array([spam.KINDS.index(kind) for kind in kinds[is_spam]])
+    naming = regression.logistic(inputs[is_spam], numbers, weights[is_spam], scales)
+    return spam.SpamFilter(synthetic, Linear(slopes, biases), naming)
+
+
+def _flaws(table: Table) -> Flaws:
+    """Fitted both to people's opinions and to the step from each original to its damaged copy."""
+    measured = measures.of(table.batch.features)
+    good = Flaws.columns(measured[(grades(table) >= NEWSWORTHY_GRADE) & table.unchanged])
+    flaws = Flaws(good.mean(axis=0), good.std(axis=0), np.empty(0))
+    curves = flaws.curves(measured)
+    flat = curves.reshape(len(curves), -1)
+    rated = ~np.isnan(table["opinion"])
+    shortfalls = OPINION_COST * (table["opinion"][rated].mean() - table["opinion"][rated])
+    steps = (flat - flat[table.parents])[table.damaged]
+    design = np.vstack([flat[rated] - flat[rated].mean(axis=0), steps])
+    weights = nnls(design, np.append(shortfalls, np.full(len(steps), DAMAGE_COST)))[0]
+    return replace(flaws, weights=weights.reshape(curves.shape[1:]))

@@ -1,0 +1,67 @@
+"""Examples side by side with their numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ranking.learning.batch import SOCIAL, Batch
+from ranking.training.edits import DAMAGE
+from ranking.training.examples import REFRAMINGS, Example
+from ranking.training.forgeries import FORGERIES
+from ranking.training.workshop import Workshop
+from ranking.vision.labels import Labeller
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`table["kind"]` is that attribute of every example. An edit's original is in the same table."""
+
+    examples: Sequence[Example]
+    batch: Batch
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], workshop: Workshop) -> "Table":
+        features, embeddings = workshop.measure(examples)
+        unknown = np.full((len(examples), len(SOCIAL)), np.nan)
+        return cls(examples, Batch(features, embeddings, [[] for _ in examples], unknown))
+
+    def __getitem__(self, attribute: str) -> np.ndarray:
+        return np.array([getattr(example, attribute) for example in self.examples])
+
+    def take(self, mask: np.ndarray) -> "Table":
+        return Table([self.examples[row] for row in np.flatnonzero(mask)], self.batch.take(mask))
+
+    def labelled(self, labeller: Labeller) -> "Table":
+        labels = [[name for name, _ in labeller.label(embedding)] for embedding in self.batch.embeddings]
+        return Table(self.examples, replace(self.batch, labels=labels))
+
+    def within(self, *collections: str) -> np.ndarray:
+        return np.isin(self["collection"], collections)
+
+    @cached_property
+    def parents(self) -> np.ndarray:
+        """For each example, the row of its unchanged file."""
+        rows = {example.file: row for row, example in enumerate(self.examples) if not example.change}
+        return np.array([rows[example.file] for example in self.examples])
+
+    @property
+    def spam(self) -> np.ndarray:
+        return self["kind"] != "photo"
+
+    @property
+    def unchanged(self) -> np.ndarray:
+        return self["change"] == ""
+
+    @property
+    def reframed(self) -> np.ndarray:
+        return np.isin(self["change"], REFRAMINGS)
+
+    @property
+    def damaged(self) -> np.ndarray:
+        return np.isin(self["change"], list(DAMAGE))
+
+    @property
+    def forged(self) -> np.ndarray:
+        return np.isin(self["change"], list(FORGERIES))

@@ -1,0 +1,133 @@
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from ranking.errors import Refusal
+from ranking.learning import archive, social
+from ranking.learning.batch import SOCIAL, Batch
+from ranking.learning.model import CHUNK, STAMPS, Model
+from ranking.learning.spam import CUT_OFF, KINDS
+from ranking.training import edits, examples, forgeries
+from ranking.vision import schema
+from ranking.vision.decode import decode
+from ranking.vision.describe import describe
+from tests.support.scenes import scene
+
+
+def batch_of(images):
+    found = [describe(decode(edits.jpeg(image, 90))) for image in images]
+    return Batch(
+        np.array([each.features for each in found]),
+        np.array([each.embedding for each in found]),
+        [[name for name, _ in each.labels] for each in found],
+        np.full((len(found), len(SOCIAL)), np.nan),
+    )
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.starter()
+
+
+@pytest.fixture(scope="module")
+def batch():
+    return batch_of(
+        [scene(1), scene(2).filter(ImageFilter.GaussianBlur(4)), forgeries.screenshot([scene(3)], Random(1))]
+    )
+
+
+@pytest.fixture(scope="module")
+def storm_photos(shared):
+    """Good photographs of a story that the starter has never seen."""
+    good = [example for example in examples.originals(shared, "sandy") if example.grade >= 2]
+    return [Image.fromarray(example.frame(shared).rgb) for example in good[:20]]
+
+
+def test_a_screenshot_is_named_and_scores_low(model, batch):
+    judgement = model.judge(batch)
+    assert judgement.kind[2] == "screenshot"
+    assert max(judgement.plain[2], judgement.newsworthy[2]) < 0.05
+    assert [kind in KINDS for kind in judgement.kind] == (judgement.spam > CUT_OFF).tolist()
+
+
+def test_a_row_is_judged_alike_alone_and_among_many(model, batch):
+    rows = np.arange(CHUNK + 5) % len(batch)
+    alone = np.array([model.judge(batch.take([row])).score[0] for row in range(len(batch))])
+    assert model.judge(batch.take(rows)).score == pytest.approx(alone[rows], rel=1e-3)
+    assert model.judge(batch.take([])).kind == []
+
+
+@pytest.mark.parametrize("signal", range(len(SOCIAL)))
+def test_more_of_a_signal_never_lowers_a_score_and_missing_is_no_better_than_zero(model, batch, signal):
+    counts = [np.nan, 0, 1, 2, 10, 1e3, 1e6, 1e12, np.inf]
+    for others in np.random.default_rng(signal).choice([np.nan, 0, 3, 1e5], (5, len(SOCIAL))):
+        signals = np.tile(others, (len(counts), 1))
+        signals[:, signal] = counts
+        judgement = model.judge(replace(batch.take([0] * len(counts)), social=signals))
+        assert (np.diff(judgement.score) >= -1e-6).all()
+        assert judgement.plain == pytest.approx(judgement.plain[0], rel=1e-4)
+        assert judgement.plain[-1] < judgement.score[-1] < 1
+
+
+def test_fame_cannot_lift_a_poor_picture_over_a_good_one():
+    assert social.lift(np.full((1, len(SOCIAL)), np.inf))[0] < np.log(0.65 / 0.35) - np.log(0.35 / 0.65)
+
+
+def test_less_sharpness_always_costs_something(model, batch):
+    for name in schema.SHARPNESS:
+        features = batch.features.copy()
+        features[:, schema.FEATURES.index(name)] -= 0.2
+        assert (model.judge(replace(batch, features=features)).flaws <= model.judge(batch).flaws).all()
+    assert model.judge(batch).flaws[1] < model.judge(batch).flaws[0] < 0
+
+
+def test_a_caption_settles_a_doubt_and_nothing_else(model, batch):
+    """Along a line from a sure photograph to sure spam, OCR is asked for exactly where its answer matters."""
+    toward_spam = np.linspace(-20, 20, 400)[:, None] * model.spam.detectors.weights[: schema.EMBEDDING_SIZE, 0]
+    rows = batch.take([0] * len(toward_spam))
+    rows = replace(rows, embeddings=rows.embeddings + toward_spam / np.square(toward_spam[-1] / 20).sum())
+
+    def set_aside(words):
+        rows.features[:, schema.FEATURES.index("caption_words")] = words
+        return model.judge(rows).spam > CUT_OFF
+
+    matters = set_aside(12) != set_aside(np.nan)
+    assert 0 < matters.sum() < 20
+    assert (matters == model.spam.worth_reading(rows.features, rows.embeddings)).all()
+    assert (set_aside(0) == set_aside(np.nan)).all()
+
+
+def test_reasons_add_up_to_the_score(model, batch):
+    blurred = replace(batch.take([1]), social=np.array([[500, 1e5, 3, 3]]))
+    reasons = dict(model.explain(blurred))
+    score = model.judge(blurred).score[0]
+    assert sum(reasons.values()) == pytest.approx(np.log(score / (1 - score)), abs=0.8)
+    assert reasons["Fine detail is soft"] < 0 < reasons["Shared by others, or by a widely followed account"]
+    assert "" not in reasons
+
+
+def test_a_saved_model_judges_the_same(model, batch):
+    assert Model.loads(model.dumps()).judge(batch).score.tolist() == model.judge(batch).score.tolist()
+
+
+@pytest.mark.parametrize("stamp", STAMPS)
+def test_a_model_for_other_numbers_is_refused(model, stamp):
+    with pytest.raises(Refusal, match=f"for {stamp} old"):
+        Model.loads(archive.dumps(model, **{**STAMPS, stamp: "old"}))
+
+
+def test_a_damaged_model_is_refused(model):
+    data = model.dumps()
+    for damaged in (b"", b"\x80\x04N.", data[:-200], data[:2000] + bytes(500) + data[2500:]):
+        with pytest.raises(Refusal, match="damaged"):
+            Model.loads(damaged)
+
+
+def test_unseen_news_photographs_are_kept_and_their_blurred_copies_score_lower(model, storm_photos):
+    sharp = model.judge(batch_of(storm_photos))
+    soft = model.judge(batch_of([photo.filter(ImageFilter.GaussianBlur(2)) for photo in storm_photos]))
+    assert sharp.kind.count("") >= 19
+    assert (soft.plain < sharp.plain).sum() >= 19
