@@ -38,8 +38,8 @@ def made_up(count, seed=0):
     embeddings += random.normal(0, 0.01, embeddings.shape)
     # The starter rightly takes made-up pictures for graphics, so each is moved to where it sees a photograph.
     spam = Model.starter().spam
-    axis = spam.verdict.weights[: schema.EMBEDDING_SIZE]
-    embeddings -= np.outer(spam.log_odds(features, embeddings) + 5, axis / (axis @ axis))
+    axis = np.linalg.pinv(spam.detectors.weights[: schema.EMBEDDING_SIZE]).sum(axis=0)  # raises every detector by 1
+    embeddings -= np.outer(spam.log_odds(features, embeddings) + 5, axis)
     bright = features[:, LUMINANCE] > np.median(features[:, LUMINANCE])
     labels = [["outdoors", "beach" if sunny else "night"] for sunny in bright]
     social = random.geometric([0.05, 0.001, 0.5, 0.5], (count, len(SOCIAL))).astype(float)
