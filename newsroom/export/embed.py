@@ -3,6 +3,7 @@
 import io
 import re
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,7 +44,7 @@ class Embedded:
 
 SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "WEBP": ".webp", "TIFF": ".tif"}
 # A TIFF's pixels and tags are one structure, which Exiv2 builds anew from the tags that are kept.
-BARE = {"JPEG": bare_jpeg, "PNG": bare_png, "WEBP": bare_webp, "TIFF": bytes}
+BARE: dict[str, Callable[[bytes], bytes]] = {"JPEG": bare_jpeg, "PNG": bare_png, "WEBP": bare_webp, "TIFF": bytes}
 
 # A notice's field: its XMP property, and its IIM dataset with the most bytes that this may hold.
 FIELDS = {

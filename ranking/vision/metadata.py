@@ -127,7 +127,7 @@ def _properties(packet: bytes) -> dict[str, str]:
     if not packet or len(packet) > MAX_XMP or b"<!DOCTYPE" in packet:
         return {}
     root = ElementTree.fromstring(UNPRINTABLE.sub("", packet.decode(errors="replace")).strip("\ufeff \n\t"))
-    found = {}
+    found: dict[str, str] = {}
     for description in next(root.iter(RDF + "RDF")):
         found |= {name: _text(value) for name, value in description.attrib.items()}
         for element in description:

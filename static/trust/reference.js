@@ -15,3 +15,10 @@ SwaggerUIBundle({
     return request;
   },
 });
+
+// It also leaves the fields of "Try it out" without names.
+new MutationObserver(() => {
+  for (const field of domNode.querySelectorAll(":is(textarea, select, input):not([aria-label])")) {
+    field.ariaLabel = field.closest("tr")?.querySelector(".parameter__name")?.textContent ?? "Request body";
+  }
+}).observe(domNode, { childList: true, subtree: true });

@@ -1,4 +1,4 @@
-"""The whole API against its own schema. PHOTODESK_API_EXAMPLES sets how many requests of each kind an operation gets."""
+"""The whole API against its own schema. PHOTODESK_API_EXAMPLES sets the requests of each kind for an operation."""
 
 import os
 import re

@@ -6,20 +6,14 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.urls import reverse
-from django.utils import timezone
 
-from newsroom import entries
 from newsroom.export import delivery
+from newsroom.gallery.decisions import decide
 from newsroom.trust import states
 from ranking.errors import Refusal
 from tests.support.pipeline import add_photos, photo
 from tests.support.tagged import exiftool, tagged, tags
 from tests.support.trust import POSTS, posted
-
-
-def decide(entry, status):
-    entry.copies.update(status=status, status_at=timezone.now())
-    entries.refresh([entry.stack_id])
 
 
 def unpack(data):
@@ -79,9 +73,9 @@ def test_the_attached_original_is_exported_without_its_position(story, editor, d
     assert read["File:ImageWidth"] == 1500 and not any("GPS" in name for name in read)
 
 
-def test_the_command_writes_the_shortlist_with_post_text_as_text(story, tmp_path):
+def test_the_command_writes_the_shortlist_with_post_text_as_text(story, editor, tmp_path):
     add_photos(story, [2])
-    decide(posted(story), "picked")
+    decide(story, editor, "pick", [posted(story).pk])
     call_command("export", "flood", tmp_path / "new" / "out.zip")
     [row], files = unpack((tmp_path / "new" / "out.zip").read_bytes())
     assert list(files) == [row["file"]] and row["file"].endswith(".jpg")
@@ -92,7 +86,7 @@ def test_the_top_leaves_out_what_is_rejected_or_discredited(story, editor):
     add_photos(story, range(5))
     ranked = delivery.selection(story, top=9)
     assert [entry.score for entry in ranked] == sorted((entry.score for entry in ranked), reverse=True)
-    decide(ranked[0], "rejected")
+    decide(story, editor, "reject", [ranked[0].pk])
     states.verify(ranked[1], editor, "miscaptioned")
     assert delivery.selection(story, top=2) == ranked[2:4]
     with pytest.raises(Refusal, match="at most 2"):

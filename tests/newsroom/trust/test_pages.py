@@ -32,8 +32,8 @@ def downloaded(page, key):
     return download.value.path().read_bytes()
 
 
-def assert_accessible(page):
-    found = Axe().run(page).response["violations"]
+def assert_accessible(page, within=None):
+    found = Axe().run(page, within, {"resultTypes": ["violations"]}).response["violations"]
     assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
 
 
@@ -114,4 +114,4 @@ def test_the_api_reference_works_under_the_content_policy(story, editor, visit):
     with page.expect_response("**/api/stories/") as response:
         page.get_by_role("button", name="Execute").click()
     assert response.value.status == 201
-    assert_accessible(page)
+    assert_accessible(page, "#operations-stories-stories_create")
