@@ -5,9 +5,9 @@ import asyncio
 import csv
 import io
 import json
+import logging
 import multiprocessing
 import os
-import socket
 import subprocess
 import sys
 import threading
@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import cycle
+from multiprocessing.synchronize import Event
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from benchmarks.home import DATA, scratch_home
 from newsroom.sources import bluesky
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.sources.replay import TAG, Replay
+from tests.support.servers import free_port, wait_for
 
 STORIES = 20
 WANTED_EVERY = 500  # events
@@ -44,14 +46,11 @@ class Flood(Replay):
             await connection.send(frame)
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def serve(replay: Replay, port: int) -> None:
+def serve(replay: Replay, port: int, ready: Event) -> None:
     async def forever() -> None:
-        await (await replay.start(port)).serve_forever()
+        server = await replay.start(port)
+        ready.set()
+        await server.serve_forever()
 
     asyncio.run(forever())
 
@@ -97,14 +96,14 @@ def stream_rate(count: int) -> float:
     from newsroom.listening import streaming
     from newsroom.models import Post, Story
 
-    flood, port = Flood([], bytes, RATE), free_port()
+    flood, port, ready = Flood([], bytes, RATE), free_port(), FORK.Event()
     flood.frames = recorded_frames(count)
     settings.JETSTREAM_URL = f"ws://127.0.0.1:{port}"
     settings.BLUESKY_API_URL = settings.BLUESKY_CDN_URL = f"http://127.0.0.1:{port}"
-    with beside(serve, flood, port):
+    with beside(serve, flood, port, ready):
         for n in range(STORIES):
             listening_story(f"Story {n}", f'#event{n}, place{n} flood, "name{n} river", town{n}, word{n}')
-        time.sleep(0.5)
+        ready.wait()
         cores = os.sched_getaffinity(0)
         os.sched_setaffinity(0, {min(cores)})
         start = time.perf_counter()
@@ -178,24 +177,23 @@ def latencies(posts: int, imported: int) -> tuple[float, float, int]:
     paths = sorted((DATA / "tweets").rglob("*.jpg"))
     live, others = paths[: warm_up + 2 * posts], paths[warm_up + 2 * posts :]
     records = [PostRecord("file", path.name, (ImageRecord(str(path)),), author=path.stem) for path in live]
-    replay, port = Replay(records, lambda location: Path(location).read_bytes(), RATE), free_port()
-    threading.Thread(target=serve, args=(replay, port), daemon=True).start()
-    while not replay.url:
-        time.sleep(0.01)
+    replay, ready = Replay(records, lambda location: Path(location).read_bytes(), RATE), FORK.Event()
+    threading.Thread(target=serve, args=(replay, 0, ready), daemon=True).start()
+    ready.wait()
     command = [sys.executable, "-m", "newsroom", "start", f"--port={free_port()}"]
     with subprocess.Popen(command, env=os.environ | replay.environment, stdout=subprocess.PIPE) as site:
         try:
             assert site.stdout and site.stdout.readline(), "The site did not start."
             # A desk's workers have their networks loaded long before a story breaks.
             import_pictures("Earlier", others, 32)
-            while Copy.objects.filter(entry=None, picture__reason="").exists():
-                time.sleep(0.1)
+            wait_for(lambda: not Copy.objects.filter(entry=None, picture__reason="").exists())
             story = listening_story("Live", f"#{TAG}")
             alone = delays(replay, story, warm_up, warm_up + posts)
             with beside(import_pictures, "Import", others, imported):
                 # Those posted while the last ones above were being ranked came before the import.
                 first = round((time.time() * 1e6 - replay.began_at) / replay.step) + 1
-                during = delays(replay, story, min(first, len(live) - 1), len(live))
+                # Not a number if the site fell so far behind that too few are left.
+                during = delays(replay, story, first, len(live)) if first < len(live) - posts / 2 else np.nan
                 return alone, during, Picture.waiting().count()
         finally:
             site.terminate()
@@ -208,10 +206,11 @@ def main() -> None:
     small = parser.parse_args().small
     os.environ["PHOTODESK_FETCH_ALLOW"] = "127.0.0.1"
     with scratch_home() as home:
+        logging.getLogger("newsroom.listening").setLevel(logging.ERROR)  # the flood ends by hanging up
         events = stream_rate(30_000 if small else 150_000)
         posts = import_rate(home, 1 if small else 3)
         imported = 300 if small else 10_000
-        alone, during, waiting = latencies(20 if small else 80, imported)
+        alone, during, waiting = latencies(30 if small else 80, imported)
     print("| Figure | Measured | Target |\n|---|---|---|")
     print(f"| Jetstream events a second, one core, {STORIES} stories | {events:,.0f} | 10,000 |")
     print(f"| Posts imported a second, pictures aside | {posts:,.0f} | 5,000 |")
