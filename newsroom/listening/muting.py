@@ -56,8 +56,8 @@ def unmute(muted: Mute) -> None:
 def _apply(story: Story) -> None:
     ears = Ears.of(story)
     attached = defaultdict(list)
-    for post, arrival, alt in Attachment.objects.filter(post__story=story).values_list("post", "arrival", "alt"):
-        attached[post].append((arrival, alt))
+    for pk, arrival, alt in Attachment.objects.filter(post__story=story).values_list("post", "arrival", "alt"):
+        attached[pk].append((arrival, alt))
     changed = []
     for post in story.posts.iterator():
         images = tuple(ImageRecord("", alt) for _, alt in attached[post.pk])
