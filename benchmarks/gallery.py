@@ -120,6 +120,7 @@ def viewer(story: Any, user: Any) -> None:
     for entry in query.page(story, Browsing.read({})).entries:
         for kind, size in (("thumbnail", (600, 400)), ("preview", (1600, 1067))):
             default_storage.save(entry.picture.path(kind), ContentFile(photo(entry.pk, size)))
+    connection.settings_dict["CONN_MAX_AGE"] = 0  # or the server's threads would keep the database from being dropped
     server = LiveServerThread("localhost", lambda application: application)
     server.start()
     server.is_ready.wait()

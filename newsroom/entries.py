@@ -13,7 +13,7 @@ from newsroom.gallery import words
 from newsroom.holdings import Holding, holdings_of
 from newsroom.interest.estimates import estimate_entries
 from newsroom.listening.labelling import labels_of
-from newsroom.models import Copy, Entry, Status, Story, Verdict, Verification
+from newsroom.models import Attachment, Copy, Entry, Status, Story, Verdict, Verification
 from newsroom.opinions import Opinion, opinions_of
 from newsroom.rows import update_rows
 from newsroom.trust import signals
@@ -107,12 +107,15 @@ def _index_words(entries: dict[int, Entry], holdings: dict[int, Holding]) -> Non
 
 
 def _flagged(holdings: dict[int, Holding]) -> dict[int, dict[str, bool]]:
-    """Editors' marks hold for the whole stack, whichever story the marked copy is in."""
+    """Editors' marks and platforms' flags hold for the whole stack, whichever story the marked copy is in."""
     flags: dict[int, dict[str, bool]] = defaultdict(lambda: {"sensitive": False, "manipulated": False})
     marked = Picture.objects.filter(stack__in=holdings).exclude(sensitive=False, manipulated=False)
     for stack, sensitive, manipulated in marked.values_list("stack", "sensitive", "manipulated"):
         flags[stack]["sensitive"] |= sensitive
         flags[stack]["manipulated"] |= manipulated
+    warned = Attachment.objects.filter(arrival__picture__stack__in=holdings, post__sensitive=True)
+    for stack in warned.values_list("arrival__picture__stack", flat=True):
+        flags[stack]["sensitive"] = True
     return flags
 
 
@@ -156,7 +159,7 @@ def _derive(
         status=max((copy.status for copy in copies), key=Status.values.index),
         verification=verification,
         permission=holding.permission,
-        sensitive=sensitive or any(post.sensitive for post in posts),
+        sensitive=sensitive,
         disputed=doubts.disputed,
         repost=doubts.repost,
         agency=doubts.agency,

@@ -1,7 +1,6 @@
 """Ranked pictures, searches, and what a story has set aside."""
 
 from django.db.models import QuerySet
-from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -80,9 +79,7 @@ class OneEntry(APIView):
 
     @extend_schema(responses=DetailsSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        if not (found := query.loaded([pk])):
-            raise Http404
-        return Response(DetailsSerializer(details_of(found[0])).data)
+        return Response(DetailsSerializer(details_of(generics.get_object_or_404(query.showable(), pk=pk))).data)
 
 
 class StoryNews(APIView):

@@ -73,10 +73,15 @@ def page(story: Story | None, asked: Asked) -> Page:
     return Page(entries, newest, write_cursor(last, key, newest))
 
 
+def showable() -> QuerySet[Entry]:
+    """With all that a tile or an API row shows."""
+    return Entry.objects.select_related("picture", "story").defer("picture__metadata")
+
+
 def loaded(ids: Iterable[int]) -> list[Entry]:
-    """In the order given, with all that a tile or an API row shows."""
+    """In the order given."""
     ids = list(ids)
-    rows = Entry.objects.select_related("picture", "story").defer("picture__metadata").in_bulk(ids)
+    rows = showable().in_bulk(ids)
     return [rows[pk] for pk in ids if pk in rows]
 
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, F
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
@@ -35,7 +35,7 @@ def gallery(request: SignedIn, pk: int) -> HttpResponse:
 
 @require_safe
 def picture(request: SignedIn, pk: int) -> HttpResponse:
-    entry = get_object_or_404(Entry.objects.select_related("story"), pk=pk)
+    entry = get_object_or_404(query.showable(), pk=pk)
     return _desk(request, "gallery", entry.story, picture=pk)
 
 
@@ -57,9 +57,7 @@ def search(request: SignedIn) -> HttpResponse:
 
 @require_safe
 def panel(request: SignedIn, pk: int) -> HttpResponse:
-    if not (found := query.loaded([pk])):
-        raise Http404
-    return render(request, "gallery/panel.html", {"details": details_of(found[0])})
+    return render(request, "gallery/panel.html", {"details": details_of(get_object_or_404(query.showable(), pk=pk))})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

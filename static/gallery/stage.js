@@ -23,8 +23,9 @@ function preview(tile) {
   return image;
 }
 
+/** It waits for the next frame, so that the picture on show is drawn first. */
 export function preload(tiles) {
-  tiles.filter(Boolean).forEach(preview);
+  requestAnimationFrame(() => setTimeout(() => tiles.filter(Boolean).forEach(preview)));
 }
 
 function pane(tile) {

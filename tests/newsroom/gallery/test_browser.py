@@ -52,9 +52,12 @@ def test_choosing_by_keyboard(visit, editor, story):
     press(page, "Shift+ArrowLeft", "2")
     expect(page.locator(".pane")).to_have_count(2)
     press(page, "z")
-    assert [box["width"] for box in (c.bounding_box() for c in page.locator(".canvas").all())] == [480, 480]
+    assert page.evaluate("[...document.querySelectorAll('.canvas')].map((each) => each.offsetWidth)") == [480, 480]
     press(page, "Escape", "Escape")
     expect(page.locator(".panel")).to_contain_text("Spare for page two")
+
+    press(page, "k", "e")  # ahead of the panel
+    expect(page.locator("#earliest")).to_be_focused()
 
     press(page, "Escape", "g")
     expect(page.locator(".tile")).to_have_count(2)

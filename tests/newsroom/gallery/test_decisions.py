@@ -86,6 +86,14 @@ def test_a_sensitive_mark_holds_in_every_story(story, editor):
     assert not now(elsewhere).sensitive
 
 
+def test_a_platforms_flag_holds_in_every_story(story):
+    upload(story, {"a.jpg": photo(1), "posts.csv": b"text,images\nGraphic,a.jpg\n"})
+    (elsewhere,) = add_photos(Story.objects.create(name="Other"), [1])
+    story.posts.update(sensitive=True)
+    entries.refresh([elsewhere.stack_id])
+    assert list(Entry.objects.values_list("sensitive", flat=True)) == [True, True]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_undoing_any_run_of_decisions_retraces_it(story, editor, stacked, seed):
     chance, trail = random.Random(seed), []

@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from newsroom.gallery import tray
 from newsroom.gallery.decisions import decide
 from newsroom.models import Arrival, Entry, Story
+from newsroom.urls.desk import urlpatterns
 from newsroom.verdicts import REASONS
 from ranking.models import Picture
 from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload
@@ -111,9 +112,14 @@ def test_news_tells_of_arrivals_top_pictures_and_colleagues(story, admin, desk):
     assert (filtered["new"], filtered["top"]) == (0, [])
 
 
-def test_an_annotator_reaches_none_of_it(story, annotator, client):
-    from newsroom.urls.desk import urlpatterns
+def test_an_id_too_large_for_the_database_is_not_found(desk):
+    for pattern in urlpatterns:
+        if "<int:pk>" in (route := str(pattern.pattern)):
+            path = "/" + route.replace("<int:pk>", "9" * 30)
+            assert {desk.get(path).status_code, desk.post(path).status_code} <= {404, 405}, path
 
+
+def test_an_annotator_reaches_none_of_it(story, annotator, client):
     client.force_login(annotator)
     for pattern in urlpatterns:
         path = "/" + str(pattern.pattern).replace("<int:pk>", str(story.pk))
