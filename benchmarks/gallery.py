@@ -128,6 +128,7 @@ def viewer(story: Any, user: Any) -> None:
     try:
         with chromium() as browser:
             page = Visitor(browser, f"http://localhost:{server.port}").visit(user, f"/stories/{story.pk}/")
+            connection.close()  # signing in opened one for the event loop
             page.keyboard.press("Enter")
             times = []
             for _ in range(STEPS):
