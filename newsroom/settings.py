@@ -96,11 +96,10 @@ STORAGES: dict[str, Any] = {
 }
 if S3_BUCKET := os.environ.get("PHOTODESK_S3_BUCKET", ""):
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "ranking.bucket.BucketStorage",
         "OPTIONS": {
             "bucket_name": S3_BUCKET,
             "endpoint_url": environment.address("PHOTODESK_S3_ENDPOINT", "https", "http") or None,
-            "max_memory_size": 32 * 2**20,
         },
     }
 DATA_UPLOAD_MAX_NUMBER_FILES = 500

@@ -32,9 +32,9 @@ class DiskStorage(FileSystemStorage):
 
 
 @cache
-def storage_threads() -> ThreadPoolExecutor:
+def storage_threads(count: int = 2) -> ThreadPoolExecutor:
     """They keep a core from idling while storage answers. They last, since each makes its own connection to S3."""
-    return ThreadPoolExecutor(2, "storage")
+    return ThreadPoolExecutor(count, "storage")
 
 
 os.register_at_fork(after_in_child=storage_threads.cache_clear)  # threads do not cross a fork

@@ -6,7 +6,7 @@ are committed only when every file is stored. From there the home is migrated li
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryFile
 from threading import Lock
@@ -44,9 +44,7 @@ def restore(path: Path, on_file: Callable[[], object] = lambda: None) -> Manifes
                 _make_earlier_tables(described)
             with _undoing_files() as note_new, transaction.atomic():
                 _load_rows(file, described, models)
-                files = (member for member in archive.members(file) if member.name.startswith("files/"))
-                for _ in inventory.in_parallel(lambda member: _store(member, note_new), files):
-                    on_file()
+                _store_files(file, note_new, on_file)
     finally:
         migrate()
     return described
@@ -135,12 +133,21 @@ def _undoing_files() -> Iterator[Callable[[str], None]]:
             raise
 
 
+def _store_files(file: IO[bytes], note_new: Callable[[str], None], on_file: Callable[[], object]) -> None:
+    files = (member for member in archive.members(file) if member.name.startswith("files/"))
+    # Closing waits for the files in hand, which would otherwise land after a failure was undone.
+    with closing(inventory.in_parallel(lambda member: _store(member, note_new), files)) as stored:
+        for _ in stored:
+            on_file()
+
+
 def _store(member: Member, note_new: Callable[[str], None]) -> None:
     path = member.name.removeprefix("files/")
     if not default_storage.exists(path):
         note_new(path)
     elif inventory.is_altered(path, member.sha256().hexdigest()):
         return  # The one that is there may be sound.
-    with SpooledTemporaryFile(16 * archive.CHUNK, dir=settings.HOME) as copy:
-        copy.writelines(member.chunks())
+    with SpooledTemporaryFile(16 * archive.CHUNK, dir=str(settings.HOME)) as copy:
+        for chunk in member.chunks():  # `writelines` would hold it all before spilling to disk
+            copy.write(chunk)
         default_storage.save(path, File(copy))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
 
@@ -99,7 +99,7 @@ def _write_files(writer: archive.Writer, paths: Iterator[str], on_file: Callable
 
 def _open(path: str) -> tuple[str, IO[bytes] | None, bytes]:
     try:
-        file = default_storage.open(path).file
+        file: Any = default_storage.open(path).file
     except FileNotFoundError:
         return path, None, b""
     return path, file, hashlib.file_digest(file, "sha256").digest()

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+import uuid
 
 from django.db import transaction
 from django.db.models import Q
@@ -30,8 +31,7 @@ PAUSE_SECONDS = 0.1
 def delete(story: Story, by: str, seconds: float = math.inf) -> bool:
     """False if the time ran out. The workers then finish it."""
     with transaction.atomic():
-        Expiry.objects.update_or_create(story=Story.lock(story.pk), defaults={"begun": True})
-        Story.objects.filter(pk=story.pk, closed_at=None).update(closed_at=timezone.now())
+        _begin(expiry_of(Story.lock(story.pk)))
     log.info("%s is deleting story %d, %r.", by, story.pk, story.name)
     end = time.monotonic() + seconds
     while _step(story.pk):
@@ -64,6 +64,15 @@ def delete_next() -> int:
     return int(due is not None)
 
 
+def _begin(expiry: Expiry) -> None:
+    """The story gives up its name and its paths, so that `photodesk rank` adds nothing to what is about to go."""
+    if not expiry.begun:
+        expiry.begun, story = True, expiry.story
+        expiry.save()
+        name = f"{story.name[:150]} (deleting {uuid.uuid4().hex[:6]})"
+        Story.objects.filter(pk=story.pk).update(name=name, origin="", closed_at=story.closed_at or timezone.now())
+
+
 def _step(pk: int) -> bool:
     """False once there is nothing more to do."""
     with exclusive("stacking"), transaction.atomic():
@@ -72,7 +81,7 @@ def _step(pk: int) -> bool:
         expiry = Expiry.objects.filter(story=pk).select_related("story").first()
         if expiry is None or not expiry.is_due:
             return False
-        Expiry.objects.filter(story=pk).update(begun=True)
+        _begin(expiry)
         story = expiry.story
         if not (_drop_uploads(story) or _drop_pictures(story) or _drop_rows(story)):
             story.delete()

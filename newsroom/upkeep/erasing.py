@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import PROTECT, Exists, OuterRef, Q
+from django.db.models import PROTECT, Exists, ForeignObjectRel, OuterRef, Q
 
 from newsroom import entries
 from newsroom.models import Illustration
@@ -53,8 +53,8 @@ def _used() -> Q:
     """Named by a publisher's article, or by any row that protects it, in whichever app."""
     used = Q(Exists(Illustration.objects.filter(picture=OuterRef("pk"))))
     for relation in Picture._meta.get_fields(include_hidden=True):
-        if getattr(relation, "on_delete", None) is PROTECT:
-            field = relation.remote_field
+        if isinstance(relation, ForeignObjectRel) and relation.on_delete is PROTECT:
+            field = relation.field
             used |= Q(Exists(field.model._base_manager.filter(**{field.name: OuterRef("pk")})))
     return used
 

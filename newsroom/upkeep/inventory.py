@@ -2,8 +2,8 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
@@ -12,6 +12,7 @@ from django.core.files.storage import default_storage
 
 from newsroom.models import Upload
 from ranking.models import Picture, State
+from ranking.storage import storage_threads
 
 # Anything else in storage is short-lived, or not ours.
 FOLDERS = (*(f"{kind}s" for kind in Picture.FILES), "uploads")
@@ -76,13 +77,15 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """Like `map`, a few items ahead: each file costs a round trip to S3, or a wait for the disk."""
     ahead: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(THREADS) as pool:
+    try:
         for item in items:
-            ahead.append(pool.submit(work, item))
+            ahead.append(storage_threads(THREADS).submit(work, item))
             if len(ahead) > 2 * THREADS:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
+    finally:
+        wait(ahead)

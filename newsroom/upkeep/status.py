@@ -3,10 +3,11 @@
 import shutil
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Count, Max, Min, Sum
+from django.db.models import Count, Max, Min, QuerySet, Sum
 from django.utils import timezone
 
 from newsroom.models.sources import Source
@@ -25,7 +26,7 @@ LATE = timedelta(minutes=10)
 class Queue:
     name: str
     waiting: int
-    # When the row that has gone longest without a worker's attention became due. None while all are in hand.
+    # When the earliest of them became due, or will once its lease or back-off ends.
     since: datetime | None
 
     @property
@@ -89,14 +90,12 @@ def status() -> Status:
 
 
 def queues() -> list[Queue]:
-    found = []
+    waiting: dict[str, QuerySet[Any]] = {}
     for kind, model in failures.kinds().items():
-        waiting = model.waiting().aggregate(waiting=Count("pk"), since=Min("due_at"))
-        found.append(Queue(failures.name_of(kind), **waiting))
+        waiting[failures.name_of(kind)] = model.waiting()
         if model is Picture:
-            unstacked = Picture.objects.filter(state=State.DONE, stacked=False).count()
-            found.append(Queue("Pictures to stack", unstacked, None))
-    return found
+            waiting["Pictures to stack"] = Picture.objects.filter(state=State.DONE, stacked=False)
+    return [Queue(name, **rows.aggregate(waiting=Count("pk"), since=Min("due_at"))) for name, rows in waiting.items()]
 
 
 def pictures_a_second() -> float:

@@ -59,7 +59,7 @@ def delete_story(request: SignedIn, pk: int) -> HttpResponse:
     story = get_object_or_404(Story, pk=pk)
     confirming = "name" in request.POST
     # A text field cannot give back line breaks, and a page shows no difference between runs of spaces.
-    if confirming and request.POST["name"].split() == story.name.split():
+    if confirming and request.POST["name"].casefold().split() == story.name.casefold().split():
         done = deleting.delete(story, request.user.username, deleting.REQUEST_SECONDS)
         messages.success(request, f"“{story}” is {'deleted' if done else 'being deleted, and will soon be gone'}.")
         return redirect("home")

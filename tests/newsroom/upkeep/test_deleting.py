@@ -14,6 +14,7 @@ from newsroom.intake import uploads
 from newsroom.listening.controls import set_closed
 from newsroom.models import Entry, Illustration, Story
 from newsroom.models.upkeep import Expiry
+from newsroom.stories import story_named
 from newsroom.trust.states import verify
 from newsroom.upkeep import deleting, discards, integrity, inventory
 from newsroom.upkeep.tasks import delete_what_is_due
@@ -137,7 +138,9 @@ def test_the_workers_finish_what_a_request_had_no_time_for(story, client, admin,
     assert client.delete(f"/api/stories/{story.pk}/").status_code == 202
     assert Entry.objects.count() == 2
     assert client.get(f"/stories/{story.pk}/").status_code == 200
+    again = story_named("Flood")
     delete_what_is_due()
+    assert Story.objects.get() == again
     assert client.get(f"/api/stories/{story.pk}/").status_code == 404
     assert not list(inventory.stored())
 
@@ -152,7 +155,7 @@ def test_only_an_admin_deletes_and_only_after_confirming(story, other, client, e
     with pytest.raises(Refusal, match="--yes"):
         call_command("delete", "Flood")
     assert Story.objects.count() == 2
-    assert client.post(page, {"name": "Flood "}).status_code == 302
+    assert client.post(page, {"name": "flood "}).status_code == 302
     call_command("delete", "Fire", yes=True)
     assert not Story.objects.exists()
 
