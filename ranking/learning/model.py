@@ -8,7 +8,7 @@ import numpy as np
 from ranking.learning import archive, measures, social
 from ranking.learning.batch import Batch
 from ranking.learning.flaws import FLAWS, Flaws
-from ranking.learning.linear import sigmoid, softplus
+from ranking.learning.linear import sigmoid
 from ranking.learning.ranker import Ranker
 from ranking.learning.spam import CUT_OFF, SpamFilter
 from ranking.vision import schema
@@ -19,13 +19,15 @@ STAMPS = {"format": "2", "analysis": schema.VERSION, "vocabulary": schema.VOCABU
 # A flawless photograph of this grade scores 0.5, and each grade more adds this much to its log-odds.
 MIDDLE_GRADE = 1.0
 GRADE_STEP = 1.6
-SPAM_WEIGHT = 0.4
+# The most that looking like spam takes off. It starts well before the verdict turns.
+SPAM_COST = 2
 # Rows judged at once: few enough that the work stays in the processor's cache.
 CHUNK = 512
 LEAST_REASON = 0.05
 MOST_REASONS = 6
-# Every photograph pays a little for each flaw. One is named only if it costs more than good photographs pay.
-LEAST_FLAW = 0.4
+# Every photograph pays a little for each fault. One is named only if it costs more than good photographs pay.
+LEAST_FLAW = 0.5
+FAULTS = (*FLAWS, "spam")
 
 # Each reason's wording when it counts for a picture, and when against.
 WORDING = {
@@ -85,7 +87,7 @@ class Model:
         for name, move in self.ranker.tree_terms(inputs[0]).items():
             reasons[name] = GRADE_STEP * move
             reasons["news"] -= reasons[name]
-        named = [(name, move) for name, move in reasons.items() if name not in FLAWS or move <= -LEAST_FLAW]
+        named = [(name, move) for name, move in reasons.items() if name not in FAULTS or move <= -LEAST_FLAW]
         weightiest = sorted(named, key=lambda reason: -abs(reason[1]))[:MOST_REASONS]
         return [(WORDING[name][int(move < 0)], float(move)) for name, move in weightiest if abs(move) >= LEAST_REASON]
 
@@ -113,7 +115,7 @@ class Model:
         return {
             **{name: GRADE_STEP * grade for name, grade in grades.items()},
             **self.flaws.penalties(measured),
-            "spam": -SPAM_WEIGHT * softplus(spam_odds),
+            "spam": -SPAM_COST * sigmoid(spam_odds / 2),
         }
 
 

@@ -1,6 +1,5 @@
 """Fits a model to a table. The weights and scales were chosen on held-out sources; see docs/accuracy.md."""
 
-import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ from scipy.optimize import nnls
 
 from ranking.learning import measures, ranker, spam
 from ranking.learning.concepts import Concepts
-from ranking.learning.flaws import Flaws
+from ranking.learning.flaws import SIGNS, Flaws
 from ranking.learning.linear import Linear
 from ranking.learning.model import Model
 from ranking.learning.trees import Trees
@@ -26,13 +25,16 @@ DAMAGE_COST = 1.0
 # What the whole range of people's opinion of technical quality is worth, in the same two ways.
 OPINION_GRADES = 1.5
 OPINION_COST = 2.0
+# The fit prefers ratios, which level off under heavy blur. These keep more blur costing more.
+LEAST_SLOPES = {"detail": 0.03, "coarse_detail": 0.04}
 # A photograph needs this much more log-odds of spam, for each grade above 1, to be set aside.
 BENEFIT_OF_DOUBT = 0.7
 # Taken from every log-odds of spam, so that under 1% of photographs from unseen sources are lost.
 CAUTION = 0.1
+IMPRESSION_SCALE = 0.027
 INNER_FOLDS = 4
-TREES = {"max_depth": 3, "eta": 0.08, "min_child_weight": 5, "subsample": 0.7}
-ROUNDS = 60
+TREES = {"max_depth": 2, "eta": 0.08, "min_child_weight": 5, "subsample": 0.7}
+ROUNDS = 80
 RISING = {"impression": 1, "news_concepts": 1, "other_concepts": -1, "focus": 1, "area": 1}
 
 
@@ -46,10 +48,9 @@ def grades(table: Table) -> np.ndarray:
     return np.where(table.within("press"), PRESS_GRADE, table["grade"])
 
 
-def graded_weights(table: Table) -> np.ndarray:
-    """Press photographs count only when reframed: their size and shape would give them away."""
-    tweets, press = table.within("tweets"), table.within("press")
-    return tweets * (table.unchanged + 0.3 * table.reframed) + 0.1 * press * table.reframed
+def concepts(table: Table) -> Concepts:
+    graded = table.take(table.unchanged & table.within("tweets", "press"))
+    return Concepts.fit(graded.batch.labels, grades(graded) >= NEWSWORTHY_GRADE)
 
 
 def _scales(embedding: float, others: float, count: int) -> np.ndarray:
@@ -57,42 +58,52 @@ def _scales(embedding: float, others: float, count: int) -> np.ndarray:
 
 
 def _ranker(table: Table, teacher_grades: np.ndarray) -> ranker.Ranker:
-    batch, embeddings = table.batch, table.batch.embeddings
-    tweets, others = table.within("tweets"), table.within("quality", "spam") & table.unchanged
-    targets = np.where(tweets, TEACHER_SHARE * teacher_grades + (1 - TEACHER_SHARE) * table["grade"], teacher_grades)
-    targets -= DAMAGE_GRADES * table.damaged
-    # Spam has a filter of its own, so this head's effort goes into telling photographs apart.
-    weights = np.where(table.spam, 0.25 * tweets * table.unchanged, 0.35 * tweets * (table.unchanged | table.reframed))
-    weights += others * np.where(table.spam, 0.18, 0.7) + 0.15 * (
-        table.damaged | table.within("press") & table.reframed
-    )
-
-    # The trees must learn how far to trust an impression of a picture that the head has not seen.
-    folds = np.array([zlib.crc32(example.file.encode()[::-1]) % INNER_FOLDS for example in table.examples])
-    newsworthy, graded = grades(table) >= NEWSWORTHY_GRADE, graded_weights(table)
-    known = (graded > 0) & (table["change"] != "reframed again")
-    inputs = np.zeros((len(batch), len(ranker.INPUTS)))
+    embeddings = table.batch.embeddings
+    targets, weights = _impression_lesson(table, teacher_grades)
+    # The trees must learn how far to trust a head and concepts that have not seen the picture.
+    folds = table.parents % INNER_FOLDS
+    inputs = np.zeros((len(embeddings), len(ranker.INPUTS)))
     for fold in range(INNER_FOLDS):
-        unseen, seen = batch.take(folds == fold), known & (folds != fold)
-        impressions = regression.ridge(embeddings, targets, weights * (folds != fold), 0.027)(unseen.embeddings)
-        sums = Concepts.fit(batch.take(seen).labels, newsworthy[seen]).sums(unseen.labels)
-        inputs[folds == fold] = ranker.tree_inputs(impressions, sums, unseen)
+        unseen = table.batch.take(folds == fold)
+        head = regression.ridge(embeddings, targets, weights * (folds != fold), IMPRESSION_SCALE)
+        sums = concepts(table.take(folds != fold)).sums(unseen.labels)
+        inputs[folds == fold] = ranker.tree_inputs(head(unseen.embeddings), sums, unseen)
+
+    # Press photographs have no grades of their own, and would teach the trees to doubt a low impression.
+    graded = table.within("tweets") & (table.unchanged | table.reframed)
 
     def grow(answers: np.ndarray, objective: str) -> Trees:
         rising = tuple(RISING.get(name, 0) for name in ranker.INPUTS)
         settings = {**TREES, "objective": objective, "monotone_constraints": rising}
-        return Trees.fit(inputs[graded > 0], answers[graded > 0], graded[graded > 0], ROUNDS, **settings)
+        return Trees.fit(inputs[graded], answers[graded], np.where(table.unchanged, 1, 0.2)[graded], ROUNDS, **settings)
 
     rated = ~np.isnan(table["opinion"])
     opinions = table["opinion"][rated]
     return ranker.Ranker(
-        impression=regression.ridge(embeddings, targets, weights, 0.027),
+        impression=regression.ridge(embeddings, targets, weights, IMPRESSION_SCALE),
         finish=regression.ridge(embeddings[rated], OPINION_GRADES * (opinions - opinions.mean()), None, 0.02),
         press=_press_head(table, teacher_grades),
-        concepts=Concepts.fit(batch.take(known).labels, newsworthy[known]),
-        grader=grow(grades(table), "reg:squarederror"),
-        classifier=grow(newsworthy, "binary:logistic"),
+        concepts=concepts(table),
+        grader=grow(table["grade"], "reg:squarederror"),
+        classifier=grow(table["grade"] >= NEWSWORTHY_GRADE, "binary:logistic"),
     )
+
+
+def _impression_lesson(table: Table, teacher_grades: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each example's target and weight. Press photographs count only reframed: their shape would give them away."""
+    tweets, others = table.within("tweets"), table.within("quality", "spam")
+    targets = np.where(tweets, TEACHER_SHARE * teacher_grades + (1 - TEACHER_SHARE) * table["grade"], teacher_grades)
+    weights = np.select(
+        [
+            # Spam has a filter of its own, so most of the weight goes to telling photographs apart.
+            table.unchanged & table.spam,
+            table.unchanged & others,
+            (table.unchanged | table.reframed) & tweets,
+            table.reframed | table.damaged,
+        ],
+        [0.2, 0.7, 0.35, 0.15],
+    )
+    return targets - DAMAGE_GRADES * table.damaged, weights
 
 
 def _press_head(table: Table, teacher_grades: np.ndarray) -> Linear:
@@ -132,7 +143,7 @@ def _flaws(table: Table) -> Flaws:
     """Fitted both to people's opinions and to the step from each original to its damaged copy."""
     measured = measures.of(table.batch.features)
     good = Flaws.columns(measured[(grades(table) >= NEWSWORTHY_GRADE) & table.unchanged])
-    flaws = Flaws(good.mean(axis=0), good.std(axis=0), np.empty(0))
+    flaws = Flaws(good.mean(axis=0), good.std(axis=0) + 1e-3, np.empty(0))
     curves = flaws.curves(measured)
     flat = curves.reshape(len(curves), -1)
     rated = ~np.isnan(table["opinion"])
@@ -140,4 +151,5 @@ def _flaws(table: Table) -> Flaws:
     steps = (flat - flat[table.parents])[table.damaged]
     design = np.vstack([flat[rated] - flat[rated].mean(axis=0), steps])
     weights = nnls(design, np.append(shortfalls, np.full(len(steps), DAMAGE_COST)))[0]
-    return replace(flaws, weights=weights.reshape(curves.shape[1:]))
+    least = [[LEAST_SLOPES.get(name, 0)] for name in SIGNS]
+    return replace(flaws, weights=np.maximum(weights.reshape(curves.shape[1:]), least))

@@ -1,0 +1,189 @@
+"""Ranking and spam on held-out stories and sources, beside the paper's method. docs/accuracy.md has the method.
+
+The first run analyses some 8,500 pictures and keeps the results in the cache folder.
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks import stopwatch
+from benchmarks.home import DATA
+from benchmarks.recipe import CAPTION_WORDS, Recipe
+from ranking.learning.metrics import average_precision, ndcg_at, precision_at
+from ranking.learning.model import Model
+from ranking.learning.spam import CUT_OFF
+from ranking.training import examples, fitting
+from ranking.training.examples import TWEET_FOLDS, Example
+from ranking.training.lessons import Lessons
+from ranking.training.table import Table
+from ranking.training.workshop import Workshop
+from ranking.vision import ocr
+from ranking.vision.labels import Labeller
+from ranking.vision.schema import FEATURES
+
+LARGEST_OUTLET = "Denver Post"
+METHODS = ("paper", "product")
+Results = dict[str, np.ndarray]
+
+
+def for_testing(training: list[Example], step: int) -> list[Example]:
+    """Copies and a story that no fit sees."""
+    real = [example for example in training if not example.change and example.collection in ("tweets", "press")]
+    sandy = examples.originals(DATA, "sandy")[::step]
+    photos = [example for example in real if example.kind == "photo"][::4]
+    good = [example for example in sandy if example.grade >= 1]
+    return [
+        *sandy,
+        *(replace(example, change="squared") for example in real),
+        *(replace(example, change="slight blur") for example in photos + good),
+        *(replace(example, change="blur") for example in good),
+    ]
+
+
+def folds(table: Table) -> np.ndarray:
+    """Tweets are split by file, and spam/ by whole source. Press is split too, but held out by outlet."""
+    sources = dict.fromkeys(table["source"][table.within("spam")])
+    fold = {source: number % TWEET_FOLDS for number, source in enumerate(sources)}
+    fold |= {f"tweets-{number}": number for number in range(TWEET_FOLDS)}
+    found = np.array([fold.get(group, -1) for group in table["group"]])
+    return np.where(table.within("press"), table.parents % TWEET_FOLDS, found)
+
+
+def judge(table: Table, model: Model, recipe: Recipe, workshop: Workshop) -> Results:
+    batch = table.batch
+    unread, synthetic = model.judge(batch), recipe.is_synthetic(batch)
+    doubtful = model.spam.worth_reading(batch.features, batch.embeddings)
+    wanted = table.unchanged & (doubtful | ~synthetic) & ocr.available()
+    words = np.full(len(batch), np.nan)
+    words[wanted] = workshop.read_captions(table.take(wanted).examples)
+    features = batch.features.copy()
+    features[doubtful, FEATURES.index("caption_words")] = words[doubtful]
+    read = model.judge(replace(batch, features=features))
+    return {
+        "paper": recipe.scores(batch),
+        "product": read.plain,
+        "paper, spam": synthetic | (words >= CAPTION_WORDS),
+        "product, spam": read.spam > CUT_OFF,
+        "unread, spam": unread.spam > CUT_OFF,
+        "named": np.array(read.kind) == table["kind"],
+        "doubtful": doubtful,
+    }
+
+
+def cross_validate(
+    table: Table, trainable: np.ndarray, outlets: np.ndarray, lessons: Lessons, shop: Workshop
+) -> Results:
+    """Each row is judged by a model that saw neither its fold nor any press row marked in `outlets`."""
+    results: Results = defaultdict(lambda: np.full(len(trainable), np.nan))
+    fold_of, press = folds(table), table.within("press")
+    for fold in range(TWEET_FOLDS):
+        seen = table.take(trainable & ~outlets & (press | (fold_of != fold)))
+        labeller = lessons.labeller(seen)
+        seen = seen.labelled(labeller)
+        model = fitting.fit(seen, lessons.grades(seen))
+        unseen = (fold_of == fold) & (outlets | ~press)
+        for name, values in judge(table.take(unseen).labelled(labeller), model, Recipe.fit(seen), shop).items():
+            results[name][unseen] = values
+    return results
+
+
+def report_ranking(name: str, table: Table, results: Results, rows: np.ndarray) -> None:
+    grades = table["grade"][rows]
+
+    def figures(method: str) -> str:
+        scores, good = results[method][rows], grades >= fitting.NEWSWORTHY_GRADE
+        found = average_precision(good, scores), precision_at(good, scores, 30), ndcg_at(grades, scores, 50)
+        return " / ".join(f"{figure:.2f}" for figure in found)
+
+    show(f"{name}: AP / P@30 / nDCG@50", rows, figures, "0.65 / 0.80 / 0.75")
+
+
+def report_newspaper(outlet: str, table: Table, results: Results) -> None:
+    squared = table["change"] == "squared"
+    theirs, tweets = squared & (table["source"] == outlet), squared & table.within("tweets")
+    count = min(theirs.sum(), tweets.sum() // 9)
+
+    def figure(method: str) -> str:
+        scores, choose = results[method], np.random.default_rng(0).choice
+        draws = [
+            np.append(choose(scores[theirs], count, False), choose(scores[tweets], 9 * count, False)) for _ in range(50)
+        ]
+        return f"{np.mean([average_precision(np.arange(10 * count) < count, draw) for draw in draws]):.2f}"
+
+    show(f"{outlet} among tweets, one in ten: AP", theirs, figure, "0.65")
+
+
+def report_spam(name: str, results: Results, spam: np.ndarray, photos: np.ndarray, target: str) -> None:
+    def figures(method: str) -> str:
+        return " / ".join(f"{results[f'{method}, spam'][rows].mean():.1%}" for rows in (spam, photos))
+
+    counts = f"{spam.sum()} / {photos.sum()}"
+    stopwatch.row(name, counts, *map(figures, METHODS), target)
+    stopwatch.row("... without Tesseract", counts, "", figures("unread"), target)
+
+
+def report_damage(name: str, table: Table, results: Results, copies: np.ndarray, target: str) -> None:
+    def figure(method: str) -> str:
+        return f"{(results[method] < results[method][table.parents])[copies].mean():.1%}"
+
+    show(f"A copy scores below its original: {name}", copies, figure, target)
+
+
+def show(test: str, rows: np.ndarray, figures: Callable[[str], str], target: str) -> None:
+    stopwatch.row(test, rows.sum(), *map(figures, METHODS), target)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--small", action="store_true", help="use a twelfth of the pictures, to check that it works")
+    step = 12 if parser.parse_args().small else 1
+    training = examples.for_training(DATA)
+    files = {example.file for example in [example for example in training if not example.change][::step]}
+    training = [example for example in training if example.file in files]
+
+    workshop = Workshop(DATA)
+    table = Table.of(training + for_testing(training, step), workshop)
+    trainable = np.arange(len(table.examples)) < len(training)
+    lessons = Lessons.of(table.take(trainable), workshop)
+    sandy, press, largest = table.within("sandy"), table.within("press"), table["source"] == LARGEST_OUTLET
+    without_small = cross_validate(table, trainable, press & ~largest, lessons, workshop)
+    without_largest = cross_validate(table, trainable, largest, lessons, workshop)
+    results = {name: np.where(largest, without_largest[name], values) for name, values in without_small.items()}
+    shipped = table.labelled(Labeller.shipped())
+    for name, values in judge(
+        shipped.take(sandy), Model.starter(), Recipe.fit(shipped.take(trainable)), workshop
+    ).items():
+        results[name][sandy] = values
+
+    real, good = table.unchanged, table["grade"] >= fitting.NEWSWORTHY_GRADE
+    stories = {"Sandy, an unseen story": sandy & real, "Tweets, five folds": table.within("tweets") & real}
+    stopwatch.table("Test", "Pictures", "Paper's method", "Photodesk", "Target")
+    for name, rows in stories.items():
+        report_ranking(name, table, results, rows)
+    for outlet in dict.fromkeys(table["source"][press]):
+        report_newspaper(outlet, table, without_largest if outlet == LARGEST_OUTLET else without_small)
+    curated = table.within("spam", "press") & real
+    report_spam(
+        "Curated spam caught / real photos lost", results, curated & table.spam, curated & ~table.spam, "98% / 1%"
+    )
+    for name, rows in stories.items():
+        report_spam(f"{name}: spam caught / good photos lost", results, rows & table.spam, rows & good, "80% / 3%")
+    for change in ("blur", "slight blur", "shake", "noise", "exposure", "compression"):
+        report_damage(change, table, results, table["change"] == change, "95%" if "blur" in change else "")
+
+    judged = real & ~table.within("quality")
+    caught, tweets = judged & table.spam & (results["product, spam"] > 0), table.within("tweets") & real
+    print(f"\nThe kind is named rightly for {results['named'][caught].mean():.0%} of the spam caught.")
+    poor = results["product, spam"][tweets & ~table.spam & ~good]
+    print(f"Of the tweets' photos of grade 0 or 1, {poor.mean():.0%} are lost.")
+    print(f"OCR is asked for on {results['doubtful'][judged].mean():.1%} of the pictures.")
+    if not ocr.available():
+        print("Tesseract is not installed, so no row has OCR.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ranking.errors import Refusal
+from ranking.learning.model import Model
+from ranking.training import examples, fitting, lessons
+from ranking.training.table import Table
+from ranking.training.workshop import Workshop
+from ranking.vision import weights
+from ranking.vision.labels import Labeller
+from tests.support.scenes import scene
+
+GRADES = 4
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A data folder in little."""
+    folder = tmp_path_factory.mktemp("data")
+    rows = {
+        "tweets": [{"kind": "photo", "grade": number % GRADES} for number in range(8)],
+        "press": [{"outlet": "Gazette", "story": "flood"}] * 2,
+        "quality": [{"mos": number / 4, "subset": "first"} for number in range(4)],
+        "spam": [{"class": name, "source_name": name} for name in ("meme", "photo_text")],
+        "sandy": [{"kind": "photo", "grade": 3}],
+    }
+    for collection, labels in rows.items():
+        (folder / collection).mkdir()
+        with (folder / collection / "labels.csv").open("w", newline="") as file:
+            writer = csv.DictWriter(file, ["file", *labels[0]])
+            writer.writeheader()
+            for number, row in enumerate(labels):
+                writer.writerow({"file": f"{number}.jpg", **row})
+                scene(number + len(collection), (330, 220)).save(folder / collection / f"{number}.jpg")
+    return folder
+
+
+def test_the_held_out_story_is_never_trained_on_and_edits_stay_with_their_group(folder):
+    found = examples.for_training(folder)
+    groups = {example.file: example.group for example in found if not example.change}
+    assert {example.collection for example in found} == {"tweets", "press", "quality", "spam"}
+    assert all(groups[file] == example.group for example in found for file in (example.file, *example.extras))
+    assert [example.kind for example in examples.originals(folder, "spam")] == ["captioned", "photo"]
+
+
+def test_a_missing_data_folder_is_named(tmp_path):
+    with pytest.raises(Refusal, match="no training data at .*labels.csv"):
+        examples.for_training(tmp_path)
+
+
+@pytest.mark.parametrize("change", [*examples.EDITS, *examples.FORGERIES])
+def test_an_edit_changes_the_picture_in_the_same_way_each_time(folder, change):
+    original = examples.originals(folder, "press")[0]
+    edited = replace(original, change=change)
+    assert np.array_equal(edited.frame(folder).rgb, edited.frame(folder).rgb)
+    assert not np.array_equal(edited.frame(folder).rgb, original.frame(folder).rgb)
+
+
+def test_the_shipped_labels_are_the_vocabulary():
+    assert Labeller.shipped().names.tolist() == list(lessons.vocabulary())
+
+
+def test_a_fitted_model_learns_its_table_and_can_be_saved(folder, tmp_path, monkeypatch):
+    weights.prepare()
+    (tmp_path / weights.network_path().name).symlink_to(weights.network_path())
+    monkeypatch.setenv("PHOTODESK_CACHE", str(tmp_path))
+    wanted = [example for example in examples.for_training(folder) if example.change in ("", "reframed")]
+    for change in (*examples.FORGERIES, "blur"):
+        kind = "photo" if change == "blur" else change
+        wanted += [replace(example, change=change, kind=kind) for example in examples.originals(folder, "press")]
+    table = Table.of(wanted, Workshop(folder, jobs=1)).labelled(Labeller.shipped())
+    # With the pictures gone, only the cache can answer.
+    assert np.array_equal(Workshop(tmp_path).measure(wanted)[1], table.batch.embeddings)
+
+    model = Model.loads(fitting.fit(table, np.nan_to_num(fitting.grades(table), nan=1)).dumps())
+    judgement = model.judge(table.batch)
+    assert judgement.spam[table.forged].min() > np.median(judgement.spam[~table.spam])
+    assert (judgement.plain < judgement.plain[table.parents])[table.damaged].all()
+    assert judgement.plain[table["grade"] == 3].mean() > judgement.plain[table["grade"] == 0].mean()
