@@ -105,7 +105,7 @@ def standing(campaign: Campaign) -> Standing:
     waiting = items.showable().filter(missing__gt=0)
     team = _voters(campaign)
     return Standing(
-        pictures=items.count(),
+        pictures=items.graded().values("pk").union(items.showable().values("pk")).count(),
         graded=items.graded().count(),
         held_out=items.filter(held_out=True).count(),
         votes=Vote.objects.filter(item__campaign=campaign).counted().count(),

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 
 from annotation.tally import TOP_GRADE, Tally
-from newsroom.models import Entry
+from newsroom.models import Entry, Verdict
 from ranking.models import State
 
 DEFAULT_QUESTION = "Could this image have appeared in the New York Times?"
@@ -50,7 +50,12 @@ class Campaign(models.Model):
 
 class Items(models.QuerySet["Item"]):
     def showable(self) -> "Items":
-        return self.filter(picture__erased=False).exclude(picture__state=State.REFUSED)
+        """Without the pictures that have been deleted or discredited since they were drawn."""
+        discredited = Entry.objects.filter(
+            stack=OuterRef("picture__stack"), story__campaigns=OuterRef("campaign"), verdict=Verdict.DISCREDITED
+        )
+        sound = self.filter(~Exists(discredited), picture__erased=False, picture__manipulated=False)
+        return sound.exclude(picture__state=State.REFUSED)
 
     def graded(self) -> "Items":
         enough = Q(yes__gte=models.F("campaign__min_votes") - models.F("no"))

@@ -50,25 +50,27 @@ class Tuned:
         return archive.dumps(self, tuning=FORMAT, **STAMPS)
 
     def judge(self, batch: Batch) -> Judgement:
-        first = self.starter.judge(batch)
-        plain, lift, spam = np.empty((3, len(batch)))
-        kinds = np.empty(len(batch), object)
+        plain, lift, flaws, spam = np.empty((4, len(batch)))
+        kinds = np.full(len(batch), "", object)
         for start in range(0, len(batch), CHUNK):
             rows = slice(start, start + CHUNK)
             part = batch.take(rows)
             part = replace(part, embeddings=part.embeddings.astype(np.float32))
-            terms = self._terms(part, first.plain[rows], first.flaws[rows])
+            first = self.starter.judge(part)
+            terms = self._terms(part, first.plain, first.flaws)
             plain[rows] = terms[:, PLAIN].sum(axis=1) + self.taste(part.embeddings, looks(part))
             lift[rows] = terms[:, PLAIN.stop :].sum(axis=1)
-            spam[rows] = sigmoid(log_odds(first.spam[rows]) + self.spam_shift(part.embeddings))
-            kinds[rows] = self.starter.spam.likeliest_kinds(part.features, part.embeddings).tolist()
+            flaws[rows] = first.flaws * self.weights[:2].sum()
+            spam[rows] = sigmoid(log_odds(first.spam) + self.spam_shift(part.embeddings))
+            if (aside := spam[rows] > CUT_OFF).any():
+                kinds[rows][aside] = self.starter.spam.likeliest_kinds(part.features[aside], part.embeddings[aside])
         return Judgement(
             plain=sigmoid(plain),
             score=sigmoid(plain + lift),
             newsworthy=sigmoid(self.classifier((plain + lift)[:, None])) * (1 - spam),
             spam=spam,
-            flaws=first.flaws * self.weights[:2].sum(),
-            kind=np.where(spam > CUT_OFF, kinds, "").tolist(),
+            flaws=flaws,
+            kind=kinds.tolist(),
         )
 
     def explain(self, batch: Batch) -> list[tuple[str, float]]:

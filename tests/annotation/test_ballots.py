@@ -9,6 +9,7 @@ from annotation import ballots, campaigns
 from annotation.models import Hold, Vote
 from annotation.tally import Tally
 from newsroom.models import Entry
+from newsroom.trust.states import verify
 from ranking.errors import Refusal
 from ranking.models import Picture
 from tests.support.voting import add_votes, campaign_of, team
@@ -121,6 +122,15 @@ def test_erased_pictures_and_closed_campaigns_are_not_dealt(story, taste):
     assert ballots.deal(campaign, annotator) == []
     with pytest.raises(Refusal, match="closed"):
         ballots.cast(kept, annotator, "yes")
+
+
+@pytest.mark.parametrize("finding", ["miscaptioned", "manipulated"])
+def test_a_picture_that_an_editor_discredits_leaves_the_campaign(story, taste, editor, finding):
+    campaign, (annotator,) = campaign_of(story, 2), team(1)
+    fake, real = ballots.deal(campaign, annotator)
+    verify(Entry.objects.get(picture=fake.picture), editor, finding)
+    assert ballots.deal(campaign, annotator) == [real]
+    assert campaigns.standing(campaign).pictures == 1
 
 
 def test_excluding_someone_keeps_their_votes_and_reopens_their_pictures(story, taste):
