@@ -46,17 +46,14 @@ def analyse(path: Path, blur: float = 0) -> tuple[np.ndarray, np.ndarray, list[s
     return found.features, found.embedding, [label for label, _ in found.labels], looks
 
 
-def analysed(paths: list[Path], blur: float = 0) -> Pictures:
-    """Kept between runs, for as long as the analysis and the shipped weights stay the same."""
-    shipped = b"".join(path.read_bytes() for path in sorted(weights.SHIPPED.glob("*.*")))
-    key = hashlib.sha256(repr((paths, blur, schema.VERSION)).encode() + shipped).hexdigest()[:16]
+def analysed(paths: list[Path]) -> Pictures:
+    """Kept between runs, for as long as the analysis keeps its version."""
+    key = hashlib.sha256(repr((paths, schema.VERSION)).encode()).hexdigest()[:16]
     cache = Path(tempfile.gettempdir()) / f"photodesk-benchmark-{key}.npz"
     if not cache.exists():
         weights.prepare()
         with ProcessPoolExecutor() as pool:
-            features, embeddings, labels, looks = zip(
-                *pool.map(analyse, paths, [blur] * len(paths), chunksize=16), strict=True
-            )
+            features, embeddings, labels, looks = zip(*pool.map(analyse, paths, chunksize=16), strict=True)
         np.savez(cache, features=features, embeddings=embeddings, labels=json.dumps(labels), looks=looks)
     with np.load(cache) as saved:
         unknown = np.full((len(paths), len(SOCIAL)), np.nan)
