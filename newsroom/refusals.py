@@ -1,14 +1,36 @@
+"""Errors whose cause the user should hear, in place of a bare "server error"."""
+
+import errno
+import logging
+
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from ranking.errors import Refusal
 
+log = logging.getLogger(__name__)
+
+
+def in_words(error: Exception) -> tuple[str, int] | None:
+    """The sentence and the HTTP status, or None for an error that is a bug."""
+    if isinstance(error, Refusal):
+        return str(error), 400
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        log.error("The disk is full.")
+        return "The server's disk is full, so this was not saved. Tell an admin, and then try again.", 507
+    if isinstance(error, OperationalError | InterfaceError):
+        log.error("The database failed: %s", error)
+        return "The database is busy, full or out of reach. Try again in a moment.", 503
+    return None
+
 
 class RefusalMiddleware(MiddlewareMixin):
-    """Shows a refusal that no view caught as a page with its cause."""
-
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if isinstance(exception, Refusal):
-            return render(request, "refused.html", {"reason": str(exception)}, status=400)
-        return None
+        if (found := in_words(exception)) is None:
+            return None
+        reason, status = found
+        if status == 400:
+            return render(request, "refused.html", {"reason": reason}, status=status)
+        return HttpResponse(reason, "text/plain", status)  # a whole page needs the database

@@ -5,12 +5,12 @@ from django.views import defaults
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from ranking.errors import Refusal
+from newsroom.refusals import in_words
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, status=400)
+    if found := in_words(error):
+        return Response({"detail": found[0]}, status=found[1])
     return exception_handler(error, context)
 
 

@@ -73,6 +73,8 @@ class Job(models.Model):
                 if jobs[0].attempts >= cls.MAX_ATTEMPTS:
                     jobs[0].refuse(jobs[0].reason or f"It stopped its worker {cls.MAX_ATTEMPTS} times.")
                     continue
+                # A batch ends together, so urgent rows must not share one with others.
+                jobs = [job for job in jobs if job.priority == jobs[0].priority]
                 limit = 1 if alone_after_failure else cls.MAX_ATTEMPTS
                 jobs = [job for job in jobs if job.attempts < limit] if jobs[0].attempts < limit else jobs[:1]
                 cls._default_manager.filter(pk__in=[job.pk for job in jobs]).update(

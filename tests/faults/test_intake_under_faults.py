@@ -144,6 +144,10 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
                     process.kill()
             recovers()
         with disk_full(site.home, mounted, supervisor):
+            if mounted:
+                reply = admin.post(f"/api/stories/{story}/uploads/", files=[("files", uploads[-1])])
+                assert reply.status_code in (503, 507)
+                assert "full" in reply.text
             time.sleep(3)
         recovers()
         for server in servers:

@@ -20,10 +20,11 @@ def end_leases():
     Picture.objects.update(due_at=timezone.now())
 
 
-def test_live_work_goes_first_and_a_leased_row_goes_to_nobody_else():
-    bulk, live = waiting(2), waiting(1, Priority.LIVE)
-    assert Picture.claim(2) == [live[0], bulk[0]]
-    assert Picture.claim(2) == [bulk[1]]
+def test_live_work_goes_first_by_itself_and_a_leased_row_goes_to_nobody_else():
+    bulk, live = waiting(3), waiting(1, Priority.LIVE)
+    assert Picture.claim(2) == live
+    assert Picture.claim(2) == bulk[:2]
+    assert Picture.claim(2) == bulk[2:]
     assert Picture.claim(2) == []
 
 
