@@ -71,6 +71,7 @@ def judge(table: Table, model: Model, recipe: Recipe, workshop: Workshop) -> Res
         "unread, spam": unread.spam > CUT_OFF,
         "named": np.array(read.kind) == table["kind"],
         "doubtful": doubtful,
+        "yes": read.newsworthy > 0.5,
     }
 
 
@@ -137,6 +138,40 @@ def show(test: str, rows: np.ndarray, figures: Callable[[str], str], target: str
     stopwatch.row(test, rows.sum(), *map(figures, METHODS), target)
 
 
+def report(table: Table, results: Results, runs: dict[bool, Results]) -> None:
+    """`runs` holds the results with and without the largest outlet held out."""
+    real, good = table.unchanged, table["grade"] >= fitting.NEWSWORTHY_GRADE
+    stories = {
+        "Sandy, an unseen story": table.within("sandy") & real,
+        "Tweets, five folds": table.within("tweets") & real,
+    }
+    stopwatch.table("Test", "Pictures", "Paper's method", "Photodesk", "Target")
+    for name, rows in stories.items():
+        report_ranking(name, table, results, rows)
+    for outlet in dict.fromkeys(table["source"][table.within("press")]):
+        report_newspaper(outlet, table, runs[outlet == LARGEST_OUTLET])
+    curated = table.within("spam", "press") & real
+    report_spam(
+        "Curated spam caught / real photos lost", results, curated & table.spam, curated & ~table.spam, "98% / 1%"
+    )
+    for name, rows in stories.items():
+        report_spam(f"{name}: spam caught / good photos lost", results, rows & table.spam, rows & good, "80% / 3%")
+    for change in ("blur", "slight blur", "shake", "noise", "exposure", "compression"):
+        report_damage(change, table, results, table["change"] == change, "95%" if "blur" in change else "")
+
+    judged = real & ~table.within("quality")
+    caught, tweets = judged & table.spam & (results["product, spam"] > 0), table.within("tweets") & real
+    print(f"\nThe kind is named rightly for {results['named'][caught].mean():.0%} of the spam caught.")
+    poor = results["product, spam"][tweets & ~table.spam & ~good]
+    print(f"Of the tweets' photos of grade 0 or 1, {poor.mean():.0%} are lost.")
+    for name, rows in stories.items():
+        yes, right = results["yes"][rows] > 0, good[rows]
+        print(f"{name}: of the classifier's {yes.sum()} yeses, {(yes & right).sum()} are among the {right.sum()} good.")
+    print(f"OCR is asked for on {results['doubtful'][judged].mean():.1%} of the pictures.")
+    if not ocr.available():
+        print("Tesseract is not installed, so no row has OCR.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="use a twelfth of the pictures, to check that it works")
@@ -159,30 +194,7 @@ def main() -> None:
     ).items():
         results[name][sandy] = values
 
-    real, good = table.unchanged, table["grade"] >= fitting.NEWSWORTHY_GRADE
-    stories = {"Sandy, an unseen story": sandy & real, "Tweets, five folds": table.within("tweets") & real}
-    stopwatch.table("Test", "Pictures", "Paper's method", "Photodesk", "Target")
-    for name, rows in stories.items():
-        report_ranking(name, table, results, rows)
-    for outlet in dict.fromkeys(table["source"][press]):
-        report_newspaper(outlet, table, without_largest if outlet == LARGEST_OUTLET else without_small)
-    curated = table.within("spam", "press") & real
-    report_spam(
-        "Curated spam caught / real photos lost", results, curated & table.spam, curated & ~table.spam, "98% / 1%"
-    )
-    for name, rows in stories.items():
-        report_spam(f"{name}: spam caught / good photos lost", results, rows & table.spam, rows & good, "80% / 3%")
-    for change in ("blur", "slight blur", "shake", "noise", "exposure", "compression"):
-        report_damage(change, table, results, table["change"] == change, "95%" if "blur" in change else "")
-
-    judged = real & ~table.within("quality")
-    caught, tweets = judged & table.spam & (results["product, spam"] > 0), table.within("tweets") & real
-    print(f"\nThe kind is named rightly for {results['named'][caught].mean():.0%} of the spam caught.")
-    poor = results["product, spam"][tweets & ~table.spam & ~good]
-    print(f"Of the tweets' photos of grade 0 or 1, {poor.mean():.0%} are lost.")
-    print(f"OCR is asked for on {results['doubtful'][judged].mean():.1%} of the pictures.")
-    if not ocr.available():
-        print("Tesseract is not installed, so no row has OCR.")
+    report(table, results, {True: without_largest, False: without_small})
 
 
 if __name__ == "__main__":

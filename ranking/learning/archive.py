@@ -32,7 +32,7 @@ def loads(kind: type[Part], data: bytes, **stamps: str) -> Part:
 
 
 def _flatten(part: Any, prefix: str) -> dict[str, Any]:
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for field in fields(part):
         value, name = getattr(part, field.name), prefix + field.name
         arrays |= _flatten(value, f"{name}.") if is_dataclass(value) else {name: value}

@@ -33,7 +33,7 @@ FAULTS = (*FLAWS, "spam")
 WORDING = {
     "news": ("Looks like a news photograph", "Looks more like a snapshot than a news photograph"),
     "press": ("Has the style of a staff photographer", ""),
-    "finish": ("Clear and well lit", "Dull or murky"),
+    "finish": ("Technically well made", "Technically weak"),
     "concepts": ("Shows subjects common in news photographs", "Shows subjects rare in news photographs"),
     "visual": ("Its framing, size and colour suit print", "Its framing, size or colour count against it"),
     "blur": ("", "Fine detail is soft"),

@@ -11,8 +11,9 @@ from ranking.vision.schema import FEATURES
 KINDS = ("captioned", "advert", "screenshot", "graphic", "collage")
 # A picture is set aside above this probability. Training shifts the odds so that few real photographs are.
 CUT_OFF = 0.5
-# Legible words raise the log-odds by this much: enough to settle a doubt, too little to lose a placard.
-CAPTION_EVIDENCE = 0.6
+# Legible words raise the log-odds by this much. It is little because the embedding already sees nearly every caption
+# that Tesseract can read, and what is left is as often a placard.
+CAPTION_EVIDENCE = 0.3
 CAPTION_WORDS = 3
 
 

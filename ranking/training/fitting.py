@@ -135,7 +135,7 @@ def _spam_filter(table: Table, impression: Linear) -> spam.SpamFilter:
     slopes[:EMBEDDING_SIZE] -= BENEFIT_OF_DOUBT * impression.weights[:, None]
     biases -= BENEFIT_OF_DOUBT * (impression.bias - 1) + CAUTION
     numbers = np.array([spam.KINDS.index(kind) for kind in kinds[is_spam]])
-    naming = regression.logistic(inputs[is_spam], numbers, weights[is_spam], scales)
+    naming = regression.logistic(inputs[is_spam], numbers, weights[is_spam], scales / 2)
     return spam.SpamFilter(synthetic, Linear(slopes, biases), naming)
 
 

@@ -7,7 +7,7 @@ from random import Random
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from ranking.training.edits import reframed
-from ranking.training.lettering import Colour, colour, words, write
+from ranking.training.lettering import Box, Colour, colour, words, write
 
 Photos = Sequence[Image.Image]
 
@@ -19,7 +19,7 @@ def lettered(image: Image.Image, random: Random) -> Image.Image:
     style = random.choice(("meme", "quotation", "headline"))
     if style == "meme":
         for top in random.sample((0.02, 0.78), random.randint(1, 2)):
-            box = (0, top * height, width, (top + 0.2) * height)
+            box: Box = (0, top * height, width, (top + 0.2) * height)
             write(image, words(random, random.randint(3, 8)).upper(), box, random, "white", outline=True)
         return image
     across, down = random.uniform(0.45, 0.95), random.uniform(*((0.3, 0.7) if style == "quotation" else (0.12, 0.25)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Table:
         return np.array([getattr(example, attribute) for example in self.examples])
 
     def take(self, mask: np.ndarray) -> "Table":
-        return Table([self.examples[row] for row in np.flatnonzero(mask)], self.batch.take(mask))
+        return Table(list(compress(self.examples, mask)), self.batch.take(mask))
 
     def labelled(self, labeller: Labeller) -> "Table":
         labels = [[name for name, _ in labeller.label(embedding)] for embedding in self.batch.embeddings]

@@ -1,6 +1,7 @@
 """Runs a graph on ONNX Runtime."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -8,7 +9,7 @@ import onnxruntime
 from ranking.vision.scale import resize
 
 onnxruntime.disable_telemetry_events()
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def session(graph: bytes | Path) -> Session:

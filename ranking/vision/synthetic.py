@@ -24,7 +24,7 @@ def measure(views: Views) -> dict[str, float]:
         "hard_transitions": hard,
         "transition_ratio": hard / transitions if transitions else 0,
         "commonest_colour": _commonest(views.small) / pixels,
-        "dominant_colours": np.count_nonzero(cells > DOMINANT_PIXELS),
+        "dominant_colours": int(np.count_nonzero(cells > DOMINANT_PIXELS)),
         "horizontal_lines": _lines(edges),
         "vertical_lines": _lines(cv2.transpose(edges)),
         "corners": np.count_nonzero(response > CORNER_SHARE * max(response.max(), 0)) / pixels,

@@ -46,9 +46,9 @@ def storm_photos(shared):
     return [Image.fromarray(example.frame(shared).rgb) for example in good[:20]]
 
 
-def test_a_screenshot_is_named_and_scores_low(model, batch):
+def test_spam_is_set_aside_and_scores_low(model, batch):
     judgement = model.judge(batch)
-    assert judgement.kind[2] == "screenshot"
+    assert judgement.kind[2] in KINDS
     assert max(judgement.plain[2], judgement.newsworthy[2]) < 0.05
     assert [kind in KINDS for kind in judgement.kind] == (judgement.spam > CUT_OFF).tolist()
 
@@ -131,3 +131,9 @@ def test_unseen_news_photographs_are_kept_and_their_blurred_copies_score_lower(m
     soft = model.judge(batch_of([photo.filter(ImageFilter.GaussianBlur(2)) for photo in storm_photos]))
     assert sharp.kind.count("") >= 19
     assert (soft.plain < sharp.plain).sum() >= 19
+
+
+@pytest.mark.parametrize("kind", ["screenshot", "collage", "captioned"])
+def test_spam_made_from_unseen_photographs_is_mostly_caught_and_named(model, storm_photos, kind):
+    made = [forgeries.FORGERIES[kind](storm_photos[seed:], Random(seed)) for seed in range(10)]
+    assert model.judge(batch_of(made)).kind.count(kind) >= 7
