@@ -20,8 +20,11 @@ class Command(HomeCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is removed
-        with tqdm(unit=" files", disable=None, leave=False) as bar:
-            saved = save(file, bar.update)
+        try:
+            with tqdm(unit=" files", disable=None, leave=False) as bar:
+                saved = save(file, bar.update)
+        except OSError as error:
+            raise Refusal(f"No backup was written to {file}: {error.strerror or error}.") from error
         while discards.flush():
             pass
         if saved.faulty:
