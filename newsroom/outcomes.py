@@ -32,7 +32,8 @@ def outcomes_of(story: Story, names: Mapping[str, str]) -> tuple[list[Outcome], 
     arrivals.sort(key=lambda arrival: names[arrival.key])
     stacks = sorted({a.picture.stack_id for a in arrivals if a.picture and a.picture.stack_id})
     judged = dict(_judge(story, stacks))
-    outcomes, remarks = [], []
+    outcomes: list[Outcome] = []
+    remarks: list[Outcome] = []
     standing: dict[int, str] = {}
     for arrival in arrivals:
         name, picture = names[arrival.key], arrival.picture

@@ -43,7 +43,7 @@ def register(written: Sequence[Picture], priority: int) -> dict[str, int]:
     # In one order, so that two transactions with the same pictures cannot deadlock.
     Picture.objects.bulk_create(sorted(written, key=lambda picture: picture.sha256), ignore_conflicts=True)
     rows = Picture.objects.filter(sha256__in=[picture.sha256 for picture in written])
-    found = list(rows.values_list("sha256", "pk", "erased", "state", "reason", "priority", named=True))
+    found = list(rows.only("sha256", "erased", "state", "reason", "priority"))
     revived = [row.pk for row in found if row.erased or row.reason == FILE_MISSING]
     if again := [*revived, *(row.pk for row in found if row.state == State.WAITING and row.priority > priority)]:
         Picture.objects.filter(pk__in=revived).update(erased=False, **Picture.fresh())

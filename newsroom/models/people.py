@@ -33,7 +33,7 @@ class User(AbstractBaseUser):
     created_at = models.DateTimeField(default=timezone.now)
     times_disabled = models.PositiveIntegerField(default=0)
 
-    objects: BaseUserManager["User"] = BaseUserManager()
+    objects = BaseUserManager()
 
     def get_session_auth_hash(self) -> str:
         # Otherwise enabling a user again would revive the sessions that disabling them ended.

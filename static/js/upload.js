@@ -77,6 +77,7 @@ function take(items) {
   const ordered = items.filter(fits).sort((a, b) => LAST.test(a.path) - LAST.test(b.path));
   unsent += ordered.length;
   for (const parcel of parcels(ordered)) sending = sending.then(() => send(parcel));
+  $("state").textContent = `${number(unsent)} to send`;
   $("work").hidden = false;
   watch();
 }

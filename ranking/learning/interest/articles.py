@@ -21,7 +21,7 @@ def encode(label_lists: Iterable[Sequence[str]], number_of: Callable[[str], int]
     """A row of label numbers a list, likeliest first. A repeat leaves a gap, so column k stays the k-th label."""
     number = cache(lambda label: number_of(word) if (word := trim(label)) else NO_LABEL)
     lists = iter(label_lists)
-    blocks = [np.empty((0, MOST_LABELS), np.int32)]
+    blocks: list[np.ndarray] = [np.empty((0, MOST_LABELS), np.int32)]
     # In blocks, since a million lists alive at once keep the garbage collector busy.
     while block := [labels[:MOST_LABELS] for labels in islice(lists, 2000)]:
         filled = np.arange(MOST_LABELS) < np.array([len(labels) for labels in block])[:, None]

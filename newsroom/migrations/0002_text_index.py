@@ -31,5 +31,5 @@ def create(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("newsroom", "0004_gallery")]
+    dependencies = [("newsroom", "0001_initial")]
     operations = [migrations.RunPython(create)]
