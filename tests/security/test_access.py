@@ -18,11 +18,11 @@ OPEN_TO = {
     "admin": """people change-user reset-user revoke-invite api-users api-user api-reset-user api-invites api-invite
         status retry-failures delete-story api-status api-retry-failures api-expiry evidence evidence-file services
         analytics-columns delete-publisher api-analytics
-        campaigns new-campaign revoke-annotator-invite campaign campaign-pictures campaign-files campaign-settings
+        campaigns new-campaign campaign campaign-pictures campaign-files campaign-settings
         exclude-annotator models promote model-report
         api-campaigns api-campaign api-campaign-results api-campaign-items api-campaign-references api-campaign-votes
-        api-campaign-grades api-campaign-pictures api-item api-annotators api-annotator api-annotator-invites
-        api-annotator-invite api-trainings api-training api-models api-model api-live-model""",
+        api-campaign-grades api-campaign-pictures api-item api-annotators api-annotator
+        api-trainings api-training api-models api-model api-live-model""",
 }
 LEAST = {name: role for role, names in OPEN_TO.items() for name in names.split()}
 ADMINS_METHODS = {"api-story": {"DELETE"}, "api-publisher": set(METHODS) - {"GET"}, "publishers": {"POST"}}
