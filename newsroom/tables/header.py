@@ -44,7 +44,8 @@ class Matcher:
             found = self.match(row)
             complete = bool(self.required) and self.required <= found.keys()
             # One name alone may be chance: a "Date" among the export's details, or an "image" among the values.
-            if complete or len(found) > 1:
+            among_values = index > 0 and widths[index - 1] >= widths[index] > 1
+            if (complete and not among_values) or len(found) > 1:
                 merit = (2, complete, len(found), widths[index])
                 if merit > best.merit:
                     best = Header(index, merit)

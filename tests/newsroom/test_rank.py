@@ -27,7 +27,7 @@ def test_every_input_gets_one_line_and_a_second_run_adds_nothing(site, folder):
     (folder / "tiny.jpg").write_bytes(photo(1, (240, 160)))
     (folder / "broken.jpg").write_bytes(b"not a picture")
     (folder / "empty.png").touch()
-    (folder / "labels.csv").write_text("name,kind\nlarge.jpg,photo\n")
+    (folder / "labels.csv").write_text("name,kind\nlarge.jpg,photo\ntiny.jpg,advert\n")
     (folder / ".DS_Store").write_bytes(b"clutter")
     with zipfile.ZipFile(folder / "more.zip", "w") as archive:
         archive.writestr("inner/other.png", photo(2, format="PNG"))
