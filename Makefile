@@ -1,12 +1,12 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --quiet --numprocesses=2 --dist=worksteal
 # Checks import the settings, and must not touch the user's own data.
 APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_URL PHOTODESK_HOME=.venv/scratch-home
 export PHOTOS
 
-.PHONY: run setup develop lint test bench
-.NOTPARALLEL:
+.PHONY: run setup develop lint test test-sqlite test-servers bench
 
 run: setup
 	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank -- "$$PHOTOS" >/dev/null; fi
@@ -16,7 +16,7 @@ setup: .venv/installed
 	@scripts/install-programs tesseract || echo "Photodesk runs without Tesseract, but reads no caption's text."
 	@$(APART) $(BIN)/photodesk weights
 
-develop: setup .venv/installed-dev
+develop: .venv/installed-dev setup
 	@scripts/install-programs chromium exiftool redis-server postgres
 
 lint: .venv/installed-dev
@@ -25,9 +25,15 @@ lint: .venv/installed-dev
 	$(APART) $(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Both set-ups at once, since each spends much of its time waiting for processes.
 test: develop lint
-	$(APART) $(BIN)/pytest -n 2 -q
-	$(APART) $(BIN)/python -m tests.support.servers $(BIN)/pytest -n 2 -q --only-stored
+	@$(MAKE) --jobs=2 --keep-going $(if $(filter output-sync,$(.FEATURES)),--output-sync) test-sqlite test-servers
+
+test-sqlite:
+	$(APART) $(PYTEST)
+
+test-servers:
+	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --only-stored
 
 bench: develop
 	$(APART) $(BIN)/python -m benchmarks $(ONLY)

@@ -68,6 +68,7 @@ def fill(count: int) -> Story:
     start = datetime.now(UTC).replace(tzinfo=None, microsecond=0) - timedelta(days=3)
     seconds = np.sort(random.beta(1.5, 4, count)) * 3 * 86400
     times = [str(start + timedelta(seconds=int(second))) for second in seconds]
+    newsworthy = (score + random.normal(0, 0.1, count)).clip(0, 1)
     spam = random.random(count) < 0.1
     when = {"created_at": times[0], "due_at": times[0]}
 
@@ -85,7 +86,8 @@ def fill(count: int) -> Story:
         kind=np.where(spam, among(captioned=3, advert=2, screenshot=2, small=1), ""),
         score=score,
         plain=score * random.uniform(0.8, 1, count),
-        newsworthy=(score + random.normal(0, 0.1, count)).clip(0, 1),
+        newsworthy=newsworthy,
+        news=newsworthy >= 0.5,
         interest=random.lognormal(0, 0.3, count),
         shares=random.zipf(2.2, count),
         faces=random.choice([0, 1, 2, 5], count, p=[0.7, 0.2, 0.099, 0.001]),

@@ -43,6 +43,24 @@ def story_of(count: int) -> Any:
     return story
 
 
+def retrained() -> str:
+    """The key of a live model fitted to simulated votes. It does more work a picture than the starter."""
+    from ranking import judging
+    from ranking.learning.model import Model
+    from ranking.learning.retraining.fitting import fit
+    from ranking.learning.retraining.graded import Graded
+    from ranking.models import ModelVersion
+    from ranking.vision import schema
+    from tests.support.voting import likes_bright, made_up
+
+    batch = made_up(300)
+    share = np.clip(likes_bright(batch), 0, 1)
+    weights = fit(Model.starter(), Graded(batch, share, (share > 0.5).astype(float)))[0].dumps()
+    stamps = {"analysis_version": schema.VERSION, "vocabulary": schema.VOCABULARY}
+    judging.promote(ModelVersion.objects.create(weights=weights, **stamps))
+    return judging.live_key()
+
+
 def use_the_site(story: Any, user: Any, pipe: Connection) -> None:
     from django.test import Client
 
@@ -73,9 +91,9 @@ def main() -> None:
     with scratch_database():
         from newsroom.models import Role, User
         from newsroom.rescoring import rescore
-        from ranking.judging import starter_key
 
         story, user = story_of(count), User.objects.create(username="editor", role=Role.EDITOR)
+        key = retrained()
         connections.close_all()
         pipes = []
         for target, arguments in ((use_the_site, (story, user)), (write, (user,))):
@@ -84,7 +102,7 @@ def main() -> None:
             ours.recv()
             pipes.append(ours)
         start = time.perf_counter()
-        rescore(story, starter_key())
+        rescore(story, key)
         seconds = time.perf_counter() - start
         for pipe in pipes:
             pipe.send("stop")

@@ -60,7 +60,7 @@ def upload(client: httpx.Client, pictures: list[Path], name: str) -> Cost:
     with measure() as cost:
         send(client, story, pictures)
         wait_for(lambda: not client.get(f"/api/stories/{story}/progress/").json()["waiting"], 1800, every=0.5)
-    assert client.get(f"/api/stories/{story}/progress/").json()["ranked"] == len(pictures)
+    assert client.get(f"/api/stories/{story}/progress/").json()["ranked"] == len({*map(Path.read_bytes, pictures)})
     return cost
 
 

@@ -1,5 +1,6 @@
 """The `photodesk` command."""
 
+import gc
 import os
 import sys
 
@@ -11,6 +12,8 @@ def configure() -> None:
     # Work is spread as one process a core, so each library's own threads would only compete.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_THREAD_LIMIT"):
         os.environ.setdefault(name, "1")
+    # Python looks for cycles after every 700 new objects, which slows starting up and any work on many rows.
+    gc.set_threshold(50_000)
 
 
 def main() -> None:

@@ -143,6 +143,7 @@ def _derive(
         score=opinion.score,
         plain=opinion.plain,
         newsworthy=opinion.newsworthy,
+        news=opinion.news,
         faces=opinion.faces,
         copy_count=len(copies),
         width=picture.width,

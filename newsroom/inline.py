@@ -19,8 +19,9 @@ from ranking.models import Picture
 from ranking.vision import weights
 
 POLL_SECONDS = 0.02
+LOOK_SECONDS = 0.15
 # Placing costs less a picture in larger batches, and nobody watches a gallery here.
-PLACE_EVERY_SECONDS = 1
+PLACE_EVERY_SECONDS = 2
 
 
 class Crew:
@@ -82,15 +83,14 @@ def work_until(done: Callable[[], bool], crew: Crew) -> None:
     rescoring.rescore_outdated(wait=True)
     placed_at = 0.0
     while True:
-        Arrival.free_abandoned()
-        busy = fetch_next()
+        fetched = fetch_next()
         crew.muster()
-        analysing = Picture.waiting().exists()
-        if not analysing or time.monotonic() - placed_at > PLACE_EVERY_SECONDS:
+        if not Picture.waiting().exists() or time.monotonic() - placed_at > PLACE_EVERY_SECONDS:
             placed_at = time.monotonic()
+            Arrival.free_abandoned()
             while placing.place_next() >= placing.BATCH:
                 pass
             if done():
                 return
-        if not busy:
-            time.sleep(POLL_SECONDS * (5 if analysing else 1))
+        if not fetched:
+            time.sleep(LOOK_SECONDS)

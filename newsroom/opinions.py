@@ -7,6 +7,7 @@ import numpy as np
 
 from newsroom.holdings import Holding
 from newsroom.models import Entry, Story
+from newsroom.models.entries import NEWS_QUALITY
 from newsroom.verdicts import MODEL_KINDS
 from ranking import judging
 from ranking.vision import schema
@@ -18,6 +19,10 @@ class Opinion(NamedTuple):
     newsworthy: float
     kind: str  # of spam, or ""
     faces: int
+
+    @property
+    def news(self) -> bool:
+        return self.newsworthy >= NEWS_QUALITY
 
 
 def judge(key: str, numbers: Sequence[Sequence[Any]], social: Sequence[judging.Social]) -> list[Opinion]:

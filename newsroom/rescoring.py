@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import islice
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -10,13 +11,24 @@ from django.utils import timezone
 from newsroom import entries, verdicts
 from newsroom.models import Copy, Entry, Story, Verdict
 from newsroom.opinions import Opinion, judge
-from newsroom.rows import update_rows
+from newsroom.rows import room_for, update_rows
 from ranking import judging
 from ranking.learning.batch import SOCIAL
 from ranking.locks import exclusive
 from ranking.vision import schema
 
-ROWS_AT_ONCE = 5000
+ROWS_AT_ONCE = 1000
+
+
+class Shown(NamedTuple):
+    """An entry as it stands."""
+
+    picture: int
+    kind: str
+    verdict: str
+    marked: bool
+    news: bool
+    social: judging.Social
 
 
 def outdated() -> QuerySet[Story]:
@@ -34,44 +46,46 @@ def rescore(story: Story, key: str) -> None:
         # Under the lock no refresh is half done, so every later one has a later time.
         list(Story.objects.select_for_update(no_key=True).filter(pk=story.pk))
         began = timezone.now()
-    shown = {
-        row[0]: row[1:]
-        for row in Entry.objects.filter(story=story).values_list("pk", "picture", "kind", "verdict", "marked", *SOCIAL)
-    }
-    opinions: dict[int, Opinion] = {}
-    stacks: dict[int, list[verdicts.Candidate]] = defaultdict(list)
-    copies = (
-        Copy.objects.filter(story=story, entry__isnull=False, picture__analysis__version=schema.VERSION)
-        .values_list(
-            *("entry", "picture", "picture__width", "picture__height", "picture__merit", "override", "chosen"),
-            *(f"picture__analysis__{name}" for name in judging.NUMBERS),
-        )
-        .iterator(ROWS_AT_ONCE)
-    )
-    while chunk := list(islice(copies, ROWS_AT_ONCE)):
-        rows = [row for row in chunk if row[0] in shown]
-        judged = judge(key, [row[7:] for row in rows], [shown[row[0]][4:] for row in rows])
-        for (entry, picture, width, height, merit, override, chosen, *_), opinion in zip(rows, judged, strict=True):
-            stacks[entry].append(verdicts.Candidate(picture, min(width, height), merit, opinion.kind, override, chosen))
-            if picture == shown[entry][0]:
-                opinions[entry] = opinion
-
+    shown = {row[0]: Shown(*row[1:6], row[6:]) for row in story.entries.values_list("pk", *Shown._fields[:5], *SOCIAL)}
+    opinions, stacks = _judge(story, key, shown)
+    scores = [(opinion.score, opinion.plain, opinion.newsworthy, pk) for pk, opinion in sorted(opinions.items())]
+    crossed = [(opinion.news, pk) for pk, opinion in opinions.items() if opinion.news != shown[pk].news]
     # Where the new model's spam verdicts change what is shown, the whole entry is derived again afterwards.
     changed = [
-        entry
-        for entry, (picture, kind, verdict, marked, *_) in shown.items()
-        if entry in stacks
-        and verdict != Verdict.DISCREDITED
-        and verdicts.choose(story, stacks[entry], marked) != (picture, kind)
+        pk
+        for pk, copies in stacks.items()
+        if shown[pk].verdict != Verdict.DISCREDITED
+        and verdicts.choose(story, copies, shown[pk].marked) != (shown[pk].picture, shown[pk].kind)
     ]
     with transaction.atomic():
         for locked in Story.objects.select_for_update(no_key=True).filter(pk=story.pk):
-            scores = [(*opinion[:3], entry) for entry, opinion in sorted(opinions.items())]
-            update_rows(Entry, ["score", "plain", "newsworthy"], scores)
+            with room_for(len(scores)):
+                update_rows(Entry, ["score", "plain", "newsworthy"], scores)
+                update_rows(Entry, ["news"], crossed)
             locked.scored_with = key
             locked.save(update_fields=["scored_with"])
-            meanwhile = Entry.objects.filter(story=story, updated_at__gte=began)
-            if stack_ids := list(meanwhile.values_list("stack", flat=True)):
-                entries.refresh_story(locked, stack_ids)
+            if meanwhile := list(story.entries.filter(updated_at__gte=began).values_list("stack", flat=True)):
+                entries.refresh_story(locked, meanwhile)
             for start in range(0, len(changed), ROWS_AT_ONCE):
                 Copy.objects.filter(entry__in=changed[start : start + ROWS_AT_ONCE]).update(dirty=True)
+
+
+def _judge(
+    story: Story, key: str, shown: dict[int, Shown]
+) -> tuple[dict[int, Opinion], dict[int, list[verdicts.Candidate]]]:
+    """By entry: the model's opinion of the picture shown, and all of its copies."""
+    opinions: dict[int, Opinion] = {}
+    stacks: dict[int, list[verdicts.Candidate]] = defaultdict(list)
+    copies = story.copies.values_list(
+        *("entry", "picture", "picture__width", "picture__height", "picture__merit", "override", "chosen"),
+        *(f"picture__analysis__{name}" for name in ("version", *judging.NUMBERS)),
+    )
+    # The version is checked here, or the planner would start from its index and read every story's pictures.
+    current = (row for row in copies.iterator(ROWS_AT_ONCE) if row[0] in shown and row[7] == schema.VERSION)
+    while rows := list(islice(current, ROWS_AT_ONCE)):
+        judged = judge(key, [row[8:] for row in rows], [shown[row[0]].social for row in rows])
+        for (entry, picture, width, height, merit, override, chosen, *_), opinion in zip(rows, judged, strict=True):
+            stacks[entry].append(verdicts.Candidate(picture, min(width, height), merit, opinion.kind, override, chosen))
+            if picture == shown[entry].picture:
+                opinions[entry] = opinion
+    return opinions, stacks

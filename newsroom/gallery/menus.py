@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 from newsroom.models import Clearance, Status, Verdict, Verification
 from newsroom.trust.warnings import EYEWITNESS
 
-NEWSWORTHY = Q(newsworthy__gte=0.5)
+NEWSWORTHY = Q(news=True)
 ESTIMATED = Q(interest__isnull=False)
 NETWORKS = {
     "bluesky": "Bluesky",
@@ -100,7 +100,7 @@ MENUS = {
     "quality": Menu(
         "Predicted news quality",
         "Any quality",
-        {"news": ("Predicted news quality", NEWSWORTHY), "below": ("Below news quality", Q(newsworthy__lt=0.5))},
+        {"news": ("Predicted news quality", NEWSWORTHY), "below": ("Below news quality", Q(news=False))},
     ),
     "origin": Menu("Origin", "Any origin", {"eyewitness": ("Likely eyewitness", EYEWITNESS)}),
     "status": Menu(

@@ -4,9 +4,10 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+NEWS_QUALITY = 0.5
 # Every sort's index carries the columns that the gallery filters by, so that filtering never visits the table.
 FILTERED = (
-    *("status", "scene", "posted_at", "network", "width", "height", "faces", "newsworthy"),
+    *("status", "scene", "posted_at", "network", "width", "height", "faces", "news"),
     *("verification", "permission", "repost", "agency", "ai_generated", "kind"),
 )
 
@@ -90,6 +91,8 @@ class Entry(models.Model):
     score = models.FloatField()
     plain = models.FloatField(help_text="The score without social signals.")
     newsworthy = models.FloatField()
+    # Whether that is at least NEWS_QUALITY. Indexes carry this, which a new model seldom changes, and not the number.
+    news = models.BooleanField(default=False)
     interest = models.FloatField(null=True)
     # For "best recent". A day's age costs as much as the whole range of scores, so the order needs no clock.
     recency = models.GeneratedField(

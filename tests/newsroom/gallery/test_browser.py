@@ -120,7 +120,7 @@ def test_arrivals_wait_behind_a_button_and_a_top_one_notifies(visit, editor, adm
     before = page.evaluate(PLACES)
     decide(story, admin, "pick", [old.pk])
     (new,) = add_photos(story, [2])
-    Entry.objects.filter(pk=new.pk).update(score=0.99, newsworthy=0.99)
+    Entry.objects.filter(pk=new.pk).update(score=0.99, news=True)
 
     expect(page.get_by_role("button", name="1 new")).to_be_visible()
     expect(page.locator(".tile")).to_have_attribute("data-status", "picked")

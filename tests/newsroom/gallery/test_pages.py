@@ -102,8 +102,8 @@ def test_news_tells_of_arrivals_top_pictures_and_colleagues(story, admin, desk):
     since = {"newest": desk.get(f"/api/stories/{story.pk}/entries/").json()["newest"], "decided": 0}
     decide(story, admin, "pick", [old.pk])
     good, poor = add_photos(story, [2, 3])
-    Entry.objects.filter(pk__in=[old.pk, good.pk]).update(newsworthy=0.9)
-    Entry.objects.filter(pk=poor.pk).update(newsworthy=0.1)
+    Entry.objects.filter(pk__in=[old.pk, good.pk]).update(news=True)
+    Entry.objects.filter(pk=poor.pk).update(news=False)
 
     news = desk.get(f"/api/stories/{story.pk}/news/", since).json()
     assert (news["total"], news["new"], news["changed"]) == (3, 2, [old.pk])
