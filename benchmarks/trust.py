@@ -1,16 +1,15 @@
 """Each trust signal against the known fakes among Hurricane Sandy's pictures."""
 
 import csv
-import os
 from collections import defaultdict
 from datetime import UTC, datetime
-from pathlib import Path
 
+from benchmarks.home import DATA
 from newsroom.sources.records import PostRecord
 from newsroom.trust.signals import LONG_BEFORE, assess
 from ranking.vision.metadata import read_metadata
 
-SANDY = Path(os.environ.get("PHOTODESK_SHARED", "../shared")) / "data" / "sandy"
+SANDY = DATA / "sandy"
 EVENT_START = datetime(2012, 10, 29, tzinfo=UTC)  # the day of landfall in New Jersey
 
 

@@ -46,7 +46,8 @@ def rescore(story: Story, key: str) -> None:
         # Under the lock no refresh is half done, so every later one has a later time.
         list(Story.objects.select_for_update(no_key=True).filter(pk=story.pk))
         began = timezone.now()
-    shown = {row[0]: Shown(*row[1:6], row[6:]) for row in story.entries.values_list("pk", *Shown._fields[:5], *SOCIAL)}
+    rows = story.entries.values_list("pk", *Shown._fields[:-1], *SOCIAL)
+    shown = {row[0]: Shown._make((*row[1:6], row[6:])) for row in rows}
     opinions, stacks = _judge(story, key, shown)
     scores = [(opinion.score, opinion.plain, opinion.newsworthy, pk) for pk, opinion in sorted(opinions.items())]
     crossed = [(opinion.news, pk) for pk, opinion in opinions.items() if opinion.news != shown[pk].news]
