@@ -11,10 +11,10 @@ from benchmarks.stopwatch import row, table
 
 
 def make(folder: Path, rounds: int) -> int:
-    """Each round takes another part of every real picture. Parts overlap, so many are copies, as in a real story."""
+    """Each round takes another part of every other real picture. Parts overlap, so many are copies, as in a real story."""
     folder.mkdir()
     chance = random.Random(0)
-    for path in real_pictures():
+    for path in real_pictures()[::2]:
         picture = Image.open(path).convert("RGB")
         for number in range(rounds):
             side = chance.uniform(0.4, 0.8)
@@ -28,7 +28,7 @@ def make(folder: Path, rounds: int) -> int:
             picture.resize(picture.size, Image.Resampling.BILINEAR, box).save(
                 folder / f"{path.stem}-{number}.jpg", quality=85
             )
-    return len(real_pictures()) * rounds
+    return len(real_pictures()[::2]) * rounds
 
 
 if __name__ == "__main__":

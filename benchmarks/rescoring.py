@@ -30,10 +30,13 @@ def story_of(count: int) -> Any:
     readings = [read(path.read_bytes()) for path in sorted((DATA / "press" / "images").iterdir())[:REAL]]
     columns = {
         "features": [reading.description.features.tobytes() for reading in readings],
-        "embedding": [reading.description.embedding.tobytes() for reading in readings],
         "labels": [json.dumps(reading.description.labels) for reading in readings],
         "fingerprint": [reading.fingerprint for reading in readings],
     }
+    # Each is shaken a little, since pictures with one score would lie together in every index.
+    embeddings = np.array([reading.description.embedding for reading in readings], np.float32)
+    shakes = np.random.default_rng(0).normal(0, 0.01, (count // REAL + 1, embeddings.shape[1])).astype(np.float32)
+    columns["embedding"] = [row.tobytes() for shake in shakes for row in (embeddings + shake).astype(np.float16)]
     with transaction.atomic():
         connection.cursor().execute(f"DELETE FROM {Analysis._meta.db_table}")
         repeated = {name: list(islice(cycle(values), count)) for name, values in columns.items()}
@@ -91,8 +94,10 @@ def main() -> None:
     with scratch_database():
         from newsroom.models import Role, User
         from newsroom.rescoring import rescore
+        from ranking.judging import starter_key
 
         story, user = story_of(count), User.objects.create(username="editor", role=Role.EDITOR)
+        rescore(story, starter_key())
         key = retrained()
         connections.close_all()
         pipes = []

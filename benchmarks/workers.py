@@ -18,7 +18,7 @@ def cpu_seconds(pid: int) -> float:
 
 def run(scratch: Path, workers: int, postgres: Postgres, s3: S3) -> tuple[float, dict[str, float], dict[str, float]]:
     """Pictures a second through a waiting backlog, milliseconds of CPU a picture by part, and kilobytes a picture."""
-    pictures = real_pictures()
+    pictures = real_pictures()[::2]
     with (
         Redis() as redis,
         Site(scratch, DATABASE_URL=new_database(postgres.url), REDIS_URL=redis.url, **new_bucket(s3.url)) as site,

@@ -1,11 +1,13 @@
 """Moving a story to the live model. Scores are worked out first, and then all switch in one transaction."""
 
+import json
 from collections import defaultdict
 from itertools import islice
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from newsroom import entries, verdicts
@@ -79,12 +81,15 @@ def _judge(
     stacks: dict[int, list[verdicts.Candidate]] = defaultdict(list)
     copies = story.copies.values_list(
         *("entry", "picture", "picture__width", "picture__height", "picture__merit", "override", "chosen"),
-        *(f"picture__analysis__{name}" for name in ("version", *judging.NUMBERS)),
+        *(f"picture__analysis__{name}" for name in ("version", "features", "embedding")),
+        Cast("picture__analysis__labels", TextField()),
     )
     # The version is checked here, or the planner would start from its index and read every story's pictures.
     current = (row for row in copies.iterator(ROWS_AT_ONCE) if row[0] in shown and row[7] == schema.VERSION)
     while rows := list(islice(current, ROWS_AT_ONCE)):
-        judged = judge(key, [row[8:] for row in rows], [shown[row[0]].social for row in rows])
+        labels = json.loads(f"[{','.join(row[10] for row in rows)}]")  # one parse is twice as quick as one a row
+        numbers = [(*row[8:10], found) for row, found in zip(rows, labels, strict=True)]
+        judged = judge(key, numbers, [shown[row[0]].social for row in rows])
         for (entry, picture, width, height, merit, override, chosen, *_), opinion in zip(rows, judged, strict=True):
             stacks[entry].append(verdicts.Candidate(picture, min(width, height), merit, opinion.kind, override, chosen))
             if picture == shown[entry].picture:

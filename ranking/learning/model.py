@@ -120,4 +120,4 @@ class Model:
 
 
 def _widened(batch: Batch) -> Batch:
-    return replace(batch, embeddings=batch.embeddings.astype(np.float32))
+    return replace(batch, embeddings=batch.embeddings.astype(np.float32, copy=False))
