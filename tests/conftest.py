@@ -15,7 +15,8 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--only-stored"):
-        items[:] = [item for item in items if STORING & {*item.fixturenames} or item.get_closest_marker("django_db")]
+        stored = [item for item in items if STORING & {*item.fixturenames} or item.get_closest_marker("django_db")]
+        items[:] = [item for item in stored if not item.get_closest_marker("one_set_up")]
 
 
 @pytest.fixture(scope="session")

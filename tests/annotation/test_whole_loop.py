@@ -4,6 +4,7 @@ import io
 import re
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -45,7 +46,7 @@ def join(visitor, link, name):
 
 
 def vote_for_dusk(page, random):
-    while (brightness := page.wait_for_function(LOOK, polling=5).json_value()["brightness"]) is not None:
+    while (brightness := page.wait_for_function(LOOK, polling=20).json_value()["brightness"]) is not None:
         page.keyboard.press("y" if brightness + random.normal(0, 22) < 98 else "n")
 
 
@@ -53,6 +54,7 @@ def gallery_order(page):
     return page.locator(".tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.id)")
 
 
+@pytest.mark.one_set_up
 def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, browser, tmp_path):
     write_photos(tmp_path / "Dusk")
     site.rank(tmp_path / "Dusk")

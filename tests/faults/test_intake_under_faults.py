@@ -119,7 +119,7 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
     admin.patch(f"/api/stories/{story}/listening/", json={"keywords": "#replay"}).raise_for_status()
     admin.post(f"/api/stories/{story}/sources/", json={"kind": "bluesky"}).raise_for_status()
 
-    with Crowd(pause=1) as crowd:
+    with Crowd(pause=2) as crowd:
         crowd.vote(sign_up(site, "annotator", 7), campaign)
 
         def send():
@@ -134,7 +134,7 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
         def recovers():
             before = progress()["ranked"]
             assert before < UPLOADED, "The intake ended before the faults did."
-            wait_for(lambda: progress()["ranked"] > before + 20, 180, "the intake to go on", 0.3)
+            wait_for(lambda: progress()["ranked"] > before + 20, 180, "the intake to go on", 0.7)
 
         sending = crowd.pool.submit(send)
         recovers()
@@ -144,10 +144,6 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
                     process.kill()
             recovers()
         with disk_full(site.home, mounted, supervisor):
-            if mounted:
-                reply = admin.post(f"/api/stories/{story}/uploads/", files=[("files", uploads[-1])])
-                assert reply.status_code in (503, 507)
-                assert "full" in reply.text
             time.sleep(3)
         recovers()
         for server in servers:

@@ -74,6 +74,7 @@ def test_a_post_file_brings_its_paths_and_urls_and_nothing_outside_its_folder(si
     assert site.ask("answer = Picture.objects.count()") == 2
 
 
+@pytest.mark.one_set_up
 def test_it_fails_when_no_picture_can_be_read(site, folder):
     (folder / "broken.jpg").write_bytes(b"not a picture")
     done = site.run("rank", folder, "--format=jsonl", check=False)
@@ -96,6 +97,7 @@ def test_run_again_it_finishes_what_a_killed_run_left(site, folder):
     assert len({row["stack"] for row in rows} - {None}) == len(rows) == 40
 
 
+@pytest.mark.one_set_up
 def test_real_files_come_out_at_their_upright_size(site, shared):
     with (shared / "formats" / "expected.csv").open() as table:
         expected = {r["file"]: [int(r["upright_width"]), int(r["upright_height"])] for r in csv.DictReader(table)}

@@ -32,6 +32,7 @@ def test_a_new_home_serves_ranks_an_upload_and_stops_on_ctrl_c(site):
     assert "Traceback" not in site.log
 
 
+@pytest.mark.one_set_up
 def test_a_port_in_use_gives_one_sentence(site):
     with socket.create_server(("127.0.0.1", site.port)):
         done = site.run("start", "--port", site.port, check=False)
@@ -52,6 +53,7 @@ def test_a_port_in_use_gives_one_sentence(site):
         ("PHOTODESK_HOME", "/dev/null/home", "PHOTODESK_HOME"),
     ],
 )
+@pytest.mark.one_set_up
 def test_a_bad_setting_gives_one_sentence(site, name, value, words):
     site.env[name] = value.format(port=site.port)
     done = site.run("start", check=False)

@@ -1,3 +1,7 @@
+import errno
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -40,3 +44,15 @@ def test_the_filter_is_set_for_one_story(story, editor, client):
     form = {"name": "Flood", "min_side": 600, "max_hashtags": 5, "max_mentions": 3, "max_links": 2}
     assert client.post(reverse("story-settings", args=[story.pk]), form).status_code == 302
     assert list(Story.objects.values_list("min_side", "max_hashtags")) == [(600, 5)]
+
+
+def test_a_full_disk_is_named_and_nothing_is_half_taken(story, editor, client, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(default_storage, "save", full)
+    client.force_login(editor)
+    reply = client.post(reverse("api-uploads", args=[story.pk]), {"files": SimpleUploadedFile("1.jpg", photo(1))})
+    assert reply.status_code == 507
+    assert "disk is full" in reply.json()["detail"]
+    assert not Arrival.objects.exists()

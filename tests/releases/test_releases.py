@@ -107,6 +107,7 @@ def test_a_releases_backup_restores_whole_on_either_set_up(name, site, tmp_path)
     assert_works(site)
 
 
+@pytest.mark.one_set_up
 def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new(today, site, tmp_path):
     recorded = unpack(today, tmp_path)
     migrations = shutil.copytree(ROOT / "newsroom" / "migrations", tmp_path / "later_migrations")

@@ -1,5 +1,7 @@
 """Every route, by every method, as each role and as nobody. A route that is not listed here must be an editor's."""
 
+import copy
+
 import pytest
 from django.db import transaction
 from django.test import Client
@@ -37,16 +39,17 @@ def test_the_list_names_only_routes_that_exist():
 
 
 @pytest.mark.parametrize("role", RANKS)
+@pytest.mark.one_set_up
 def test_each_role_reaches_its_own_routes_and_no_others(role, db):
-    user = User.objects.create(username=role, role=role) if role != "nobody" else None
-    wrong = []
+    client = Client()
+    if role != "nobody":
+        client.force_login(User.objects.create(username=role, role=role))
+    cookies, wrong = client.cookies, []
     for route in routes():
         for method in METHODS:
             least = "admin" if method in ADMINS_METHODS.get(route.name, ()) else LEAST.get(route.name, "editor")
             with transaction.atomic():
-                client = Client()
-                if user:
-                    client.force_login(user)
+                client.cookies = copy.deepcopy(cookies)  # one of the routes signs out
                 reply = client.generic(method, address(route, pk=987654))
                 transaction.set_rollback(True)
             if turned_away(reply) != (RANKS.index(role) < RANKS.index(least)):

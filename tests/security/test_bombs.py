@@ -4,6 +4,7 @@ import struct
 import zipfile
 import zlib
 
+import pytest
 from PIL import Image
 
 from tests.support.pipeline import photo
@@ -39,6 +40,7 @@ def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (MAX_CPU_SECONDS, MAX_CPU_SECONDS))
 
 
+@pytest.mark.one_set_up
 def test_bombs_are_refused_under_a_cap_on_memory_and_time_and_the_rest_go_on(site, tmp_path):
     folder = tmp_path / "bombs"
     folder.mkdir()

@@ -1,5 +1,6 @@
 """The trust panel and downloads in a real browser, by keyboard alone."""
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
@@ -37,6 +38,7 @@ def assert_accessible(page, within=None):
     assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
 
 
+@pytest.mark.one_set_up
 def test_from_sandy_to_a_credited_file_by_keyboard_alone(shared, editor, visit):
     sandy = shared / "sandy"
     # Every fifth picture keeps the test short. The posts of the others end in the tray.
@@ -104,6 +106,7 @@ def test_the_panel_quotes_verifies_attaches_and_asks_before_an_uncleared_downloa
     assert downloaded(page, "Enter").startswith(b"PK")
 
 
+@pytest.mark.one_set_up
 def test_the_api_reference_works_under_the_content_policy(story, editor, visit):
     page = visit(editor, reverse("tokens"))
     assert_accessible(page)
