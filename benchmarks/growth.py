@@ -11,7 +11,7 @@ from benchmarks.stopwatch import row, table
 
 
 def make(folder: Path, rounds: int) -> int:
-    """Each round takes another part of every other real picture. Parts overlap, so many are copies, as in a real story."""
+    """Each round takes another part of half the real pictures. Parts overlap, so many are copies."""
     folder.mkdir()
     chance = random.Random(0)
     for path in real_pictures()[::2]:

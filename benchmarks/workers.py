@@ -1,5 +1,9 @@
-"""One worker against two that share no disk, on PostgreSQL, Redis and S3; and what each part costs a picture."""
+"""One worker against two on PostgreSQL and Redis, and what each part costs a picture.
 
+Files go to a local S3 server, and then to a folder as in the Compose file. `--folder` runs the second alone.
+"""
+
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,20 +20,23 @@ def cpu_seconds(pid: int) -> float:
     return sum(sum(member.cpu_times()[:4]) for member in (process, *process.children(recursive=True)))
 
 
-def run(scratch: Path, workers: int, postgres: Postgres, s3: S3) -> tuple[float, dict[str, float], dict[str, float]]:
+def run(
+    scratch: Path, workers: int, postgres: Postgres, s3: S3 | None
+) -> tuple[float, dict[str, float], dict[str, float]]:
     """Pictures a second through a waiting backlog, milliseconds of CPU a picture by part, and kilobytes a picture."""
-    pictures = real_pictures()[::2]
+    pictures, bucket = real_pictures()[::2], new_bucket(s3.url) if s3 else {}
     with (
         Redis() as redis,
-        Site(scratch, DATABASE_URL=new_database(postgres.url), REDIS_URL=redis.url, **new_bucket(s3.url)) as site,
+        Site(scratch, DATABASE_URL=new_database(postgres.url), REDIS_URL=redis.url, **bucket) as site,
     ):
         site.start("web")
         client = site.join()
         story = client.post("/api/stories/", json={"name": "Backlog"}).json()["id"]
         send(client, story, pictures)
-        started = [site.spawn("worker", "--jobs=1", PHOTODESK_HOME=str(scratch / f"own-{n}")) for n in range(workers)]
+        homes = [scratch / f"own-{number}" if s3 else site.home for number in range(workers)]
+        started = [site.spawn("worker", "--jobs=1", PHOTODESK_HOME=str(home)) for home in homes]
         parts = {"Workers": [worker.pid for worker in started], "PostgreSQL": [postgres.process.pid]}
-        parts |= {"Redis": [redis.process.pid], "The local S3 server": [s3.process.pid]}
+        parts |= {"Redis": [redis.process.pid], "The local S3 server": [s3.process.pid] if s3 else []}
 
         def progress() -> dict[str, int]:
             return client.get(f"/api/stories/{story}/progress/").json()
@@ -43,7 +50,7 @@ def run(scratch: Path, workers: int, postgres: Postgres, s3: S3) -> tuple[float,
         with measure() as cost:
             wait_for(lambda: not progress()["waiting"], 1800, every=0.5)
         cpu = {part: (seconds - before[part]) * 1000 / left for part, seconds in spent().items()}
-        stored = site.ask(SIZES)
+        stored = site.ask(SIZES) if s3 else {}
     return left / cost.seconds, cpu, {name: size / len(pictures) / 1000 for name, size in stored.items()}
 
 
@@ -55,11 +62,12 @@ cursor.execute("SELECT sum(pg_total_relation_size(relid))::float FROM pg_stat_us
 answer = {"Database": cursor.fetchone()[0], "Files": sum(item.size for item in default_storage.bucket.objects.all())}
 """
 
-if __name__ == "__main__":
-    with TemporaryDirectory() as scratch, Postgres() as postgres, S3() as s3:
+
+def compare(postgres: Postgres, s3: S3 | None) -> None:
+    with TemporaryDirectory() as scratch:
         one, cpu, stored = run(Path(scratch, "one"), 1, postgres, s3)
         two, *_ = run(Path(scratch, "two"), 2, postgres, s3)
-    table("Workers of one process", "Pictures a second", "Times one", "Target")
+    table(f"Workers of one process, files in {'S3' if s3 else 'a folder'}", "Pictures a second", "Times one", "Target")
     row(1, f"{one:.1f}", "", "")
     row(2, f"{two:.1f}", f"{two / one:.2f}", "1.7")
     table("Part", "For each picture")
@@ -67,3 +75,11 @@ if __name__ == "__main__":
         row(part, f"{milliseconds:.1f} ms of CPU")
     for part, kilobytes in stored.items():
         row(part, f"{kilobytes:.0f} kB")
+
+
+if __name__ == "__main__":
+    with Postgres() as postgres:
+        if "--folder" not in sys.argv:
+            with S3() as s3:
+                compare(postgres, s3)
+        compare(postgres, None)
