@@ -4,7 +4,7 @@ import { api, toast } from "../js/api.js";
 import * as grid from "./grid.js";
 import * as viewer from "./viewer.js";
 
-const EVERY = 3000;
+const EVERY = 1000;
 const EVERY_WHEN_HIDDEN = 15000;
 const button = document.querySelector("[data-command=arrivals]");
 const bell = document.querySelector("[data-command=notify]");
