@@ -5,6 +5,9 @@ import * as grid from "./grid.js";
 import * as viewer from "./viewer.js";
 
 const EVERY = 1000;
+const EVERY_WHEN_BUSY = 4000;
+// A large story or a busy server answers slowly, and is left alone for this many times as long.
+const REST = 40;
 const EVERY_WHEN_HIDDEN = 15000;
 const button = document.querySelector("[data-command=arrivals]");
 const bell = document.querySelector("[data-command=notify]");
@@ -71,12 +74,14 @@ const picks = () => grid.tiles().filter((tile) => tile.dataset.status === "picke
 
 function watch() {
   clearTimeout(timer);
+  const asked = performance.now();
   // A failure is left for the next round: whatever the editor tries meanwhile says what is wrong.
   ask()
     .catch(() => {})
     .finally(() => {
       clearTimeout(timer);
-      timer = setTimeout(watch, document.hidden ? EVERY_WHEN_HIDDEN : EVERY);
+      const rest = Math.min(Math.max(EVERY, REST * (performance.now() - asked)), EVERY_WHEN_BUSY);
+      timer = setTimeout(watch, document.hidden ? EVERY_WHEN_HIDDEN : rest);
     });
 }
 
