@@ -1,6 +1,6 @@
 import errno
 
-from django.core.files.storage import default_storage
+from django.core.files.storage import Storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from playwright.sync_api import expect
@@ -50,7 +50,7 @@ def test_a_full_disk_is_named_and_nothing_is_half_taken(story, editor, client, m
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(default_storage, "save", full)
+    monkeypatch.setattr(Storage, "save", full)
     client.force_login(editor)
     reply = client.post(reverse("api-uploads", args=[story.pk]), {"files": SimpleUploadedFile("1.jpg", photo(1))})
     assert reply.status_code == 507
