@@ -46,7 +46,7 @@ def refresh(stack_ids: Iterable[int]) -> None:
         for story in Story.objects.filter(pk__in=stories).order_by("pk"):
             judging.load(story.scored_with or judging.live_key())  # slow the first time, so not under the lock
             with transaction.atomic():
-                for locked in Story.objects.select_for_update(no_key=True).filter(pk=story.pk):
+                for locked in Story.locking(story.pk):
                     refresh_story(locked, stacks)
         if len(stories) > 1:
             _share_first_sightings(stacks)

@@ -42,8 +42,8 @@ class Crew:
         if len(self.processes) == self.size:
             return
         Picture.free_abandoned()
-        due = Picture.due()[: analysis.BATCH * self.size].count()
-        while len(self.processes) < -(-due // analysis.BATCH):
+        wanted = analysis.batches_due(self.size)
+        while len(self.processes) < wanted:
             connections.close_all()  # a connection must not cross a fork
             process = self.context.Process(target=self._work, args=(os.getpid(), self.report), daemon=True)
             process.start()

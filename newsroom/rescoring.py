@@ -46,7 +46,7 @@ def rescore_outdated(wait: bool = False) -> None:
 def rescore(story: Story, key: str) -> None:
     with transaction.atomic():
         # Under the lock no refresh is half done, so every later one has a later time.
-        list(Story.objects.select_for_update(no_key=True).filter(pk=story.pk))
+        list(Story.locking(story.pk))
         began = timezone.now()
     rows = story.entries.values_list("pk", *Shown._fields[:-1], *SOCIAL)
     shown = {row[0]: Shown._make((*row[1:6], row[6:])) for row in rows}
@@ -61,7 +61,7 @@ def rescore(story: Story, key: str) -> None:
         and verdicts.choose(story, copies, shown[pk].marked) != (shown[pk].picture, shown[pk].kind)
     ]
     with transaction.atomic():
-        for locked in Story.objects.select_for_update(no_key=True).filter(pk=story.pk):
+        for locked in Story.locking(story.pk):
             with room_for(len(scores)):
                 update_rows(Entry, ["score", "plain", "newsworthy"], scores)
                 update_rows(Entry, ["news"], crossed)

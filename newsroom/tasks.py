@@ -81,6 +81,5 @@ def wake() -> None:
 
 def wake_analysis() -> None:
     # One message for each batch that is due, up to a process a core.
-    due = Picture.due()[: analysis.BATCH * settings.JOBS].count()
-    for _ in range(-(-due // analysis.BATCH) or placing.has_work()):
+    for _ in range(analysis.batches_due(settings.JOBS) or placing.has_work()):
         nudge(rank_pictures)

@@ -1,5 +1,6 @@
 """The stage that turns stored pictures into stored numbers. Any number of processes may run it at once."""
 
+import math
 from collections.abc import Sequence
 from itertools import product, zip_longest
 
@@ -16,6 +17,11 @@ from ranking.vision import schema, weights
 
 # Small, so that a live picture never waits long behind an import.
 BATCH = 8
+
+
+def batches_due(most: int) -> int:
+    """How many processes, up to `most`, would each find a batch to analyse."""
+    return math.ceil(Picture.due()[: BATCH * most].count() / BATCH)
 
 
 def analyse_next() -> int:

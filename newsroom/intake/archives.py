@@ -28,8 +28,10 @@ def check_archive_size(size: int) -> None:
 @contextmanager
 def members(file: File) -> Iterator[list[File]]:
     with file.open() as stream, _open(stream) as archive:
-        infos = [info for info in archive.infolist() if not info.is_dir()]
-        by_path = {posixpath.normpath(info.filename.replace("\\", "/")): info for info in infos}
+        infos = (info for info in archive.infolist() if not info.is_dir())
+        # A list too, since two members may have one name.
+        listed = [(posixpath.normpath(info.filename.replace("\\", "/")), info) for info in infos]
+        by_path = dict(listed)
 
         def member(path: str, info: zipfile.ZipInfo | None) -> File:
             def beside(relative: str) -> File:
@@ -38,8 +40,7 @@ def members(file: File) -> Iterator[list[File]]:
 
             return File(f"{file.name}/{path}", lambda: _read(archive, info), beside, f"{file.identity}/{path}")
 
-        paths = (posixpath.normpath(info.filename.replace("\\", "/")) for info in infos)
-        yield [member(path, info) for path, info in zip(paths, infos, strict=True) if not is_clutter(path)]
+        yield [member(path, info) for path, info in listed if not is_clutter(path)]
 
 
 def _open(stream: BinaryIO) -> zipfile.ZipFile:

@@ -128,7 +128,7 @@ def estimate_story(story: Story) -> None:
     estimator = publisher and estimator_of(publisher)
     ratios = _ratios(publisher, list(story.entries.values_list("picture", flat=True))) if estimator else {}
     with transaction.atomic():
-        for locked in Story.objects.select_for_update(no_key=True).filter(pk=story.pk, publisher=publisher):
+        for locked in Story.locking(story.pk).filter(publisher=publisher):
             if estimator:
                 shown = list(locked.entries.values_list("pk", "picture"))
                 ratios |= _ratios(publisher, [picture for _, picture in shown if picture not in ratios])

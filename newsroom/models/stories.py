@@ -45,4 +45,9 @@ class Story(models.Model):
     @classmethod
     def lock(cls, pk: int) -> "Story":
         """The story as it is now. Inside a transaction, others who would change its contents wait until the end."""
-        return cls.objects.select_for_update(no_key=True).get(pk=pk)
+        return cls.locking(pk).get()
+
+    @classmethod
+    def locking(cls, pk: int) -> models.QuerySet["Story"]:
+        """Reading it takes the same lock. It is empty if the story has been deleted meanwhile."""
+        return cls.objects.select_for_update(no_key=True).filter(pk=pk)
