@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count, F, Q
+from django.db.models import Count, Q
 
 from annotation.ballots import recount
 from annotation.models import Annotator, Campaign, Item, Vote
+from annotation.models.campaigns import ENOUGH_VOTES
 from annotation.sampling import sample
 from newsroom.models import Story
 from ranking.errors import Refusal
@@ -129,12 +130,11 @@ def _obstacles(campaign: Campaign, team: Sequence[Annotator]) -> list[str]:
     waiting = Item.objects.filter(campaign=campaign, missing__gt=0).showable()
     answers = Count("votes", filter=Q(votes__annotator__excluded=False))
     exhausted = waiting.annotate(answers=answers).filter(answers__gte=len(team))
-    enough = Q(yes__gte=campaign.min_votes - F("no"))
     willing = sum(not annotator.skips_sensitive for annotator in team)
     sensitive = waiting.with_sensitivity().filter(Q(sensitive=True)).count() if willing < campaign.min_votes else 0
     counts = {
-        "Split pictures that are graded, but that everyone has seen": exhausted.filter(enough).count(),
-        "Pictures that too many people skipped": exhausted.exclude(enough).count(),
+        "Split pictures that are graded, but that everyone has seen": exhausted.filter(ENOUGH_VOTES).count(),
+        "Pictures that too many people skipped": exhausted.exclude(ENOUGH_VOTES).count(),
         "Sensitive pictures that too many people opted out of": sensitive,
     }
     return [f"{what}: {count}. They wait for another annotator." for what, count in counts.items() if count]

@@ -96,7 +96,7 @@ def import_grades(campaign: Campaign, stream: IO[bytes], name: str) -> str:
             raise table.refusal(index, f"{quote(cell)} has another grade above; keep one of the two")
     with transaction.atomic():
         campaign.lock()
-        short = [item for item in campaign.items.all() if item.pk in grades and item.tally.votes < campaign.min_votes]
+        short = [item for item in campaign.items.all() if item.pk in grades and not item.has_enough_votes]
         for item in short:
             item.given_grade = grades[item.pk]
         Item.objects.bulk_update(short, ["given_grade"], batch_size=500)

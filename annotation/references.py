@@ -8,9 +8,9 @@ from django.db.models import Q
 
 from annotation.campaigns import add_items
 from annotation.models import Campaign, Item, Reference
-from newsroom import tasks
-from newsroom.posts import printable
-from ranking import judging, pictures
+from newsroom.core.text import clean_text
+from newsroom.pipeline import enqueueing
+from ranking import pictures, predicting
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import Picture, Priority, State
@@ -19,14 +19,14 @@ from ranking.models import Picture, Priority, State
 def receive(campaign: Campaign, files: Iterable[UploadedFile]) -> None:
     """Store the files for the workers to analyse. `admit` then makes items of them."""
     for file in files:
-        reference = Reference(campaign=campaign, name=printable(file.name or ""))
+        reference = Reference(campaign=campaign, name=clean_text(file.name or ""))
         try:
             pictures.check_size(file.size or 0)
             reference.picture = pictures.store(file.read(), Priority.LIVE)
         except Refusal as refusal:
             reference.settled, reference.reason = True, str(refusal)
         reference.save()
-    tasks.wake()
+    enqueueing.wake()
 
 
 def admit() -> None:
@@ -51,6 +51,6 @@ def _objection(campaign: Campaign, picture: Picture) -> str:
         return picture.reason
     if Item.objects.filter(campaign__question=campaign.question, picture__stack=picture.stack_id).exists():
         return "It, or a copy of it, is already in a campaign with this question."
-    batch = judging.batch_of(list(judging.numbers_of([picture.pk]).values()))
-    kind = "".join(judging.load(judging.live_key()).judge(batch).kind)
+    batch = predicting.batch_of(list(predicting.features_of([picture.pk]).values()))
+    kind = "".join(predicting.load(predicting.live_key()).predict(batch).kind)
     return f"It looks like spam ({kind}), not a photograph." if kind else ""

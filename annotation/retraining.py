@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotation.models import Training
 from newsroom.models import User
-from ranking import judging
+from ranking import predicting
 from ranking.locks import exclusive
 from ranking.models import ModelVersion, State
 from ranking.vision import schema
@@ -16,24 +16,26 @@ log = logging.getLogger(__name__)
 
 def request(user: User | None = None) -> Training:
     """Queue a run, or return the one that is under way. Refuses at once if the votes cannot teach anything."""
-    from annotation import lessons
+    from annotation import dataset
     from ranking.learning.retraining.graded import check
 
-    check(lessons.labels(lessons.split().training))
+    check(dataset.labels(dataset.split().training))
     return Training.objects.get_or_create(state=State.WAITING, defaults={"started_by": user})[0]
 
 
 def version_of(key: str) -> int | None:
     """The number of the version with this key, or None for the starter."""
-    return None if key == judging.starter_key() else int(key.partition("-")[0])
+    return None if key == predicting.starter_key() else int(key.partition("-")[0])
 
 
-def run_next() -> None:
+def run_next() -> int:
     # The lock outlasts a lease, so a slow run is never started a second time.
     with exclusive("retraining", wait=False) as held:
-        for training in Training.claim() if held else []:
+        claimed = Training.claim() if held else []
+        for training in claimed:
             with training.attempt():
                 _run(training)
+    return len(claimed)
 
 
 def _run(training: Training) -> None:
@@ -43,23 +45,23 @@ def _run(training: Training) -> None:
         training.renew()
 
     step(5, "Reading the votes")
-    from annotation import lessons
+    from annotation import dataset
     from ranking.learning.model import Model
     from ranking.learning.retraining import fitting, graded, report
     from ranking.learning.tuned import Tuned
 
-    split = lessons.split()
-    graded.check(lessons.labels(split.training))
-    known, test = lessons.graded(split.training), lessons.graded(split.test)
-    corrections, spam_record = lessons.corrections()
+    split = dataset.split()
+    graded.check(dataset.labels(split.training))
+    known, test = dataset.graded(split.training), dataset.graded(split.test)
+    corrections, spam_record = dataset.corrections()
 
     step(25, "Fitting the new model")
     tuned, importances = fitting.fit(Model.starter(), known, corrections)
     weights = tuned.dumps()
 
     step(60, "Comparing it with the live model")
-    live_key = judging.live_key()
-    live = judging.load(live_key)
+    live_key = predicting.live_key()
+    live = predicting.load(live_key)
     # What is measured is what was saved.
     tuned = Tuned.loads(weights)
     found = report.compare(tuned, live, known, test, [example.sha256 for example in split.test], importances)
@@ -77,6 +79,6 @@ def _run(training: Training) -> None:
         )
         Training.objects.filter(pk=training.pk).update(version=version)
     # An admin who changed the live model meanwhile has the last word.
-    if found["beats_live"] and judging.live_key() == live_key:
-        judging.promote(version)
+    if found["beats_live"] and predicting.live_key() == live_key:
+        predicting.promote(version)
     training.finish(percent=100, step="Done")

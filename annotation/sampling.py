@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from annotation.models import Campaign, Item, Sampling
 from newsroom.models import Entry, Story, Verdict
-from ranking import judging
+from ranking import predicting
 from ranking.errors import Refusal
 from ranking.learning.batch import SOCIAL
 from ranking.learning.retraining.graded import HELD_OUT_SHARE
@@ -14,10 +14,10 @@ from ranking.models import ModelVersion
 from ranking.vision import schema
 
 POOLED_VERSIONS = 3
-ROWS_AT_ONCE = 5000
+ROW_BATCH_SIZE = 5000
 
 
-class Candidate(NamedTuple):
+class Eligible(NamedTuple):
     picture: int
     sha256: str
     stack: int
@@ -35,18 +35,18 @@ def may_be_held_out(sha256: str) -> bool:
 
 def sample(campaign: Campaign, stories: Sequence[Story], size: int) -> list[Item]:
     """Up to `size` unsaved items."""
-    candidates = _candidates(campaign.question, stories)
-    if not candidates:
+    eligible = _eligible(campaign.question, stories)
+    if not eligible:
         raise Refusal(
             "Those stories have no picture to ask about: each is set aside, still being analysed, "
             "or already in a campaign with this question."
         )
-    random.shuffle(candidates)
-    testable = [row for row in candidates if may_be_held_out(row.sha256)]
-    trainable = [row for row in candidates if not may_be_held_out(row.sha256)]
+    random.shuffle(eligible)
+    testable = [row for row in eligible if may_be_held_out(row.sha256)]
+    trainable = [row for row in eligible if not may_be_held_out(row.sha256)]
     tests = round(size * HELD_OUT_SHARE)
 
-    rankings = _rankings(candidates) if campaign.sampling == Sampling.POOLED else {}
+    rankings = _rankings(eligible) if campaign.sampling == Sampling.POOLED else {}
     if rankings:
         drawn = testable[:tests]
         chosen = _first([*drawn, *(row for rank in zip(*rankings.values(), strict=True) for row in rank)], size)
@@ -70,7 +70,7 @@ def sample(campaign: Campaign, stories: Sequence[Story], size: int) -> list[Item
     ]
 
 
-def _candidates(question: str, stories: Sequence[Story]) -> list[Candidate]:
+def _eligible(question: str, stories: Sequence[Story]) -> list[Eligible]:
     asked = Item.objects.filter(campaign__question=question, picture__stack__isnull=False).values("picture__stack")
     entries = (
         Entry.objects.filter(story__in=stories, verdict=Verdict.KEPT, picture__erased=False)
@@ -79,31 +79,31 @@ def _candidates(question: str, stories: Sequence[Story]) -> list[Candidate]:
         .values_list("picture", "picture__sha256", "stack", "sensitive", "score", "plain", "newsworthy", *SOCIAL)
     )
     # A stack in several of the stories comes from the one where it was shared most.
-    return list({row[2]: Candidate._make((*row[:7], row[7:])) for row in entries}.values())
+    return list({row[2]: Eligible._make((*row[:7], row[7:])) for row in entries}.values())
 
 
-def _first(rows: Iterable[Candidate], count: int) -> list[Candidate]:
+def _first(rows: Iterable[Eligible], count: int) -> list[Eligible]:
     return list({row.picture: row for row in rows}.values())[:count]
 
 
-def _rankings(candidates: list[Candidate]) -> dict[str, list[Candidate]]:
-    """The candidates, best first, under each model of the pool."""
+def _rankings(eligible: list[Eligible]) -> dict[str, list[Eligible]]:
+    """The pictures, best first, under each model of the pool."""
     scores: dict[str, Any] = {
-        "Live model": [row.score for row in candidates],
-        "Live model, picture alone": [row.plain for row in candidates],
+        "Live model": [row.score for row in eligible],
+        "Live model, picture alone": [row.plain for row in eligible],
     }
-    if any(any(row.social) for row in candidates):
+    if any(any(row.social) for row in eligible):
         from ranking.learning.social import lift
 
-        scores["Social signals alone"] = lift([row.social for row in candidates])  # type: ignore[arg-type]
-    scores |= _other_versions(candidates)
+        scores["Social signals alone"] = lift([row.social for row in eligible])  # type: ignore[arg-type]
+    scores |= _other_versions(eligible)
     return {
-        name: [row for _, row in sorted(zip(values, candidates, strict=True), key=lambda pair: -pair[0])]
+        name: [row for _, row in sorted(zip(values, eligible, strict=True), key=lambda pair: -pair[0])]
         for name, values in scores.items()
     }
 
 
-def _other_versions(candidates: list[Candidate]) -> dict[str, list[float]]:
+def _other_versions(eligible: list[Eligible]) -> dict[str, list[float]]:
     """Scores from the starter and the newest versions, where they are not the live model."""
     from ranking.learning.model import Model
     from ranking.learning.tuned import Tuned
@@ -113,15 +113,15 @@ def _other_versions(candidates: list[Candidate]) -> dict[str, list[float]]:
         f"Version {pk}": Tuned.loads(bytes(weights))
         for pk, weights in usable.order_by("-pk").values_list("pk", "weights")[:POOLED_VERSIONS]
     }
-    if judging.live_key() != judging.starter_key():
+    if predicting.live_key() != predicting.starter_key():
         models["Starter"] = Model.starter()
     scores: dict[str, list[float]] = {name: [] for name in models}
-    for start in range(0, len(candidates) if models else 0, ROWS_AT_ONCE):
-        rows = candidates[start : start + ROWS_AT_ONCE]
-        numbers = judging.numbers_of([row.picture for row in rows])
-        known = [row for row in rows if row.picture in numbers]
-        batch = judging.batch_of([numbers[row.picture] for row in known], [row.social for row in known])
+    for start in range(0, len(eligible) if models else 0, ROW_BATCH_SIZE):
+        rows = eligible[start : start + ROW_BATCH_SIZE]
+        features = predicting.features_of([row.picture for row in rows])
+        known = [row for row in rows if row.picture in features]
+        batch = predicting.batch_of([features[row.picture] for row in known], [row.social for row in known])
         for name, model in models.items():
-            found = dict(zip((row.picture for row in known), model.judge(batch).score.tolist(), strict=True))
+            found = dict(zip((row.picture for row in known), model.predict(batch).score.tolist(), strict=True))
             scores[name] += [found.get(row.picture, 0) for row in rows]
     return scores

@@ -15,9 +15,14 @@ class Tally:
     def votes(self) -> int:
         return self.yes + self.no
 
-    @property
-    def share(self) -> float:
-        return self.yes / self.votes
+    def suffices(self, min_votes: int) -> bool:
+        return self.votes >= min_votes
+
+    def share(self, min_votes: int, given_grade: float | None = None) -> float | None:
+        """The share of yes votes once there are enough, and until then that which an imported grade stands for."""
+        if self.suffices(min_votes):
+            return self.yes / self.votes
+        return None if given_grade is None else given_grade / TOP_GRADE
 
     def missing(self, fewest: int, most: int) -> int:
         """How many more votes are sure to be needed: up to `fewest`, then up to `most` while the votes are split."""

@@ -1,6 +1,6 @@
 from annotation import references, retraining
 from annotation.models import Training
-from newsroom.celery import WAITING_QUEUE, app, nudge
+from newsroom.core.queue import app, enqueue
 from newsroom.models import User
 
 
@@ -9,16 +9,16 @@ def retrain() -> None:
     retraining.run_next()
 
 
-@app.task(queue=WAITING_QUEUE)
+@app.task
 def sweep() -> None:
     """Send word of a run that waits, and take in the reference photos that are ready."""
     Training.free_abandoned()
     if Training.due().exists():
-        nudge(retrain)
+        enqueue(retrain.name)
     references.admit()
 
 
 def start_retraining(user: User | None = None) -> Training:
     training = retraining.request(user)
-    nudge(retrain)
+    enqueue(retrain.name)
     return training

@@ -82,8 +82,7 @@ class GroundTruth:
         grades = []
         for item in self.items.values():
             if (share := item.share) is not None:
-                voted = item.tally.votes >= item.campaign.min_votes
-                probability = self.consensus.probability.get(item.pk) if voted else None
+                probability = self.consensus.probability.get(item.pk) if item.has_enough_votes else None
                 grades.append(Grade(item, tally.label(share, probability), probability))
         return grades
 

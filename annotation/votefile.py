@@ -20,7 +20,7 @@ ANSWERS: dict[str, bool | None] = {
     **dict.fromkeys(["0", "no", "n", "false", "f"], False),
     **dict.fromkeys(["skip", "skipped", *NOT_KNOWN]),
 }
-LONGEST_NAME = 200
+MAX_NAME = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +44,8 @@ def read_votes(stream: IO[bytes], name: str) -> tuple[Table, list[VoteRow]]:
             continue
         if not item or not worker:
             raise table.refusal(index, f"the {'worker' if item else 'item'} is missing")
-        if len(worker) > LONGEST_NAME:
-            raise table.refusal(index, f"the worker's name is longer than {LONGEST_NAME} characters")
+        if len(worker) > MAX_NAME:
+            raise table.refusal(index, f"the worker's name is longer than {MAX_NAME} characters")
         first = votes.setdefault((item, worker), VoteRow(index, item, worker, yes))
         if first.yes != yes:
             where = f"on {quote(item)} in row {table.numbers[first.index]}"

@@ -11,18 +11,18 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks import stopwatch
+from benchmarks.baseline import CAPTION_WORDS, Baseline
 from benchmarks.home import DATA
-from benchmarks.recipe import CAPTION_WORDS, Recipe
+from ranking.labels import Labeller
 from ranking.learning.metrics import average_precision, ndcg_at, precision_at
 from ranking.learning.model import Model
-from ranking.learning.spam import CUT_OFF
+from ranking.learning.spam import THRESHOLD
 from ranking.training import examples, fitting
+from ranking.training.dataset import Dataset
+from ranking.training.distillation import Distillation
 from ranking.training.examples import TWEET_FOLDS, Example
-from ranking.training.lessons import Lessons
-from ranking.training.table import Table
-from ranking.training.workshop import Workshop
+from ranking.training.feature_cache import FeatureCache
 from ranking.vision import ocr
-from ranking.vision.labels import Labeller
 from ranking.vision.schema import FEATURES
 
 LARGEST_OUTLET = "Denver Post"
@@ -44,56 +44,62 @@ def for_testing(training: list[Example], step: int) -> list[Example]:
     ]
 
 
-def folds(table: Table) -> np.ndarray:
+def folds(dataset: Dataset) -> np.ndarray:
     """Tweets are split by file, and spam/ by whole source. Press is split too, but held out by outlet."""
-    sources = dict.fromkeys(table["source"][table.within("spam")])
+    sources = dict.fromkeys(dataset["source"][dataset.within("spam")])
     fold = {source: number % TWEET_FOLDS for number, source in enumerate(sources)}
     fold |= {f"tweets-{number}": number for number in range(TWEET_FOLDS)}
-    found = np.array([fold.get(group, -1) for group in table["group"]])
-    return np.where(table.within("press"), table.parents % TWEET_FOLDS, found)
+    found = np.array([fold.get(group, -1) for group in dataset["group"]])
+    return np.where(dataset.within("press"), dataset.parents % TWEET_FOLDS, found)
 
 
-def judge(table: Table, model: Model, recipe: Recipe, workshop: Workshop) -> Results:
-    batch = table.batch
-    unread, synthetic = model.judge(batch), recipe.is_synthetic(batch)
+def predict(dataset: Dataset, model: Model, baseline: Baseline, feature_cache: FeatureCache) -> Results:
+    batch = dataset.batch
+    unread, synthetic = model.predict(batch), baseline.is_synthetic(batch)
     doubtful = model.spam.worth_reading(batch.features, batch.embeddings)
-    wanted = table.unchanged & (doubtful | ~synthetic) & ocr.available()
+    wanted = dataset.unchanged & (doubtful | ~synthetic) & ocr.available()
     words = np.full(len(batch), np.nan)
-    words[wanted] = workshop.read_captions(table.take(wanted).examples)
+    words[wanted] = feature_cache.read_captions(dataset.take(wanted).examples)
     features = batch.features.copy()
     features[doubtful, FEATURES.index("caption_words")] = words[doubtful]
-    read = model.judge(replace(batch, features=features))
+    read = model.predict(replace(batch, features=features))
     return {
-        "paper": recipe.scores(batch),
+        "paper": baseline.scores(batch),
         "product": read.plain,
         "paper, spam": synthetic | (words >= CAPTION_WORDS),
-        "product, spam": read.spam > CUT_OFF,
-        "unread, spam": unread.spam > CUT_OFF,
-        "named": np.array(read.kind) == table["kind"],
+        "product, spam": read.spam > THRESHOLD,
+        "unread, spam": unread.spam > THRESHOLD,
+        "named": np.array(read.kind) == dataset["kind"],
         "doubtful": doubtful,
         "yes": read.newsworthy > 0.5,
     }
 
 
 def cross_validate(
-    table: Table, trainable: np.ndarray, outlets: np.ndarray, lessons: Lessons, shop: Workshop
+    dataset: Dataset,
+    trainable: np.ndarray,
+    outlets: np.ndarray,
+    distillation: Distillation,
+    feature_cache: FeatureCache,
 ) -> Results:
-    """Each row is judged by a model that saw neither its fold nor any press row marked in `outlets`."""
+    """Each row is scored by a model that saw neither its fold nor any press row marked in `outlets`."""
     results: Results = defaultdict(lambda: np.full(len(trainable), np.nan))
-    fold_of, press = folds(table), table.within("press")
+    fold_of, press = folds(dataset), dataset.within("press")
     for fold in range(TWEET_FOLDS):
-        seen = table.take(trainable & ~outlets & (press | (fold_of != fold)))
-        labeller = lessons.labeller(seen)
+        seen = dataset.take(trainable & ~outlets & (press | (fold_of != fold)))
+        labeller = distillation.labeller(seen)
         seen = seen.labelled(labeller)
-        model = fitting.fit(seen, lessons.grades(seen))
+        model = fitting.fit(seen, distillation.grades(seen))
         unseen = (fold_of == fold) & (outlets | ~press)
-        for name, values in judge(table.take(unseen).labelled(labeller), model, Recipe.fit(seen), shop).items():
+        for name, values in predict(
+            dataset.take(unseen).labelled(labeller), model, Baseline.fit(seen), feature_cache
+        ).items():
             results[name][unseen] = values
     return results
 
 
-def report_ranking(name: str, table: Table, results: Results, rows: np.ndarray) -> None:
-    grades = table["grade"][rows]
+def report_ranking(name: str, dataset: Dataset, results: Results, rows: np.ndarray) -> None:
+    grades = dataset["grade"][rows]
 
     def figures(method: str) -> str:
         scores, good = results[method][rows], grades >= fitting.NEWSWORTHY_GRADE
@@ -103,9 +109,9 @@ def report_ranking(name: str, table: Table, results: Results, rows: np.ndarray) 
     show(f"{name}: AP / P@30 / nDCG@50", rows, figures, "0.65 / 0.80 / 0.75")
 
 
-def report_newspaper(outlet: str, table: Table, results: Results) -> None:
-    squared = table["change"] == "squared"
-    theirs, tweets = squared & (table["source"] == outlet), squared & table.within("tweets")
+def report_newspaper(outlet: str, dataset: Dataset, results: Results) -> None:
+    squared = dataset["change"] == "squared"
+    theirs, tweets = squared & (dataset["source"] == outlet), squared & dataset.within("tweets")
     count = min(theirs.sum(), tweets.sum() // 9)
 
     def figure(method: str) -> str:
@@ -127,9 +133,9 @@ def report_spam(name: str, results: Results, spam: np.ndarray, photos: np.ndarra
     stopwatch.row("... without Tesseract", counts, "", figures("unread"), target)
 
 
-def report_damage(name: str, table: Table, results: Results, copies: np.ndarray, target: str) -> None:
+def report_damage(name: str, dataset: Dataset, results: Results, copies: np.ndarray, target: str) -> None:
     def figure(method: str) -> str:
-        return f"{(results[method] < results[method][table.parents])[copies].mean():.1%}"
+        return f"{(results[method] < results[method][dataset.parents])[copies].mean():.1%}"
 
     show(f"A copy scores below its original: {name}", copies, figure, target)
 
@@ -138,36 +144,36 @@ def show(test: str, rows: np.ndarray, figures: Callable[[str], str], target: str
     stopwatch.row(test, rows.sum(), *map(figures, METHODS), target)
 
 
-def report(table: Table, results: Results, runs: dict[bool, Results]) -> None:
+def report(dataset: Dataset, results: Results, runs: dict[bool, Results]) -> None:
     """`runs` holds the results with and without the largest outlet held out."""
-    real, good = table.unchanged, table["grade"] >= fitting.NEWSWORTHY_GRADE
+    real, good = dataset.unchanged, dataset["grade"] >= fitting.NEWSWORTHY_GRADE
     stories = {
-        "Sandy, an unseen story": table.within("sandy") & real,
-        "Tweets, five folds": table.within("tweets") & real,
+        "Sandy, an unseen story": dataset.within("sandy") & real,
+        "Tweets, five folds": dataset.within("tweets") & real,
     }
     stopwatch.table("Test", "Pictures", "Paper's method", "Photodesk", "Target")
     for name, rows in stories.items():
-        report_ranking(name, table, results, rows)
-    for outlet in dict.fromkeys(table["source"][table.within("press")]):
-        report_newspaper(outlet, table, runs[outlet == LARGEST_OUTLET])
-    curated = table.within("spam", "press") & real
+        report_ranking(name, dataset, results, rows)
+    for outlet in dict.fromkeys(dataset["source"][dataset.within("press")]):
+        report_newspaper(outlet, dataset, runs[outlet == LARGEST_OUTLET])
+    curated = dataset.within("spam", "press") & real
     report_spam(
-        "Curated spam caught / real photos lost", results, curated & table.spam, curated & ~table.spam, "98% / 1%"
+        "Curated spam caught / real photos lost", results, curated & dataset.spam, curated & ~dataset.spam, "98% / 1%"
     )
     for name, rows in stories.items():
-        report_spam(f"{name}: spam caught / good photos lost", results, rows & table.spam, rows & good, "80% / 3%")
+        report_spam(f"{name}: spam caught / good photos lost", results, rows & dataset.spam, rows & good, "80% / 3%")
     for change in ("blur", "slight blur", "shake", "noise", "exposure", "compression"):
-        report_damage(change, table, results, table["change"] == change, "95%" if "blur" in change else "")
+        report_damage(change, dataset, results, dataset["change"] == change, "95%" if "blur" in change else "")
 
-    judged = real & ~table.within("quality")
-    caught, tweets = judged & table.spam & (results["product, spam"] > 0), table.within("tweets") & real
+    counted = real & ~dataset.within("quality")
+    caught, tweets = counted & dataset.spam & (results["product, spam"] > 0), dataset.within("tweets") & real
     print(f"\nThe kind is named rightly for {results['named'][caught].mean():.0%} of the spam caught.")
-    poor = results["product, spam"][tweets & ~table.spam & ~good]
+    poor = results["product, spam"][tweets & ~dataset.spam & ~good]
     print(f"Of the tweets' photos of grade 0 or 1, {poor.mean():.0%} are lost.")
     for name, rows in stories.items():
         yes, right = results["yes"][rows] > 0, good[rows]
         print(f"{name}: of the classifier's {yes.sum()} yeses, {(yes & right).sum()} are among the {right.sum()} good.")
-    print(f"OCR is asked for on {results['doubtful'][judged].mean():.1%} of the pictures.")
+    print(f"OCR is asked for on {results['doubtful'][counted].mean():.1%} of the pictures.")
     if not ocr.available():
         print("Tesseract is not installed, so no row has OCR.")
 
@@ -180,21 +186,21 @@ def main() -> None:
     files = {example.file for example in [example for example in training if not example.change][::step]}
     training = [example for example in training if example.file in files]
 
-    workshop = Workshop(DATA)
-    table = Table.of(training + for_testing(training, step), workshop)
-    trainable = np.arange(len(table.examples)) < len(training)
-    lessons = Lessons.of(table.take(trainable), workshop)
-    sandy, press, largest = table.within("sandy"), table.within("press"), table["source"] == LARGEST_OUTLET
-    without_small = cross_validate(table, trainable, press & ~largest, lessons, workshop)
-    without_largest = cross_validate(table, trainable, largest, lessons, workshop)
+    feature_cache = FeatureCache(DATA)
+    dataset = Dataset.of(training + for_testing(training, step), feature_cache)
+    trainable = np.arange(len(dataset.examples)) < len(training)
+    distillation = Distillation.of(dataset.take(trainable), feature_cache)
+    sandy, press, largest = dataset.within("sandy"), dataset.within("press"), dataset["source"] == LARGEST_OUTLET
+    without_small = cross_validate(dataset, trainable, press & ~largest, distillation, feature_cache)
+    without_largest = cross_validate(dataset, trainable, largest, distillation, feature_cache)
     results = {name: np.where(largest, without_largest[name], values) for name, values in without_small.items()}
-    shipped = table.labelled(Labeller.shipped())
-    for name, values in judge(
-        shipped.take(sandy), Model.starter(), Recipe.fit(shipped.take(trainable)), workshop
+    shipped = dataset.labelled(Labeller.shipped())
+    for name, values in predict(
+        shipped.take(sandy), Model.starter(), Baseline.fit(shipped.take(trainable)), feature_cache
     ).items():
         results[name][sandy] = values
 
-    report(table, results, {True: without_largest, False: without_small})
+    report(dataset, results, {True: without_largest, False: without_small})
 
 
 if __name__ == "__main__":

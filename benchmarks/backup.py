@@ -24,7 +24,8 @@ def fill(count: int, home: Path) -> None:
     from newsroom.models import Arrival, Attachment, Copy, Entry, Post, Story
     from newsroom.models.gallery import Wording
     from ranking.models import Analysis, Picture, Sketch, Stack
-    from tests.support.pipeline import photo, upload
+    from tests.support.pictures import photo
+    from tests.support.pipeline import upload
 
     posts = b"images,author,text\n1.jpg,witness,The water is over the bridge and still rising #flood\n"
     upload(Story.objects.create(name="Flood"), {"1.jpg": photo(1, **PHOTO), "posts.csv": posts})

@@ -115,7 +115,7 @@ def viewer(story: Any, user: Any) -> None:
     from newsroom.gallery import query
     from newsroom.gallery.params import Browsing
     from tests.support.browser import Visitor, chromium
-    from tests.support.pipeline import photo
+    from tests.support.pictures import photo
 
     for entry in query.page(story, Browsing.read({})).entries:
         for kind, size in (("thumbnail", (600, 400)), ("preview", (1600, 1067))):

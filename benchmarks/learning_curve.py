@@ -29,7 +29,7 @@ def campaigns(batch: Batch, votes: np.ndarray, pool: np.ndarray, sizes: list[int
     for size in sizes:
         left = pool[~np.isin(pool, asked)]
         if unsure:
-            left = left[np.argsort(np.abs(model.judge(batch.take(left)).newsworthy - 0.5))]
+            left = left[np.argsort(np.abs(model.predict(batch.take(left)).newsworthy - 0.5))]
         asked = np.append(asked, left[: round(size * (1 - HELD_OUT_SHARE)) - len(asked)])
         model, _ = fit(Model.starter(), simulated.graded(batch.take(asked), votes[asked]))
         yield model
@@ -42,7 +42,7 @@ def curve(batch: Batch, taste: np.ndarray, sizes: list[int], unsure: bool, seed:
     pool = rest[round(len(rest) * HELD_OUT_SHARE) :]
     relevant = taste[scored] > np.quantile(taste, 1 - simulated.RELEVANT_SHARE)
     models = [Model.starter(), *campaigns(batch, simulated.vote(taste, random), pool, sizes, unsure)]
-    return [average_precision(relevant, model.judge(batch.take(scored)).score) for model in models]
+    return [average_precision(relevant, model.predict(batch.take(scored)).score) for model in models]
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def main() -> None:
     sizes, runs = ([50, 100], 1) if small else ([100, 300, 1000], 8)
     pictures = simulated.photographs(every=8 if small else 1)
     other = simulated.other_taste(pictures)
-    same = simulated.standard(Model.starter().judge(pictures.batch).score)
+    same = simulated.standard(Model.starter().predict(pictures.batch).score)
     print(f"MAP on {len(pictures.batch):,} real pictures with simulated votes: mean of {runs} runs (worst run).")
     table("Voters' taste", "Sampling", "Starter", *(f"{size:,} pictures" for size in sizes))
     for name, taste, unsure in (("Differs", other, False), ("Differs", other, True), ("The starter's", same, False)):

@@ -119,7 +119,7 @@ def stream_rate(count: int) -> float:
 def import_rate(home: Path, rounds: int) -> float:
     """The Sandy posts, several times over under new ids. Their pictures are URLs, which nothing fetches."""
     from newsroom.intake.files import walk
-    from newsroom.intake.reception import Reception
+    from newsroom.intake.importer import Importer
     from newsroom.models import Story
 
     with (DATA / "sandy/posts.csv").open(newline="") as stream:
@@ -133,7 +133,7 @@ def import_rate(home: Path, rounds: int) -> float:
                 writer.writerow(row | {"id": f"{turn}-{row['id']}", "images": images})
     story = Story.objects.create(name="Posts")
     start = time.perf_counter()
-    Reception(story).take(walk(home / "posts.csv"))
+    Importer(story).take(walk(home / "posts.csv"))
     rate = story.posts.count() / (time.perf_counter() - start)
     story.delete()
     return rate
@@ -141,16 +141,16 @@ def import_rate(home: Path, rounds: int) -> float:
 
 def import_pictures(story: str, paths: list[Path], count: int) -> None:
     """Real pictures, each made a file of its own by a few bytes after its end."""
-    from newsroom import tasks
     from newsroom.intake.files import File, on_disk
-    from newsroom.intake.reception import Reception
+    from newsroom.intake.importer import Importer
     from newsroom.models import Story
+    from newsroom.pipeline import enqueueing
 
     def file(number: int, path: Path) -> File:
         name = f"{story}-{number}.jpg"
         return File(name, lambda: io.BytesIO(path.read_bytes() + name.encode()), on_disk(path).beside, name)
 
-    Reception(Story.objects.create(name=story), on_saved=tasks.wake).take(map(file, range(count), cycle(paths)))
+    Importer(Story.objects.create(name=story), on_saved=enqueueing.wake).take(map(file, range(count), cycle(paths)))
 
 
 def delays(replay: Replay, story: int, first: int, last: int) -> float:
@@ -184,7 +184,7 @@ def latencies(posts: int, imported: int) -> tuple[float, float, int]:
     with subprocess.Popen(command, env=os.environ | replay.environment, stdout=subprocess.PIPE) as site:
         try:
             assert site.stdout and site.stdout.readline(), "The site did not start."
-            # A desk's workers have their networks loaded long before a story breaks.
+            # A desk's workers have their models loaded long before a story breaks.
             import_pictures("Earlier", others, 32)
             wait_for(lambda: not Copy.objects.filter(entry=None, picture__reason="").exists())
             story = listening_story("Live", f"#{TAG}")

@@ -23,8 +23,8 @@ def story_of(count: int) -> Any:
     from benchmarks.bigstory import fill, insert
     from newsroom.models import Copy, Entry
     from ranking.models import Analysis
+    from ranking.reading import read
     from ranking.vision import schema
-    from ranking.vision.reading import read
 
     story, ids, then = fill(count), np.arange(1, count + 1), "2026-01-01 00:00:00"
     readings = [read(path.read_bytes()) for path in sorted((DATA / "press" / "images").iterdir())[:REAL]]
@@ -48,7 +48,7 @@ def story_of(count: int) -> Any:
 
 def retrained() -> str:
     """The key of a live model fitted to simulated votes. It does more work a picture than the starter."""
-    from ranking import judging
+    from ranking import predicting
     from ranking.learning.model import Model
     from ranking.learning.retraining.fitting import fit
     from ranking.learning.retraining.graded import Graded
@@ -60,8 +60,8 @@ def retrained() -> str:
     share = np.clip(likes_bright(batch), 0, 1)
     weights = fit(Model.starter(), Graded(batch, share, (share > 0.5).astype(float)))[0].dumps()
     stamps = {"analysis_version": schema.VERSION, "vocabulary": schema.VOCABULARY}
-    judging.promote(ModelVersion.objects.create(weights=weights, **stamps))
-    return judging.live_key()
+    predicting.promote(ModelVersion.objects.create(weights=weights, **stamps))
+    return predicting.live_key()
 
 
 def use_the_site(story: Any, user: Any, pipe: Connection) -> None:
@@ -93,8 +93,8 @@ def main() -> None:
     count = 3000 if "--small" in sys.argv else 100_000
     with scratch_database():
         from newsroom.models import Role, User
-        from newsroom.rescoring import rescore
-        from ranking.judging import starter_key
+        from newsroom.pipeline.rescoring import rescore
+        from ranking.predicting import starter_key
 
         story, user = story_of(count), User.objects.create(username="editor", role=Role.EDITOR)
         rescore(story, starter_key())

@@ -1,4 +1,4 @@
-"""Retraining on 5,000 graded pictures with the whole report, and the new model's judgement of 100,000.
+"""Retraining on 5,000 graded pictures with the whole report, and the new model's predictions for 100,000.
 
 The pictures are generated numbers and the votes are simulated. The run is the real command in a new process, so its
 time includes start-up, reading the votes, saving the version and rescoring the story.
@@ -14,7 +14,7 @@ RETRAINING_TARGET, RESCORING_TARGET = 20, 10
 
 
 def main() -> None:
-    graded, judged = (200, 2000) if "--small" in sys.argv else (5000, 100_000)
+    graded, scored = (200, 2000) if "--small" in sys.argv else (5000, 100_000)
     with scratch_home():
         from newsroom.models import Copy, Override, Story
         from ranking.learning.tuned import Tuned
@@ -29,12 +29,12 @@ def main() -> None:
 
         model, batch = Tuned.loads(bytes(ModelVersion.objects.get().weights)), made_up(graded)
         start = time.perf_counter()
-        for _ in range(judged // graded):
-            model.judge(batch)
-        judging = time.perf_counter() - start
+        for _ in range(scored // graded):
+            model.predict(batch)
+        seconds = time.perf_counter() - start
     table("Step", "Time", "Target")
     row(f"Retraining on {graded:,} graded pictures, with the report", f"{cost.seconds:.1f} s", f"{RETRAINING_TARGET} s")
-    row(f"Judging {judged:,} with the new model", f"{judging:.1f} s", f"part of rescoring's {RESCORING_TARGET} s")
+    row(f"Scoring {scored:,} with the new model", f"{seconds:.1f} s", f"part of rescoring's {RESCORING_TARGET} s")
 
 
 if __name__ == "__main__":

@@ -13,18 +13,18 @@ from scipy.stats import norm, rankdata
 
 from annotation import tally
 from benchmarks.home import DATA
+from ranking.describe import describe
 from ranking.learning.batch import SOCIAL, Batch
 from ranking.learning.consensus import estimate
 from ranking.learning.model import Model
 from ranking.learning.retraining.graded import Graded
 from ranking.vision import schema, weights
 from ranking.vision.decode import decode
-from ranking.vision.describe import describe
 
 FOLDERS = ("tweets", "press", "quality", "sandy")
 VOTERS = 7  # the last of them tosses a coin
 VOTER_NOISE, VOTER_BIAS = 0.8, 0.3  # in standard deviations of taste
-RELEVANT_SHARE = 1 / 3  # as in the paper's Table 3
+RELEVANT_SHARE = 1 / 3  # as in the paper's Dataset 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def analysed(paths: list[Path]) -> Pictures:
 def photographs(every: int = 1) -> Pictures:
     """The real pictures that a campaign could draw: those that the starter does not set aside."""
     found = analysed([path for folder in FOLDERS for path in sorted((DATA / folder).rglob("*.jpg"))][::every])
-    kept = np.flatnonzero([not kind for kind in Model.starter().judge(found.batch).kind])
+    kept = np.flatnonzero([not kind for kind in Model.starter().predict(found.batch).kind])
     return Pictures([found.paths[row] for row in kept], found.batch.take(kept), found.looks[kept])
 
 
@@ -75,7 +75,7 @@ def standard(values: np.ndarray) -> np.ndarray:
 
 def other_taste(pictures: Pictures) -> np.ndarray:
     """A travel supplement's: it partly shares the starter's, and wants warm colour, open sky and no faces."""
-    starter = standard(Model.starter().judge(pictures.batch).plain)
+    starter = standard(Model.starter().predict(pictures.batch).plain)
     faceless = pictures.batch.columns(["faces"])[:, 0] == 0
     warmth, sky = map(standard, pictures.looks.T)
     return standard(0.6 * starter + 0.6 * warmth + 0.6 * sky + 1.2 * faceless)

@@ -1,4 +1,4 @@
-"""The whole pipeline beside the paper's recipe and cleanvision, through the command and through an upload."""
+"""The whole pipeline beside the paper's baseline and cleanvision, through the command and through an upload."""
 
 import shutil
 import statistics
@@ -69,14 +69,14 @@ def side_by_side(scratch: Path) -> None:
     folder.mkdir()
     pictures = [Path(shutil.copy(path, folder)) for path in real_pictures()]
     python = peer_python()
-    recipe = timed(python, DATA.parent / "baseline" / "paper_recipe.py", folder)
-    table(f"{len(pictures):,} pictures", "Seconds", "Pictures a second", "Times the recipe", "Memory, MB", "Target")
+    baseline = timed(python, DATA.parent / "baseline" / "paper_recipe.py", folder)
+    table(f"{len(pictures):,} pictures", "Seconds", "Pictures a second", "Times the baseline", "Memory, MB", "Target")
 
     def show(name: str, cost: Cost, target: str = "") -> None:
-        rate, times = len(pictures) / cost.seconds, recipe.seconds / cost.seconds
+        rate, times = len(pictures) / cost.seconds, baseline.seconds / cost.seconds
         row(name, f"{cost.seconds:.1f}", f"{rate:.1f}", f"{times:.1f}", f"{cost.megabytes:,.0f}", target)
 
-    show("The paper's recipe", recipe)
+    show("The paper's baseline", baseline)
     show("cleanvision, which runs no model", timed(python, "-c", CLEANVISION, folder))
     show("`photodesk rank`, in a new home", command := rank(scratch, folder), "5 times, toward 10; 1,500 MB")
     with Site(scratch / "served") as site:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from datetime import UTC, datetime
 
 from benchmarks.home import DATA
+from newsroom.pipeline.signals import LONG_BEFORE, assess
 from newsroom.sources.records import PostRecord
-from newsroom.trust.signals import LONG_BEFORE, assess
 from ranking.vision.metadata import read_metadata
 
 SANDY = DATA / "sandy"

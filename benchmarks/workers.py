@@ -44,7 +44,7 @@ def run(
         def spent() -> dict[str, float]:
             return {part: sum(map(cpu_seconds, pids)) for part, pids in parts.items()}
 
-        # The clock starts once the workers have loaded their networks.
+        # The clock starts once the workers have loaded their models.
         wait_for(lambda: progress()["ranked"] >= len(pictures) // 20, every=0.2)
         left, before = len(pictures) - progress()["ranked"], spent()
         with measure() as cost:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from newsroom import environment, logs
+from newsroom.core import environment, logs
 
 ROOT = Path(__file__).resolve().parents[1]
 HOME = environment.home()
@@ -37,11 +37,11 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "newsroom.access.AccessMiddleware",
+    "newsroom.accounts.access.AccessMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "newsroom.refusals.RefusalMiddleware",
+    "newsroom.core.errors.RefusalMiddleware",
 ]
 # The outermost package joins the URLs, so that imports keep running one way.
 ROOT_URLCONF = "annotation.site"
@@ -106,10 +106,15 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 500
 
 # Work. The database records it and Celery only carries word of it, so a lost message costs one sweep.
 REDIS_URL = environment.address("REDIS_URL", "redis", "rediss")
-CELERY_BROKER_URL = REDIS_URL or "spool://localhost"
+CELERY_BROKER_URL = REDIS_URL or "folder://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 1}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "newsroom.upkeep.tasks", "annotation.tasks"]
+CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "newsroom.operations.tasks", "annotation.tasks"]
+# The default queue has a process a core. This one has threads, for the tasks that mostly wait.
+WAITING_QUEUE = "waiting"
+CELERY_TASK_ROUTES = {
+    pattern: {"queue": WAITING_QUEUE} for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "newsroom.upkeep.*")
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
@@ -169,14 +174,14 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "newsroom.api.authentication.BearerToken",
+        "newsroom.accounts.authentication.BearerToken",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["newsroom.api.permissions.IsEditor"],
+    "DEFAULT_PERMISSION_CLASSES": ["newsroom.accounts.permissions.IsEditor"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "newsroom.api.paging.NewestFirst",
+    "DEFAULT_PAGINATION_CLASS": "newsroom.core.paging.NewestFirst",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "newsroom.api.errors.explain",
+    "EXCEPTION_HANDLER": "newsroom.core.errors.explain",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Photodesk",
@@ -184,7 +189,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
-    "POSTPROCESSING_HOOKS": ["newsroom.api.schema.add_errors"],
+    "POSTPROCESSING_HOOKS": ["newsroom.accounts.schema.add_errors"],
 }
 
 LOGGING = {

@@ -1,4 +1,4 @@
-"""The stage that turns stored pictures into stored numbers. Any number of processes may run it at once."""
+"""The stage that turns stored pictures into stored features. Any number of processes may run it at once."""
 
 import math
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def analyse_next() -> int:
     """Analyse the most urgent pictures that wait, and return how many they were."""
     if not Picture.due().exists():
         return 0
-    weights.prepare()  # before the claim, since a network that cannot be had is no picture's fault
+    weights.prepare()  # before the claim, since a model that cannot be had is no picture's fault
     pictures = Picture.claim(BATCH)
     analyse(pictures)
     return len(pictures)
@@ -78,7 +78,7 @@ def _save(picture: Picture, renditions: dict[str, bytes]) -> None:
 
 
 def _read(picture: Picture, data: bytes) -> tuple[Analysis, dict[str, bytes]]:
-    from ranking.vision.reading import read
+    from ranking.reading import read
 
     reading = read(data)
     picture.format, picture.metadata = reading.format, reading.metadata
@@ -103,7 +103,7 @@ def _finish(picture: Picture) -> bool:
 
 
 def queue_outdated() -> int:
-    """Have pictures analysed again, behind all other work, if an earlier release made their numbers."""
+    """Have pictures analysed again, behind all other work, if an earlier release made their features."""
     # Two ranges can be read from the index, where "not equal" would scan it.
     outdated = Analysis.objects.filter(Q(version__lt=schema.VERSION) | Q(version__gt=schema.VERSION))
     ids = list(outdated.filter(picture__state=State.DONE, picture__erased=False).values_list("pk", flat=True)[:5000])

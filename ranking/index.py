@@ -18,6 +18,7 @@ from django.conf import settings
 from django.db.models import F
 from filelock import FileLock, Timeout
 
+from ranking.files import atomic_write, remove_drafts
 from ranking.learning.neighbours import SKETCH_SIZE, Neighbours
 from ranking.models import Sketch
 
@@ -95,8 +96,8 @@ def _load() -> _Index:
 
 def _save(index: _Index) -> None:
     index.saved = len(index.neighbours)
-    draft = _path().with_suffix(".draft.npz")
     # Another process that is saving does as well as this one, and a full disk must not stop the stacking.
     with suppress(OSError, Timeout), FileLock(_path().with_suffix(".lock"), blocking=False):
-        np.savez(draft, last=index.last, last_written=index.last_written, **index.neighbours.arrays())
-        draft.replace(_path())
+        remove_drafts(_path())
+        with atomic_write(_path()) as out:
+            np.savez(out, last=index.last, last_written=index.last_written, **index.neighbours.arrays())

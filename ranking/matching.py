@@ -1,4 +1,4 @@
-"""Finding the pictures that a batch may be copies of, and comparing them, from stored numbers alone."""
+"""Finding the pictures that a batch may be copies of, and comparing them, from stored features alone."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass

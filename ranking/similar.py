@@ -27,7 +27,7 @@ def nearest(embedding: np.ndarray | bytes | memoryview, count: int) -> list[tupl
     cosines = []
     for picture, stored in Analysis.objects.filter(picture__in=chosen).values_list("picture_id", "embedding"):
         vector = _class_token(stored)
-        if vector.shape == query.shape:  # otherwise it is an earlier network's, and waits to be analysed again
+        if vector.shape == query.shape:  # otherwise it is an earlier model's, and waits to be analysed again
             cosine = vector @ query / (np.linalg.norm(vector) * np.linalg.norm(query) + 1e-9)
             cosines.append((stack_of[picture], float(cosine)))
     return sorted(cosines, key=lambda pair: (-pair[1], pair[0]))[:count]

@@ -10,7 +10,7 @@ from itertools import combinations
 from django.db import transaction
 from django.db.models import Q
 
-from ranking.learning.piles import Pile, Piles
+from ranking.learning.clustering import Cluster, Clusters
 from ranking.matching import Leads, Matcher
 from ranking.models import Picture, Separation, Sketch, Stack
 
@@ -39,15 +39,15 @@ def _assign(ids: list[int]) -> set[int]:
         return set()
     merits = {picture: likeness.merit for picture, likeness in matcher.likenesses.items()}
     leads = matcher.leads()
-    piles = _piles({*leads}.union(*(lead.likeliest_first() for lead in leads.values())), matcher)
-    stacked = merits.keys() & piles.of.keys()
-    matcher.load(pile.anchor for lead in leads.values() for pile in piles.shortlist(lead.likeliest_first()))
+    clusters = _clusters({*leads}.union(*(lead.likeliest_first() for lead in leads.values())), matcher)
+    stacked = merits.keys() & clusters.of.keys()
+    matcher.load(cluster.anchor for lead in leads.values() for cluster in clusters.shortlist(lead.likeliest_first()))
     # The best copy goes first, since it makes the best anchor.
     for picture in sorted(merits.keys() - stacked, key=lambda picture: -merits[picture]):
         lead = leads[picture]
-        piles.place(picture, lead.likeliest_first(), _scene(picture, lead, piles))
+        clusters.place(picture, lead.likeliest_first(), _scene(picture, lead, clusters))
 
-    touched = list(dict.fromkeys(piles.of[picture] for picture in merits))
+    touched = list(dict.fromkeys(clusters.of[picture] for picture in merits))
     merits |= _demotions(touched, merits, matcher)
 
     # A picture that is analysed again with the same result needs no second place in the index.
@@ -55,60 +55,62 @@ def _assign(ids: list[int]) -> set[int]:
     fresh = [sketch for sketch in matcher.sketches if (sketch.picture_id, sketch.code) not in known]
     with transaction.atomic():
         changed = _store(touched)
-        rows = [Picture(id=picture, stack_id=piles.of[picture].stacks[0], merit=merits[picture]) for picture in merits]
+        rows = [
+            Picture(id=picture, stack_id=clusters.of[picture].stacks[0], merit=merits[picture]) for picture in merits
+        ]
         Picture.objects.bulk_update(rows, ["stack", "merit"])
         Sketch.objects.filter(picture__in=[sketch.picture_id for sketch in fresh]).delete()
         Sketch.objects.bulk_create(fresh)
     return changed
 
 
-def _piles(pictures: set[int], matcher: Matcher) -> Piles:
+def _clusters(pictures: set[int], matcher: Matcher) -> Clusters:
     """The stacks that any of these pictures are in."""
     stacks = set(Picture.objects.filter(id__in=pictures, stack__isnull=False).values_list("stack_id", flat=True))
     members: dict[int, list[int]] = {}
     for picture, stack in Picture.objects.filter(stack__in=stacks).order_by("id").values_list("id", "stack_id"):
         members.setdefault(stack, []).append(picture)
-    piles = {
-        stack: Pile(anchor or members[stack][0], members[stack], scene or members[stack][0], stacks=[stack])
+    clusters = {
+        stack: Cluster(anchor or members[stack][0], members[stack], scene or members[stack][0], stacks=[stack])
         for stack, anchor, scene in Stack.objects.filter(id__in=members).values_list("id", "anchor_id", "scene")
     }
     for stack, picture in Stack.vouched.through.objects.filter(stack__in=members).values_list("stack", "picture"):
-        piles[stack].vouched.append(picture)
+        clusters[stack].vouched.append(picture)
     separations = Separation.objects.filter(Q(first__stack__in=stacks) | Q(first__in=pictures))
-    return Piles(piles.values(), separations.values_list("first", "second"), matcher.agreement)
+    return Clusters(clusters.values(), separations.values_list("first", "second"), matcher.agreement)
 
 
-def _scene(picture: int, leads: Leads, piles: Piles) -> int:
+def _scene(picture: int, leads: Leads, clusters: Clusters) -> int:
     """A scene is named by its first picture. Only that one takes in others, so scenes cannot chain."""
-    firsts = [other for other in leads.cosines if other in piles.of and piles.of[other].scene == other]
+    firsts = [other for other in leads.cosines if other in clusters.of and clusters.of[other].scene == other]
     alike = [other for other in firsts if leads.cosines[other] >= SCENE_COSINE]
     return max(alike, key=lambda other: leads.cosines[other], default=picture)
 
 
-def _demotions(piles: list[Pile], arriving: dict[int, float], matcher: Matcher) -> dict[int, float]:
+def _demotions(clusters: list[Cluster], arriving: dict[int, float], matcher: Matcher) -> dict[int, float]:
     """Lower merits for copies with something pasted on, which shows only beside a copy without it."""
-    stored = Picture.objects.filter(stack__in=[stack for pile in piles for stack in pile.stacks])
+    stored = Picture.objects.filter(stack__in=[stack for cluster in clusters for stack in cluster.stacks])
     merits = dict(stored.values_list("id", "merit")) | arriving
     demoted = {}
-    for pile in piles:
-        contenders = sorted(pile.members, key=lambda picture: -merits.get(picture, 0))[:CONTENDERS]
+    for cluster in clusters:
+        contenders = sorted(cluster.members, key=lambda picture: -merits.get(picture, 0))[:CONTENDERS]
         for pair in combinations(contenders, 2):
-            if (len(pile.stacks) > 1 or arriving.keys() & pair) and (altered := matcher.altered(*pair)):
+            if (len(cluster.stacks) > 1 or arriving.keys() & pair) and (altered := matcher.altered(*pair)):
                 demoted[altered] = matcher.likenesses[altered].merit - ALTERED
     return demoted
 
 
-def _store(piles: list[Pile]) -> set[int]:
-    old = [pile for pile in piles if pile.stacks]
-    new = [pile for pile in piles if not pile.stacks]
-    created = Stack.objects.bulk_create(Stack(anchor_id=pile.anchor, scene=pile.scene) for pile in new)
-    for pile, stack in zip(new, created, strict=True):
-        pile.stacks = [stack.id]
-    for pile in old:
-        if len(pile.stacks) > 1:
-            _absorb(pile.stacks[0], pile.stacks[1:])
-    Stack.objects.bulk_update([Stack(id=pile.stacks[0], anchor_id=pile.anchor) for pile in old], ["anchor"])
-    return {stack for pile in piles for stack in pile.stacks}
+def _store(clusters: list[Cluster]) -> set[int]:
+    old = [cluster for cluster in clusters if cluster.stacks]
+    new = [cluster for cluster in clusters if not cluster.stacks]
+    created = Stack.objects.bulk_create(Stack(anchor_id=cluster.anchor, scene=cluster.scene) for cluster in new)
+    for cluster, stack in zip(new, created, strict=True):
+        cluster.stacks = [stack.id]
+    for cluster in old:
+        if len(cluster.stacks) > 1:
+            _absorb(cluster.stacks[0], cluster.stacks[1:])
+    Stack.objects.bulk_update([Stack(id=cluster.stacks[0], anchor_id=cluster.anchor) for cluster in old], ["anchor"])
+    return {stack for cluster in clusters for stack in cluster.stacks}
 
 
 def _absorb(kept: int, others: Collection[int]) -> None:

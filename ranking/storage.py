@@ -1,13 +1,14 @@
 """Files on disk that are either whole or absent, and threads to wait for any storage on."""
 
 import os
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
+
+from ranking.files import atomic_write
 
 
 class DiskStorage(FileSystemStorage):
@@ -19,15 +20,8 @@ class DiskStorage(FileSystemStorage):
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))
         path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
-        try:
-            with os.fdopen(descriptor, "wb") as out:
-                out.writelines(content.chunks())
-                out.flush()
-                os.fsync(out.fileno())
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with atomic_write(path) as out:
+            out.writelines(content.chunks())
         return name
 
 

@@ -4,7 +4,7 @@ from rest_framework import generics, serializers
 
 from annotation import ballots
 from annotation.models import Annotator
-from newsroom.api.permissions import IsAdmin
+from newsroom.accounts.permissions import IsAdmin
 
 
 class AnnotatorSerializer(serializers.ModelSerializer):

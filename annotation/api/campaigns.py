@@ -17,7 +17,7 @@ from annotation import campaigns, exchange, references
 from annotation.api.annotators import AnnotatorSerializer
 from annotation.models import Campaign, Item, Reference
 from annotation.truth import GroundTruth
-from newsroom.api.permissions import IsAdmin
+from newsroom.accounts.permissions import IsAdmin
 
 CSV = {(200, "text/csv"): OpenApiTypes.BINARY}
 

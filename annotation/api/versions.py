@@ -7,9 +7,9 @@ from rest_framework.response import Response
 
 from annotation import retraining, tasks
 from annotation.models import Training
-from newsroom.api.permissions import IsAdmin
+from newsroom.accounts.permissions import IsAdmin
 from newsroom.models import User
-from ranking import judging
+from ranking import predicting
 from ranking.models import ModelVersion
 
 
@@ -74,11 +74,11 @@ class LiveModel(generics.GenericAPIView):
     serializer_class = LiveModelSerializer
 
     def get(self, request: Request) -> Response:
-        return Response({"version": retraining.version_of(judging.live_key())})
+        return Response({"version": retraining.version_of(predicting.live_key())})
 
     def put(self, request: Request) -> Response:
         """Promote a version, or roll back. Stories are rescored in the background."""
         sent = self.get_serializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        judging.promote(sent.validated_data["version"])
+        predicting.promote(sent.validated_data["version"])
         return self.get(request)

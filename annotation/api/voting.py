@@ -15,11 +15,11 @@ from rest_framework.views import APIView
 
 from annotation import ballots, campaigns
 from annotation.models import Annotator, Answer, Campaign, Item
-from newsroom.api.permissions import IsAnnotator
+from newsroom.accounts.permissions import IsAnnotator
+from newsroom.gallery.files import serve
 from newsroom.models import User
-from newsroom.views.files import serve
 
-LONGEST_LOOK = 3600  # seconds; past that the page was left open
+MAX_SECONDS = 3600  # seconds; past that the page was left open
 
 
 class QuestionSerializer(serializers.ModelSerializer):
@@ -53,7 +53,7 @@ class AnswerSerializer(serializers.Serializer):
     seconds = serializers.FloatField(required=False, allow_null=True, min_value=0)
 
     def validate_seconds(self, seconds: float | None) -> float | None:
-        return round(seconds, 2) if seconds is not None and seconds <= LONGEST_LOOK else None
+        return round(seconds, 2) if seconds is not None and seconds <= MAX_SECONDS else None
 
 
 class Questions(generics.ListAPIView):

@@ -7,9 +7,12 @@ from django.urls import reverse
 
 from annotation.tally import TOP_GRADE, Tally
 from newsroom.models import Entry, Verdict
+from newsroom.models.sensitivity import is_sensitive
 from ranking.models import State
 
 DEFAULT_QUESTION = "Could this image have appeared in the New York Times?"
+# `Item.has_enough_votes`, for a query.
+ENOUGH_VOTES = Q(yes__gte=models.F("campaign__min_votes") - models.F("no"))
 
 
 class Sampling(models.TextChoices):
@@ -58,17 +61,16 @@ class Items(models.QuerySet["Item"]):
         return sound.exclude(picture__state=State.REFUSED)
 
     def graded(self) -> "Items":
-        enough = Q(yes__gte=models.F("campaign__min_votes") - models.F("no"))
-        return self.filter(enough | Q(given_grade__isnull=False))
+        return self.filter(ENOUGH_VOTES | Q(given_grade__isnull=False))
 
     def with_sensitivity(self) -> "Items":
-        """A picture is sensitive here if it, or any copy of it, is so in any story."""
-        flagged = Entry.objects.filter(stack=OuterRef("picture__stack"), sensitive=True)
-        return self.annotate(sensitive=Q(flagged=True) | Q(picture__sensitive=True) | Q(Exists(flagged)))
+        return self.annotate(sensitive=Q(flagged=True) | is_sensitive("picture__"))
 
 
 class Item(models.Model):
     """A picture in a campaign."""
+
+    BORROWS_PICTURE = True
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="items", db_index=False)
     picture = models.ForeignKey("ranking.Picture", models.PROTECT, related_name="items")
@@ -105,11 +107,12 @@ class Item(models.Model):
         return Tally(self.yes, self.no)
 
     @property
+    def has_enough_votes(self) -> bool:
+        return self.tally.suffices(self.campaign.min_votes)
+
+    @property
     def share(self) -> float | None:
-        """The share of yes votes, once there are enough to grade it."""
-        if self.tally.votes >= self.campaign.min_votes:
-            return self.tally.share
-        return None if self.given_grade is None else self.given_grade / TOP_GRADE
+        return self.tally.share(self.campaign.min_votes, self.given_grade)
 
     @property
     def grade(self) -> float | None:

@@ -11,8 +11,9 @@ from annotation import ballots, campaigns, exchange, references
 from annotation.forms import CampaignForm, ImportForm, NewCampaignForm
 from annotation.models import Annotator, Campaign
 from annotation.truth import GroundTruth
-from annotation.views.notices import refusal_as_notice, valid
-from newsroom.access import SignedIn, needs
+from annotation.views.notices import refusal_as_notice
+from newsroom.accounts.access import SignedIn, needs
+from newsroom.core.validation import validated
 from newsroom.models import Role
 from ranking.errors import Refusal
 
@@ -76,7 +77,7 @@ def files(request: SignedIn, pk: int) -> HttpResponse:
             if photos := request.FILES.getlist("references"):
                 references.receive(campaign, photos)
             else:
-                sent = valid(ImportForm(request.POST, request.FILES))
+                sent = validated(ImportForm(request.POST, request.FILES))
                 read = exchange.import_votes if sent["kind"] == "votes" else exchange.import_grades
                 messages.success(request, read(campaign, sent["file"], sent["file"].name))
         return redirect("campaign-files", pk)

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.contrib import messages
-from django.forms import BaseForm
 from django.http import HttpRequest
 
 from ranking.errors import Refusal
@@ -15,11 +14,3 @@ def refusal_as_notice(request: HttpRequest) -> Iterator[None]:
         yield
     except Refusal as refusal:
         messages.error(request, str(refusal))
-
-
-def valid(form: BaseForm) -> dict:
-    """The data of a small form that is not shown again."""
-    if not form.is_valid():
-        name, errors = next(iter(form.errors.items()))
-        raise Refusal(f"{form[name].label}: {errors[0]}")
-    return form.cleaned_data

@@ -12,10 +12,10 @@ from annotation import retraining, tasks
 from annotation.models import Item, Training
 from annotation.tally import TOP_GRADE
 from annotation.views.notices import refusal_as_notice
-from newsroom import rescoring
-from newsroom.access import SignedIn, needs
+from newsroom.accounts.access import SignedIn, needs
 from newsroom.models import Role
-from ranking import judging
+from newsroom.pipeline import rescoring
+from ranking import predicting
 from ranking.learning.retraining.measures import MEASURES
 from ranking.models import ModelVersion
 from ranking.vision import schema
@@ -48,7 +48,7 @@ def index(request: SignedIn) -> HttpResponse:
     versions = ModelVersion.objects.defer("weights", "trained_on").order_by("-pk")
     context = {
         "page": Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page")),
-        "live": retraining.version_of(judging.live_key()),
+        "live": retraining.version_of(predicting.live_key()),
         "analysis_version": schema.VERSION,
         "training": Training.objects.order_by("-pk").first(),
         "graded": Item.objects.filter(campaign__teaches=True).graded().values("picture").distinct().count(),
@@ -62,7 +62,7 @@ def index(request: SignedIn) -> HttpResponse:
 def promote(request: SignedIn, pk: int | None = None) -> HttpResponse:
     version = None if pk is None else get_object_or_404(ModelVersion, pk=pk)
     with refusal_as_notice(request):
-        judging.promote(version)
+        predicting.promote(version)
         name = f"Version {pk}" if version else "The starter model"
         messages.success(request, f"{name} is live. Open galleries keep their order until they are refreshed.")
     return redirect("models")

@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.models import Campaign
-from newsroom.access import SignedIn, needs
+from newsroom.accounts.access import SignedIn, needs
 from newsroom.models import Role
 
 

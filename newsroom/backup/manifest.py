@@ -15,11 +15,11 @@ from ranking.errors import Refusal
 # Raise it when the container or the spelling of values changes, and keep reading every earlier one.
 # A change of models needs no new format, since the migrations say what the tables are.
 FORMAT = 1
-MOST_BYTES = 2**20
+MAX_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Table:
+class TableInfo:
     columns: list[str]
     last_id: int
 
@@ -31,12 +31,13 @@ class Manifest:
     created_at: str
     # Each app's latest.
     migrations: dict[str, str]
-    tables: dict[str, Table]
+    tables: dict[str, TableInfo]
 
     @classmethod
     def of_this_site(cls) -> Self:
         described = {
-            name: Table(list(tables.fields_of(model)), tables.last_id(model)) for name, model in tables.kept().items()
+            name: TableInfo(list(tables.fields_of(model)), tables.last_id(model))
+            for name, model in tables.kept().items()
         }
         return cls(FORMAT, version("photodesk"), timezone.now().isoformat(), latest_migrations(), described)
 
@@ -50,7 +51,7 @@ class Manifest:
             found: Any = json.loads(data)
             if found["format"] > FORMAT:
                 raise newer
-            manifest = cls(**found | {"tables": {name: Table(**table) for name, table in found["tables"].items()}})
+            manifest = cls(**found | {"tables": {name: TableInfo(**table) for name, table in found["tables"].items()}})
             if not manifest.migrations.items() <= MigrationLoader(None).disk_migrations.keys():
                 raise newer
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

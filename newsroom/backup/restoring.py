@@ -24,8 +24,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from newsroom.backup import archive, manifest, tables
 from newsroom.backup.archive import Damaged, Member
 from newsroom.backup.manifest import Manifest
-from newsroom.management.base import migrate
-from newsroom.upkeep import inventory
+from newsroom.operations.migrating import migrate
+from newsroom.storage import inventory
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 
@@ -60,7 +60,7 @@ def _check(file: IO[bytes]) -> Manifest:
     if not archive.is_backup(file):
         raise Refusal(f"{file.name} is not a Photodesk backup.")
     members = archive.verified(file)
-    described = Manifest.loads(next(members).read(manifest.MOST_BYTES))
+    described = Manifest.loads(next(members).read(manifest.MAX_BYTES))
     for member in members:
         folder, _, path = member.name.partition("/")
         part = PART.fullmatch(member.name)
@@ -102,7 +102,7 @@ def _load_rows(file: IO[bytes], described: Manifest, models: dict[str, tables.Mo
     try:
         for member in archive.members(file):
             if part := PART.fullmatch(member.name):
-                tables.load(models[part[1]], described.tables[part[1]].columns, member.read(tables.MOST_PART_BYTES))
+                tables.load(models[part[1]], described.tables[part[1]].columns, member.read(tables.MAX_PART_BYTES))
         for name, model in models.items():
             tables.set_last_id(model, described.tables[name].last_id)
         connection.check_constraints()

@@ -1,9 +1,7 @@
 """Making a backup while the site runs."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,8 +11,9 @@ from django.core.files.storage import default_storage
 
 from newsroom.backup import archive, tables
 from newsroom.backup.manifest import Manifest
-from newsroom.upkeep import discards, inventory
+from newsroom.storage import cleanup, inventory
 from ranking.errors import Refusal
+from ranking.files import atomic_write, remove_drafts
 from ranking.locks import exclusive
 
 
@@ -28,11 +27,14 @@ class Saved:
 def save(path: Path, on_file: Callable[[], object] = lambda: None) -> Saved:
     """Files are written before their rows, and none is removed under this lock, so the snapshot lacks none."""
     path = path.resolve()
-    with exclusive(discards.REMOVAL):
+    with exclusive(cleanup.REMOVAL):
         replacing = _is_earlier_backup(path)
         if replacing and not tables.holds_data():
             raise Refusal(f"This home is empty, so the backup at {path} was left as it is. Check PHOTODESK_HOME.")
-        with _whole_or_absent(path) as out, TemporaryFile("w+", dir=path.parent) as paths:
+        if not path.parent.is_dir():
+            raise Refusal(f"There is no folder {path.parent}.")
+        remove_drafts(path)
+        with atomic_write(path) as out, TemporaryFile("w+", dir=path.parent) as paths:
             writer = archive.Writer(out)
             # The files wait until the snapshot has ended, since a long one makes the database grow.
             with tables.snapshot():
@@ -59,28 +61,12 @@ def _is_earlier_backup(path: Path) -> bool:
     raise Refusal(f"{path} exists and is not a backup. Name a new file.")
 
 
-@contextmanager
-def _whole_or_absent(path: Path) -> Iterator[IO[bytes]]:
-    if not path.parent.is_dir():
-        raise Refusal(f"There is no folder {path.parent}.")
-    draft = path.with_name(f".{path.name}.part")
-    draft.unlink(missing_ok=True)  # left by a process that was killed
-    try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb", archive.CHUNK) as out:
-            yield out
-            out.flush()
-            os.fsync(out.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _write_rows(writer: archive.Writer) -> None:
     writer.add(archive.MANIFEST, Manifest.of_this_site().dumps())
     for table, model in tables.kept().items():
         for number, part in enumerate(tables.dump(model), 1):
-            if len(part) > tables.MOST_PART_BYTES:
-                raise Refusal(f"A row of {table} is over {tables.MOST_PART_BYTES >> 20} MB, too large to restore.")
+            if len(part) > tables.MAX_PART_BYTES:
+                raise Refusal(f"A row of {table} is over {tables.MAX_PART_BYTES >> 20} MB, too large to restore.")
             writer.add(f"tables/{table}/{number:06}.jsonl", part)
 
 

@@ -15,7 +15,7 @@ Model = type[models.Model]
 
 PART_BYTES = 4 * 2**20
 # Above the largest row: a picture that is kept as evidence.
-MOST_PART_BYTES = 256 * 2**20
+MAX_PART_BYTES = 256 * 2**20
 # Values that JSON and both databases hold alike. A JSONField travels as its text, which keeps null apart from NULL.
 PLAIN: dict[type[models.Field], tuple[type, ...]] = {
     models.BooleanField: (bool,),

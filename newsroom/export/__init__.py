@@ -1,0 +1,1 @@
+"""Credited files, one at a time or in a ZIP."""

@@ -9,8 +9,8 @@ from django.utils.text import slugify
 
 from newsroom.models import Entry, Status, Story, Verdict
 from newsroom.models.deletions import Handout
+from newsroom.pipeline import signals
 from newsroom.tables.writing import csv_bytes
-from newsroom.trust import signals
 from newsroom.trust.dossier import Dossier, dossiers
 from ranking.errors import Refusal
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from newsroom.export.embed import Embedded
 
 MAX_ON_THE_WEB = 500
-AT_ONCE = 100
+BATCH_SIZE = 100
 
 
 def selection(story: Story, top: int | None = None, ids: Collection[int] = (), limit: int | None = None) -> list[Entry]:
@@ -40,8 +40,8 @@ def selection(story: Story, top: int | None = None, ids: Collection[int] = (), l
 
 
 def in_batches(story: Story, entries: Sequence[Entry]) -> Iterator[Dossier]:
-    for start in range(0, len(entries), AT_ONCE):
-        yield from dossiers(story, entries[start : start + AT_ONCE])
+    for start in range(0, len(entries), BATCH_SIZE):
+        yield from dossiers(story, entries[start : start + BATCH_SIZE])
 
 
 def require_cleared(story: Story, entries: Sequence[Entry]) -> None:

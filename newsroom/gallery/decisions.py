@@ -1,18 +1,16 @@
 """Making and undoing an editor's decisions. They are written on copies and pictures, and entries follow."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 
-from newsroom import entries
+from newsroom.core.text import clean_text
 from newsroom.models import Copy, Entry, Override, Status, Story, User, Verdict
 from newsroom.models.gallery import Action, Decision
-from newsroom.posts import printable
+from newsroom.pipeline.changing import changing
 from ranking.errors import Refusal
-from ranking.locks import exclusive
 from ranking.models import Picture
 
 MAX_ENTRIES = 1000
@@ -37,7 +35,7 @@ def decide(
         if action in STATUSES:
             _set_status(decision, copies, shown, STATUSES[Action(action)])
         elif action == Action.NOTE:
-            decision.text = printable(text).strip()
+            decision.text = clean_text(text).strip()
             if not decision.text:
                 raise Refusal("The note is empty.")
         elif action == Action.SPAM:
@@ -98,18 +96,10 @@ def standing() -> QuerySet[Decision]:
 @contextmanager
 def _deciding(story: Story, by: User, action: str, restacks: bool = False) -> Iterator[tuple[Decision, set[int]]]:
     """Yields the decision, and a set for the stacks that it touches. Their entries are then derived again."""
-    stacks: set[int] = set()
-    restacks |= action in RESTACKING
-    with exclusive("stacking") if restacks else nullcontext():
-        with transaction.atomic():
-            decision = Decision.objects.create(story=Story.lock(story.pk), by=by, action=action)
-            yield decision, stacks
-            decision.save()
-            # Should this process die before the refresh, a worker does it.
-            decision.copies.update(dirty=True)
-        entries.refresh(filter(None, stacks))
-        if restacks:
-            entries.drop_empty(stacks)
+    with changing(story.pk, restacks or action in RESTACKING) as stacks:
+        decision = Decision.objects.create(story=story, by=by, action=action)
+        yield decision, stacks
+        decision.save()
 
 
 def _set(decision: Decision, rows: QuerySet[Any], **values: Any) -> None:

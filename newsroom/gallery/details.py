@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from newsroom import entries, verdicts
 from newsroom.gallery import decisions, query
-from newsroom.holdings import Holding, holdings_of
 from newsroom.models import Entry, Post, Verdict
 from newsroom.models.gallery import Decision
-from newsroom.opinions import opinions_of
-from ranking import judging
+from newsroom.pipeline.reasons import describe
+from newsroom.pipeline.scoring import score_stacks
+from newsroom.pipeline.stack_data import StackData, load_stacks
+from ranking import predicting
 from ranking.models import Picture
 
-MOST = 24  # of alt texts, and of other shots
-MOST_POSTS = 30
+MAX_SHOWN = 24  # of alt texts, and of other shots
+MAX_POSTS = 30
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ class Details:
 
 def details_of(entry: Entry) -> Details:
     story = entry.story
-    holding = holdings_of(story, [entry.stack_id]).get(entry.stack_id, Holding())
-    numbers = judging.numbers_of([entry.picture_id]).get(entry.picture_id)
+    stack_data = load_stacks(story, [entry.stack_id]).get(entry.stack_id, StackData(story))
+    features = predicting.features_of([entry.picture_id]).get(entry.picture_id)
     reasons = []
-    if numbers:
-        batch = judging.batch_of([numbers], [holding.social(entry.picture_id)])
-        reasons = [Reason(*reason) for reason in judging.load(story.scored_with).explain(batch)]
+    if features:
+        batch = predicting.batch_of([features], [stack_data.social(entry.picture_id)])
+        reasons = [Reason(*reason) for reason in predicting.load(story.scored_with).explain(batch)]
 
     ranked = Entry.objects.filter(story=story, verdict=Verdict.KEPT)
     ahead = ranked.filter(score__gte=entry.score).exclude(score=entry.score, pk__gte=entry.pk)
@@ -63,27 +63,28 @@ def details_of(entry: Entry) -> Details:
         entry=entry,
         rank=ahead.count() + 1 if entry.verdict == Verdict.KEPT else None,
         reasons=reasons,
-        labels=[label for label, _ in numbers[2]] if numbers else [],
-        copies=_versions(entry, holding),
-        alts=list(dict.fromkeys(holding.alts))[:MOST],
-        post_count=len(holding.posts),
-        posts=holding.posts[:1] + sorted(holding.posts[1:], key=lambda post: -(post.reposts or 0))[: MOST_POSTS - 1],
-        shots=query.loaded(shots.order_by("-score").values_list("pk", flat=True)[:MOST]),
+        labels=[label for label, _ in features[2]] if features else [],
+        copies=_versions(entry, stack_data),
+        alts=list(dict.fromkeys(stack_data.alts))[:MAX_SHOWN],
+        post_count=len(stack_data.posts),
+        posts=stack_data.posts[:1]
+        + sorted(stack_data.posts[1:], key=lambda post: -(post.reposts or 0))[: MAX_POSTS - 1],
+        shots=query.loaded(shots.order_by("-score").values_list("pk", flat=True)[:MAX_SHOWN]),
         history=list(made.prefetch_related("copies")),
     )
 
 
-def _versions(entry: Entry, holding: Holding) -> list[Version]:
-    opinions = opinions_of(entry.story, {entry.stack_id: holding}, {entry.stack_id: entry})
-    objections = verdicts.objections(entry.story, entries.candidates(holding, opinions), entry.marked)
+def _versions(entry: Entry, stack_data: StackData) -> list[Version]:
+    scored = score_stacks(entry.story, {entry.stack_id: stack_data}).get(entry.stack_id)
+    objections = scored.objections if scored else {}
     versions = [
         Version(
             copy.picture,
             shown=copy.picture_id == entry.picture_id,
             chosen=copy.chosen,
-            posts=len(holding.posts_by_picture[copy.picture_id]),
-            objection=verdicts.REASONS.get(objections[copy.picture_id], ""),
+            posts=len(stack_data.posts_by_picture[copy.picture_id]),
+            objection=describe(objections.get(copy.picture_id, "")),
         )
-        for copy in holding.copies
+        for copy in stack_data.copies
     ]
     return sorted(versions, key=lambda version: (not version.shown, bool(version.objection), -version.picture.merit))

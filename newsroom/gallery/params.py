@@ -5,9 +5,9 @@ from typing import Any
 
 from rest_framework import serializers
 
-from newsroom.gallery.menus import MENUS, SHELVES, SORTS
-from newsroom.verdicts import REASONS
-from ranking.errors import Refusal
+from newsroom.core.validation import validated
+from newsroom.gallery.filters import FILTERS, SHELVES, SORTS
+from newsroom.pipeline.reasons import REASONS
 
 PAGE_SIZE = 60
 MAX_PAGE_SIZE = 200
@@ -34,21 +34,16 @@ class Filters(serializers.Serializer):
     def get_fields(self) -> dict[str, serializers.Field]:
         return super().get_fields() | {
             name: serializers.ChoiceField(
-                [(value, label) for value, (label, _) in menu.options.items()],
+                [(value, label) for value, (label, _) in filter_.options.items()],
                 required=False,
-                help_text=f"{menu.label}. {menu.unset} unless told.",
+                help_text=f"{filter_.label}. {filter_.unset} unless told.",
             )
-            for name, menu in MENUS.items()
+            for name, filter_ in FILTERS.items()
         }
 
     @classmethod
     def read(cls, params: Mapping[str, Any]) -> dict[str, Any]:
-        asked = cls(data=params)
-        if not asked.is_valid():
-            name, errors = next(iter(asked.errors.items()))
-            first = errors[0] if isinstance(errors, list) else next(iter(errors.values()))[0]
-            raise Refusal(f'The address has a bad "{name}": {first}')
-        return dict(asked.validated_data)
+        return validated(cls(data=params), 'The address has a bad "{name}": {error}')
 
 
 class Browsing(Filters):

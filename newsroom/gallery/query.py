@@ -14,9 +14,10 @@ from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, Q
 from django.db.models.functions import Cast
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
-from newsroom.gallery import likeness, words
-from newsroom.gallery.menus import MENUS, SHELVES, SORTS, Sort
+from newsroom.gallery import similarity
+from newsroom.gallery.filters import FILTERS, SHELVES, SORTS, Sort
 from newsroom.models import Entry, Story
+from newsroom.pipeline import search_index
 from ranking.errors import Refusal
 
 Asked = Mapping[str, Any]  # as `params.Filters.read` returns it
@@ -93,8 +94,8 @@ def _filters(asked: Asked) -> Q:
     lookups = {"since": "posted_at__gte", "until": "posted_at__lt", "kind": "kind", "scene": "scene"}
     return Q(
         SHELVES[asked.get("shelf", "ranked")],
-        *(menu.condition(asked.get(name)) for name, menu in MENUS.items()),
-        words.matching(asked["q"]) if asked.get("q") else Q(),
+        *(filter_.condition(asked.get(name)) for name, filter_ in FILTERS.items()),
+        search_index.matching(asked["q"]) if asked.get("q") else Q(),
         **{lookup: asked[name] for name, lookup in lookups.items() if name in asked},
     )
 
@@ -106,8 +107,8 @@ def _leads_its_scene(shots: QuerySet[Entry], column: str) -> Q:
 
 
 def _nearest(story: Story | None, asked: Asked) -> Page:
-    look = likeness.read_look(asked["look"]) if "look" in asked else likeness.look_of_entry(asked["like"])
-    cosines = likeness.nearest(look)
+    look = similarity.read_look(asked["look"]) if "look" in asked else similarity.look_of_entry(asked["like"])
+    cosines = similarity.nearest(look)
     # A known fake or a rejected picture is just what the editor needs to hear about here.
     filters = _filters({"shelf": "all", "status": "any", **asked})
     found = (within(story) if story else Entry.objects).filter(filters, stack__in=cosines)

@@ -5,28 +5,13 @@ from typing import Any
 from django.db.models import Count, F, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
-from newsroom import progress, tasks
-from newsroom.gallery.menus import SHELVES
+from newsroom.gallery.filters import SHELVES
 from newsroom.models import Arrival, Entry, Story
-from ranking.models import State
-
-KINDS = {
-    "small": "Too small",
-    "post_rule": "Spammy posts",
-    "captioned": "Captioned",
-    "advert": "Advert",
-    "screenshot": "Screenshot",
-    "graphic": "Graphic",
-    "collage": "Collage",
-    "muted": "Muted",
-    "editor": "Marked as spam",
-    "miscaptioned": "Miscaptioned",
-    "manipulated": "Manipulated",
-}
+from newsroom.pipeline import enqueueing, progress
 
 
 def counts(story: Story) -> dict[str, int]:
-    """By the keys of `verdicts.REASONS`, commonest first."""
+    """By the keys of `REASONS`, commonest first."""
     aside = Entry.objects.filter(SHELVES["aside"], story=story)
     return dict(aside.values_list("kind").annotate(count=Count("pk")).order_by("-count", "kind"))
 
@@ -38,11 +23,8 @@ def refusals(story: Story) -> QuerySet[Any]:
 
 
 def unfetched(story: Story) -> QuerySet[Arrival]:
-    """Refusals that another try may cure, since a server was at fault and not a file."""
-    return Arrival.objects.filter(story=story, state=State.REFUSED, remark=False, name__iregex="^https?://")
+    return Arrival.retryable().filter(story=story)
 
 
 def fetch_again(story: Story) -> int:
-    count = unfetched(story).update(**Arrival.fresh())
-    tasks.wake()
-    return count
+    return enqueueing.retry(unfetched(story))

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -14,6 +15,7 @@ from ranking.vision.limits import MAX_BYTES
 TABLES = {".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson"}
 # What operating systems leave in folders, and nobody means to send.
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
+URL = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,19 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
-from newsroom import tasks
+from newsroom.core.text import clean_text
 from newsroom.intake.archives import check_archive_size
 from newsroom.intake.files import File, below, is_clutter
-from newsroom.intake.reception import Reception
+from newsroom.intake.importer import Importer
 from newsroom.models import Arrival, Story, Upload
-from newsroom.posts import printable
-from newsroom.upkeep.discards import discard
+from newsroom.pipeline import enqueueing
+from newsroom.storage.cleanup import discard
 from ranking.errors import Refusal
 
 
 def receive(story: Story, sent: Iterable[tuple[str, UploadedFile]]) -> None:
     """Take in files, each with its path below the folder that was dropped."""
-    files = [(_file(story, printable(name), upload.open), upload) for name, upload in sent if not is_clutter(name)]
+    files = [(_file(story, clean_text(name), upload.open), upload) for name, upload in sent if not is_clutter(name)]
     later = [(file, upload) for file, upload in files if file.is_archive or file.is_table]
     for file, upload in later:
         try:
@@ -30,11 +30,11 @@ def receive(story: Story, sent: Iterable[tuple[str, UploadedFile]]) -> None:
         except Refusal as refusal:
             raise Refusal(f"{file.name}: {refusal}") from None
     # Pictures go first, since a post file may name them.
-    Reception(story, on_saved=tasks.wake).take(file for file, _ in files if not (file.is_archive or file.is_table))
+    Importer(story, on_saved=enqueueing.wake).take(file for file, _ in files if not (file.is_archive or file.is_table))
     for file, upload in later:
         path = default_storage.save(f"uploads/{uuid.uuid4().hex}", upload)
         Upload.objects.create(story=story, name=file.name, path=path)
-    tasks.wake()
+    enqueueing.wake()
 
 
 def unpack_next() -> int:
@@ -48,7 +48,7 @@ def unpack_next() -> int:
 def _unpack(upload: Upload) -> None:
     def carry_on() -> None:
         upload.renew()
-        tasks.wake()
+        enqueueing.wake()
 
     def open_stored() -> BinaryIO:
         try:
@@ -56,7 +56,7 @@ def _unpack(upload: Upload) -> None:
         except FileNotFoundError:
             raise Refusal("The uploaded file is missing from storage. Add it again.") from None
 
-    Reception(upload.story, on_saved=carry_on).take([_file(upload.story, upload.name, open_stored)])
+    Importer(upload.story, on_saved=carry_on).take([_file(upload.story, upload.name, open_stored)])
     with transaction.atomic():
         if upload.finish():
             discard([upload.path])

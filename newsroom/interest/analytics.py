@@ -10,7 +10,7 @@ from typing import IO
 from newsroom.tables import Table, read_table
 from newsroom.tables.table import NOT_KNOWN, quote
 from ranking.errors import Refusal
-from ranking.learning.interest.articles import MOST_LABELS
+from ranking.learning.interest.articles import MAX_LABELS
 
 NAMES = {
     "article": ("article id", "item", "item id", "post id", "id", "page path", "page", "url", "headline", "title"),
@@ -22,8 +22,8 @@ NAMES = {
     "week": ("week number", "calendar week"),
     "published": ("published at", "publish date", "publication date", "date published", "created at", "created"),
 }
-MOST_PUBLISHERS = 1_000
-LONGEST_KEY = 600  # four bytes a character still fit a PostgreSQL index
+MAX_PUBLISHERS = 1_000
+MAX_KEY = 600  # four bytes a character still fit a PostgreSQL index
 SUMMARY = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
 CONFIDENCE = re.compile(r"(.*?)[:=(] ?([01]?\.\d+|1)\)?")
 
@@ -82,13 +82,13 @@ def read_export(table: Table, publisher: str, day_first: bool | None = None) -> 
         if count is None or not (key or labels or location):
             export.uncounted += 1
             continue
-        if not key or len(key) > LONGEST_KEY:
-            table.refuse(index, f"the article is {f'longer than {LONGEST_KEY} characters' if key else 'missing'}")
+        if not key or len(key) > MAX_KEY:
+            table.refuse(index, f"the article is {f'longer than {MAX_KEY} characters' if key else 'missing'}")
         if owner not in by_owner:
             if not owner or len(owner) > 200:
                 table.refuse(index, "the publisher needs a name of 1 to 200 characters")
-            if len(spellings) == MOST_PUBLISHERS:
-                table.refuse(index, f"a file may hold {MOST_PUBLISHERS:,} publishers; check the publisher column")
+            if len(spellings) == MAX_PUBLISHERS:
+                table.refuse(index, f"a file may hold {MAX_PUBLISHERS:,} publishers; check the publisher column")
             by_owner[owner] = export.publishers.setdefault(spellings.setdefault(owner.casefold(), owner), {})
         # A row repeated cell for cell comes from overlapping exports. Other rows of one period are parts, and add up.
         if table.rows[index] in seen:
@@ -151,7 +151,7 @@ def _labels(table: Table) -> list[str]:
     return [
         _tidy_labels(cell, mark)
         if cell[:1] == "[" or cell[-1:] in ")0123456789" or len(cell) > 1000
-        else "|".join(cell.split(mark, MOST_LABELS)[:MOST_LABELS])
+        else "|".join(cell.split(mark, MAX_LABELS)[:MAX_LABELS])
         for cell in cells
     ]
 
@@ -161,4 +161,4 @@ def _tidy_labels(cell: str, mark: str) -> str:
     scored = [match for label in labels if (match := CONFIDENCE.fullmatch(label))]
     if len(scored) == len(labels):
         labels = [match[1].strip() for match in sorted(scored, key=lambda match: -float(match[2]))]
-    return "|".join(list(filter(None, labels))[:MOST_LABELS])
+    return "|".join(list(filter(None, labels))[:MAX_LABELS])

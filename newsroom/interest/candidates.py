@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from newsroom.intake.files import File
-from newsroom.interest.estimates import Estimate, estimator_of, explain, obstacle
 from newsroom.models import Publisher
-from ranking import judging
+from newsroom.pipeline.estimates import Estimate, estimator_of, explain, obstacle
+from ranking import predicting
 from ranking.errors import Refusal
 from ranking.vision import weights
 
-MOST_CANDIDATES = 12
+MAX_CANDIDATES = 12
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,14 @@ class Candidate:
 
 def order(publisher: Publisher, files: Sequence[File]) -> list[Candidate]:
     """The likeliest to be opened first, and those that cannot be read last."""
-    if not 0 < len(files) <= MOST_CANDIDATES:
-        raise Refusal(f"Choose 1 to {MOST_CANDIDATES} pictures.")
+    if not 0 < len(files) <= MAX_CANDIDATES:
+        raise Refusal(f"Choose 1 to {MAX_CANDIDATES} pictures.")
     reason, estimator = obstacle(publisher, candidates=True), estimator_of(publisher)
     if reason or estimator is None:
         raise Refusal(reason)
+    from ranking.describe import describe
     from ranking.vision import renditions
     from ranking.vision.decode import decode
-    from ranking.vision.describe import describe
 
     weights.prepare()
     candidates = []
@@ -42,7 +42,7 @@ def order(publisher: Publisher, files: Sequence[File]) -> list[Candidate]:
             candidates.append(Candidate(file.name, reason=str(refusal)))
             continue
         seen = describe(frame)
-        batch = judging.batch_of([(seen.features.tobytes(), seen.embedding.tobytes(), seen.labels)])
+        batch = predicting.batch_of([(seen.features.tobytes(), seen.embedding.tobytes(), seen.labels)])
         thumbnail = f"data:image/jpeg;base64,{b64encode(renditions.thumbnail(frame)).decode()}"
         candidates.append(Candidate(file.name, thumbnail, explain(estimator, batch)[0]))
     return sorted(candidates, key=lambda candidate: -candidate.estimate.ratio if candidate.estimate else 1)

@@ -3,13 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from django.db.models import Q
-
 from newsroom.models import Article, Publisher, Subject
+from newsroom.models.sensitivity import is_sensitive
 from ranking.models import Picture
 
 SHOWN = 10  # on each side
-FEWEST_ARTICLES = 3
+MIN_ARTICLES = 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Chart:
 
 def chart_of(publisher: Publisher) -> Chart | None:
     """Subjects are picked by the cautious end of their interval, so that a lucky rare one does not lead."""
-    subjects = publisher.subjects.filter(articles__gte=FEWEST_ARTICLES)
+    subjects = publisher.subjects.filter(articles__gte=MIN_ARTICLES)
     most = sorted(subjects.filter(ratio__gt=1).order_by("-low")[:SHOWN], key=lambda subject: -subject.ratio)
     fewest = sorted(subjects.filter(ratio__lt=1).order_by("high")[:SHOWN], key=lambda subject: subject.ratio)
     if not (shown := most + fewest):
@@ -57,5 +56,5 @@ def chart_of(publisher: Publisher) -> Chart | None:
     return Chart(
         [("Most readers", [*map(bar, most)]), ("Fewest readers", [*map(bar, fewest)])],
         [(f"{2**power}×" if power >= 0 else f"1/{2**-power}", across(2.0**power)) for power in powers],
-        set(pictures.filter(Q(sensitive=True) | Q(stack__entries__sensitive=True)).values_list("pk", flat=True)),
+        set(pictures.filter(is_sensitive()).values_list("pk", flat=True)),
     )

@@ -9,8 +9,8 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 
+from newsroom.core.text import clean_text
 from newsroom.intake.files import File
-from newsroom.posts import printable
 from ranking.errors import Refusal
 
 FOLDER = "analytics"
@@ -20,7 +20,7 @@ Draft = dict[str, list[str]]
 
 
 def sent(upload: UploadedFile) -> File:
-    return _alone(printable(upload.name or "upload"), upload.open)
+    return _alone(clean_text(upload.name or "upload"), upload.open)
 
 
 def keep(uploads: dict[str, UploadedFile | None]) -> Draft:

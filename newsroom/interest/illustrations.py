@@ -3,17 +3,16 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import PurePath
 from typing import BinaryIO, TypeVar
 
+from newsroom.core.text import clean_text
 from newsroom.intake import archives
-from newsroom.intake.fetching import AT_ONCE, download, put_off
-from newsroom.intake.files import File, below
-from newsroom.intake.reception import URL
+from newsroom.intake.fetching import BATCH_SIZE, download_all
+from newsroom.intake.files import URL, File, below
 from newsroom.models import Arrival, Illustration
-from newsroom.posts import printable
+from newsroom.pipeline import enqueueing
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
@@ -42,7 +41,7 @@ def unpacked(export: File, archive: File | None) -> Iterator[tuple[BinaryIO, str
                 raise Refusal(f"{export.name} must hold one CSV or XLSX file, and holds {len(tables)}.")
             (export,) = tables
         locate = _finder(archive, enter(archive, archives.members)) if archive else export.beside
-        yield enter(export, lambda file: file.open()), printable(PurePath(export.name).name), locate
+        yield enter(export, lambda file: file.open()), clean_text(PurePath(export.name).name), locate
 
 
 def _finder(archive: File, members: list[File]) -> Locate:
@@ -72,11 +71,10 @@ def register(locations: Iterable[str], locate: Locate) -> dict[str, Illustration
         for row, picture in made.values():
             row.picture_id = ids[picture.sha256] if picture else None
         Illustration.objects.bulk_create([row for row, _ in made.values()], ignore_conflicts=True)
-        rows = Illustration.objects.filter(key__in=[row.key for row, _ in made.values()])
+        keys = [row.key for row, _ in made.values()]
         # Uploading again is how a user asks for a failed URL to be tried again.
-        urls = [row.key for row, _ in made.values() if row.state == State.WAITING]
-        rows.filter(key__in=urls, state=State.REFUSED).update(**Illustration.fresh())
-        found.update((row.location, row) for row in rows)
+        enqueueing.retry(Illustration.retryable().filter(key__in=keys))
+        found.update((row.location, row) for row in Illustration.objects.filter(key__in=keys))
     return found
 
 
@@ -95,10 +93,10 @@ def _illustration(location: str, locate: Locate) -> tuple[Illustration, Picture 
 
 
 def fetch_next() -> int:
-    rows = Illustration.claim(AT_ONCE, alone_after_failure=False)
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        for row, done in [(row, pool.submit(download, row.location)) for row in rows]:
-            with row.attempt(), put_off(row):
-                written = done.result()
-                row.finish(picture=pictures.register([written], PRIORITY)[written.sha256])
+    rows = Illustration.claim(BATCH_SIZE, alone_after_failure=False)
+    download_all(rows, _settle)
     return len(rows)
+
+
+def _settle(row: Illustration, written: Picture) -> None:
+    row.finish(picture=pictures.register([written], PRIORITY)[written.sha256])

@@ -9,18 +9,18 @@ from typing import Any
 
 from django.db import connection, transaction
 
+from newsroom.core.text import clean_text
 from newsroom.intake.files import File
 from newsroom.interest import illustrations
 from newsroom.interest.analytics import Record, open_export, read_export
-from newsroom.interest.providers import provider_key
 from newsroom.models import Article, Illustration, Publisher
-from newsroom.posts import printable
+from newsroom.pipeline.providers import provider_key
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import State
 
 COLUMNS = ("key", "day", "counts", "impressions", "labels", "provider", "illustration_id")
-ARTICLES_AT_ONCE = 2000
+ARTICLE_BATCH_SIZE = 2000
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def import_export(file: File, archive: File | None, options: Options) -> Receipt
     """Nothing is saved unless every row can be read."""
     with illustrations.unpacked(file, archive) as (stream, name, locate):
         table = open_export(stream, name, options.columns)
-        export = read_export(table, printable(options.publisher) or PurePath(name).stem, options.day_first)
+        export = read_export(table, clean_text(options.publisher) or PurePath(name).stem, options.day_first)
         del table
         records = [record for articles in export.publishers.values() for record in articles.values()]
         if not any(record.labels or record.location for record in records):
@@ -76,8 +76,8 @@ def _save(
 ) -> None:
     keys, provider = sorted(records), provider_key(options.provider)
     # Short transactions keep the desk working. Should one fail, uploading again finishes the job.
-    for start in range(0, len(keys), ARTICLES_AT_ONCE):
-        batch = keys[start : start + ARTICLES_AT_ONCE]
+    for start in range(0, len(keys), ARTICLE_BATCH_SIZE):
+        batch = keys[start : start + ARTICLE_BATCH_SIZE]
         stored = {row[0]: row for row in publisher.articles.filter(key__in=batch).values_list(*COLUMNS)}
         changed = []
         for key in batch:
@@ -96,8 +96,8 @@ def _save(
             publisher.revise()
     if options.replace:
         gone = [pk for pk, key in publisher.articles.values_list("pk", "key") if key not in records]
-        for start in range(0, len(gone), ARTICLES_AT_ONCE):
-            Article.objects.filter(pk__in=gone[start : start + ARTICLES_AT_ONCE]).delete()
+        for start in range(0, len(gone), ARTICLE_BATCH_SIZE):
+            Article.objects.filter(pk__in=gone[start : start + ARTICLE_BATCH_SIZE]).delete()
         publisher.revise()
 
 

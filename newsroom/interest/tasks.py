@@ -1,34 +1,33 @@
 """Reader interest in the background: fetch articles' pictures, train, and bring galleries up to date."""
 
-from newsroom.celery import WAITING_QUEUE, app, nudge
-from newsroom.interest import estimates, training
+from newsroom.core.queue import app, enqueue, take_turn
+from newsroom.interest import training
+from newsroom.interest.illustrations import fetch_next
 from newsroom.models import Illustration, Publisher
-from newsroom.tasks import take_turn
+from newsroom.pipeline import estimates
 from ranking.locks import exclusive
 
 
-@app.task(queue=WAITING_QUEUE)
+@app.task
 def sweep_interest() -> None:
     Illustration.free_abandoned()
     if Illustration.due().exists():
-        nudge(fetch_illustrations)
+        enqueue(fetch_illustrations.name)
     if Publisher.due().exists() or estimates.outdated().exists():
-        nudge(learn_interest)
+        enqueue(learn_interest.name)
 
 
-@app.task(queue=WAITING_QUEUE)
+@app.task
 def fetch_illustrations() -> None:
-    from newsroom.interest.illustrations import fetch_next
-
     # One at a time, so that a long archive leaves the other threads to breaking news.
     with exclusive("illustrations", wait=False) as held:
         if held:
-            take_turn(fetch_illustrations, fetch_next)
+            take_turn(fetch_illustrations.name, fetch_next)
 
 
 @app.task
 def learn_interest() -> None:
-    take_turn(learn_interest, learn_next)
+    take_turn(learn_interest.name, learn_next)
 
 
 def learn_next(wait: bool = False) -> int:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db import transaction
 
-from newsroom.interest.providers import own_words
 from newsroom.models import Publisher, Subject
 from newsroom.models.publishers import GOOGLE
 from newsroom.models.services import Services
-from ranking import judging
-from ranking.learning.batch import Batch
+from newsroom.pipeline.estimates import PICTURE_BATCH_SIZE, picture_features
+from newsroom.pipeline.providers import own_words
+from ranking import predicting
 from ranking.learning.interest.articles import Articles
 from ranking.learning.interest.evaluation import Settings, best, choose, evaluate, train
 from ranking.learning.interest.methods import METHODS
@@ -21,7 +21,6 @@ from ranking.learning.interest.subjects import label_figures
 from ranking.vision import schema
 
 EXAMPLES = 3
-PICTURES_AT_ONCE = 2000
 
 
 class Row(NamedTuple):
@@ -31,12 +30,6 @@ class Row(NamedTuple):
     labels: str
     provider: str
     picture: int | None
-
-
-def picture_numbers(batch: Batch) -> np.ndarray:
-    """What the blend sees of each picture: its visual features, with long tails pulled in, and its embedding."""
-    features = np.arcsinh(np.nan_to_num(batch.features))
-    return np.hstack([features, batch.embeddings[:, schema.CLASS_TOKEN]]).astype(np.float16)
 
 
 def train_publisher(publisher: Publisher) -> None:
@@ -84,10 +77,10 @@ def _articles(rows: list[Row]) -> tuple[str, list[Row], Articles]:
     """The articles that one provider has labelled, since labels of two are never mixed."""
     seen: dict[int | None, tuple[list[str], np.ndarray]] = {}
     ids = sorted({row.picture for row in rows if row.picture})
-    for start in range(0, len(ids), PICTURES_AT_ONCE):
-        numbers = judging.numbers_of(ids[start : start + PICTURES_AT_ONCE])
-        batch = judging.batch_of(list(numbers.values()))
-        seen.update(zip(numbers, zip(map(list, batch.labels), picture_numbers(batch), strict=True), strict=True))
+    for start in range(0, len(ids), PICTURE_BATCH_SIZE):
+        features = predicting.features_of(ids[start : start + PICTURE_BATCH_SIZE])
+        batch = predicting.batch_of(list(features.values()))
+        seen.update(zip(features, zip(map(list, batch.labels), picture_features(batch), strict=True), strict=True))
 
     providers = Counter(row.provider for row in rows if row.labels)
     provider, labelled = providers.most_common(1)[0] if providers else (schema.VOCABULARY, 0)

@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from newsroom import fetcher, stories
-from newsroom.listening import ledger
-from newsroom.listening.ears import Ears
-from newsroom.listening.networks import NETWORKS, access_to
+from newsroom.core import fetcher
+from newsroom.intake.post_filter import PostFilter
+from newsroom.intake.posts import stored_key
+from newsroom.listening import recording
+from newsroom.listening.networks import CLIENTS, access_to
 from newsroom.models import Post, Story
 from newsroom.models.sources import Kind, Source, Watch
-from newsroom.posts import stored_key
 from newsroom.sources import jetstream
 from ranking.errors import Refusal
 
@@ -31,7 +31,7 @@ def add_source(story: Story, kind: str, address: str = "", token: str = "", **op
         raise Refusal(
             f"An admin must first give Photodesk an account on {'X' if kind == Kind.X else 'Bluesky'}, under Services."
         )
-    if (kind != Kind.FEED or options.get("filtered")) and not Ears.of(story).keywords:
+    if (kind != Kind.FEED or options.get("filtered")) and not PostFilter.of(story).keywords:
         raise Refusal("Give the story some keywords first.")
     if story.sources.filter(kind=kind, address=address).exists():
         raise Refusal("The story has this source already.")
@@ -97,7 +97,9 @@ def set_closed(story: Story, closed: bool) -> Story:
     """A closed story takes no more posts from its sources. Its gallery stays."""
     if closed == bool(story.closed_at):
         return story
-    story = stories.change(story, {"closed_at": timezone.now() if closed else None})
+    story = Story.lock(story.pk)
+    story.closed_at = timezone.now() if closed else None
+    story.save(update_fields=["closed_at"])
     if not closed:
         for source in story.sources.all():
             _catch_up(source)
@@ -110,17 +112,17 @@ def add_link(story: Story, link: str) -> Post:
     """Add the one post that a link leads to, whatever the story's keywords."""
     _must_be_open(story)
     link = _with_scheme(link.strip())
-    found = ((name, ref) for name, network in NETWORKS.items() if (ref := network.ref_from_link(link)))
+    found = ((name, ref) for name, network in CLIENTS.items() if (ref := network.ref_from_link(link)))
     name, ref = next(found, ("", ""))
     if not name:
         raise Refusal("That is not a link to a post on Bluesky, Mastodon or X.")
     source = story.sources.filter(kind=name, address=ref.rpartition(" ")[0]).first()
-    lookup = NETWORKS[name].look_up([ref], access_to(name, source.token if source else ""))
+    lookup = CLIENTS[name].look_up([ref], access_to(name, source.token if source else ""))
     records = [record for record in lookup.records if record.images]
     if not records:
         raise Refusal("That post has no photograph, is not public, or has been deleted.")
     # On X it is kept apart from the source, whose cap it would not have been counted against.
-    ledger.keep(story, records, None if name == Kind.X else source)
+    recording.keep(story, records, None if name == Kind.X else source)
     post = story.posts.filter(key=stored_key(records[0].key), network=name, deleted_at=None).first()
     if not post:
         raise Refusal("That post was deleted by its author, and cannot be added again.")

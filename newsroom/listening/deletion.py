@@ -4,13 +4,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from newsroom import tasks
 from newsroom.listening import evidence
 from newsroom.models import Arrival, Copy, Entry, Post, Status, Story, Verification
 from newsroom.models.deletions import Notice
 from newsroom.models.gallery import Action, Decision
 from newsroom.models.sources import Watch
-from newsroom.upkeep import erasing
+from newsroom.pipeline import enqueueing
+from newsroom.storage import erasing
 from ranking.locks import exclusive
 from ranking.models import Picture
 
@@ -23,9 +23,8 @@ def withdraw(posts: QuerySet[Post]) -> None:
             for story in sorted(same.values_list("story", flat=True)):
                 Story.lock(story)
             left = [picture.pk for post in same.select_related("story") for picture in _empty(post)]
-            unused = Picture.objects.filter(pk__in=left, copies=None, arrivals=None, illustrations=None)
+            unused = Picture.objects.filter(pk__in=left).exclude(erasing.in_use(by_borrowers=False))
             erasing.erase(list(unused), "Its post was deleted.")
-            tasks.wake()
 
 
 def _empty(post: Post) -> list[Picture]:
@@ -40,7 +39,7 @@ def _empty(post: Post) -> list[Picture]:
         shared = Arrival.objects.filter(picture=copy.picture, story=post.story).exists() or copy.originals.exists()
         evidence.keep(post, copy, leaving=not shared)
         _tell_pickers(post, copy, shared)
-        Copy.objects.filter(story=post.story, picture__stack=copy.picture.stack_id or 0).update(dirty=True)
+        enqueueing.mark_dirty(Copy.objects.filter(story=post.story, picture__stack=copy.picture.stack_id or 0))
         if not shared:
             _remove(copy)
             left.append(copy.picture)

@@ -15,7 +15,7 @@ def keep(post: Post, copy: Copy, leaving: bool) -> None:
     steps = Permission.objects.filter(credited | Q(copy=copy) if leaving else credited).select_related("by")
     if not handouts and not any(step.state == Clearance.GRANTED for step in steps):
         return
-    events = [(handout.at, "Exported.") for handout in handouts] + [(step.at, _in_words(step)) for step in steps]
+    events = [(handout.at, "Exported.") for handout in handouts] + [(step.at, _describe(step)) for step in steps]
     file = b""
     with suppress(FileNotFoundError):
         file = copy.picture.read()
@@ -32,7 +32,7 @@ def keep(post: Post, copy: Copy, leaving: bool) -> None:
     )
 
 
-def _in_words(step: Permission) -> str:
+def _describe(step: Permission) -> str:
     details = {"Credit": step.credit, "Creator": step.creator, "Terms": step.terms, "Note": step.note}
     opening = f"Permission {step.get_state_display().lower()}, recorded by {step.by.username}."
     return " ".join([opening, *(f"{name}: {value.rstrip('.')}." for name, value in details.items() if value)])

@@ -1,6 +1,5 @@
 """Buying labels from Google Cloud Vision for the pictures in open stories' galleries, best first."""
 
-from collections.abc import Collection
 from contextlib import suppress
 
 from django.db.models import Exists, OuterRef
@@ -10,19 +9,13 @@ from newsroom.listening import vision
 from newsroom.models import Copy, Entry, Verdict
 from newsroom.models.publishers import GOOGLE
 from newsroom.models.services import Labelling, Services
+from newsroom.pipeline import enqueueing
 from ranking.models import Picture
 from ranking.models.jobs import in_seconds
 
 IDLE_SECONDS = 10
 FAULT_WAIT_SECONDS = 120
 NO_REPLY = "Google did not reply. It may have charged, so the picture is not sent again."
-
-
-def labels_of(picture_ids: Collection[int]) -> dict[int, list[str]]:
-    """Google's labels, likeliest first. They are another vocabulary than Analysis.labels, and never stand in for it."""
-    ids = dict(Picture.objects.filter(pk__in=picture_ids).values_list("sha256", "pk"))
-    rows = Labelling.objects.filter(pk__in=ids).values_list("pk", "labels")
-    return {ids[sha256]: [label for label, _ in labels] for sha256, labels in rows if labels}
 
 
 def sent_this_month() -> int:
@@ -36,8 +29,6 @@ def is_due() -> bool:
 
 def label_next() -> None:
     """Send one batch. Only the listener calls this, so no two batches race for the cap."""
-    from newsroom import tasks  # whose stages read these labels
-
     services = Services.current()
     room = min(vision.BATCH, services.vision_cap - sent_this_month())
     images = _next_images(room) if room > 0 else {}
@@ -58,8 +49,7 @@ def label_next() -> None:
         else:
             row.update(labels=answer.labels, error=answer.error)
     # Their entries' search words and interest estimates follow.
-    Copy.objects.filter(picture__sha256__in=images).update(dirty=True)
-    tasks.wake()
+    enqueueing.mark_dirty(Copy.objects.filter(picture__sha256__in=images))
     return _rest(FAULT_WAIT_SECONDS, vision.OVER_QUOTA) if any(a.over_quota for a in answers) else _rest(0, "")
 
 

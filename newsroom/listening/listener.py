@@ -12,7 +12,7 @@ from threading import Thread
 from django.db import connections
 
 from newsroom.listening import labelling, polling, rechecking, streaming
-from newsroom.listening.networks import NETWORKS
+from newsroom.listening.networks import CLIENTS
 from newsroom.models.sources import Kind, Source
 from ranking.locks import exclusive
 
@@ -45,7 +45,7 @@ def due_jobs() -> Iterator[tuple[str, Job]]:
             yield "stream", streaming.listen
         else:
             yield kind if kind in (Kind.X, Kind.BLUESKY_SEARCH) else f"source {pk}", partial(polling.poll, pk)
-    for network in NETWORKS:
+    for network in CLIENTS:
         if rechecking.due(network).exists():
             yield network, partial(rechecking.recheck, network)
     if labelling.is_due():

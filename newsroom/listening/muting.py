@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from django.db import transaction
 
-from newsroom import tasks
+from newsroom.core.rows import update_rows
+from newsroom.intake.post_filter import PostFilter, plain_name
+from newsroom.intake.posts import copies_behind
 from newsroom.listening import controls
-from newsroom.listening.ears import Ears, plain_name
 from newsroom.models import Attachment, Post, Story
 from newsroom.models.sources import Brief, Mute
-from newsroom.posts import mark_dirty
-from newsroom.rows import update_rows
+from newsroom.pipeline import enqueueing
 from newsroom.sources import keywords
 from newsroom.sources.records import ImageRecord, PostRecord
 from ranking.errors import Refusal
@@ -24,7 +24,7 @@ def set_words(story: Story, values: dict[str, str]) -> Brief:
     if any(len(keywords.parse(typed)) > MAX_KEYWORDS for typed in values.values()):
         raise Refusal(f"A story can have {MAX_KEYWORDS} keywords, and as many excluded words.")
     Story.lock(story.pk)
-    before = Ears.of(story)
+    before = PostFilter.of(story)
     brief, _ = Brief.objects.update_or_create(story=story, defaults=values)
     controls.revive(story.sources.all())
     if keywords.parse(brief.excluded) != before.excluded:
@@ -54,7 +54,7 @@ def unmute(muted: Mute) -> None:
 
 
 def _apply(story: Story) -> None:
-    ears = Ears.of(story)
+    post_filter = PostFilter.of(story)
     attached = defaultdict(list)
     for pk, arrival, alt in Attachment.objects.filter(post__story=story).values_list("post", "arrival", "alt"):
         attached[pk].append((arrival, alt))
@@ -64,9 +64,9 @@ def _apply(story: Story) -> None:
         record = PostRecord(
             post.network, post.key, images, post.text, post.author, post.author_key, warning=post.warning
         )
-        if ears.shuns(record) != post.muted:
+        if post_filter.excludes(record) != post.muted:
             changed.append((not post.muted, post.pk))
     update_rows(Post, ["muted"], changed)
     for start in range(0, len(changed), 1000):
-        mark_dirty(story, {arrival for _, pk in changed[start : start + 1000] for arrival, _ in attached[pk]})
-    tasks.wake()
+        arrivals = {arrival for _, pk in changed[start : start + 1000] for arrival, _ in attached[pk]}
+        enqueueing.mark_dirty(copies_behind(story, arrivals))

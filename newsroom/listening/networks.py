@@ -6,7 +6,7 @@ from newsroom.sources import bluesky, bluesky_search, feed, mastodon, x
 from newsroom.sources.service import Access, Network, Polled
 
 POLLED: dict[str, Polled] = {Kind.BLUESKY_SEARCH: bluesky_search, Kind.MASTODON: mastodon, Kind.X: x, Kind.FEED: feed}
-NETWORKS: dict[str, Network] = {Kind.BLUESKY: bluesky, Kind.X: x, Kind.MASTODON: mastodon}
+CLIENTS: dict[str, Network] = {Kind.BLUESKY: bluesky, Kind.X: x, Kind.MASTODON: mastodon}
 
 
 def access_to(kind: str, own_token: str = "") -> Access:

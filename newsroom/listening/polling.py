@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from newsroom.listening import ledger
-from newsroom.listening.ears import Ears
+from newsroom.intake.post_filter import PostFilter
+from newsroom.listening import recording
 from newsroom.listening.networks import POLLED, access_to
 from newsroom.models.sources import Source
 from newsroom.sources.service import Query
@@ -14,21 +14,21 @@ def poll(source_id: int) -> None:
     source = Source.due().filter(pk=source_id).first()
     if not source:
         return
-    module, ears = POLLED[source.kind], Ears.of(source.story)
+    module, post_filter = POLLED[source.kind], PostFilter.of(source.story)
     query = Query(
-        keywords=ears.keywords,
-        excluded=ears.excluded,
+        keywords=post_filter.keywords,
+        excluded=post_filter.excluded,
         since=source.story.created_at - timedelta(hours=source.reach_back),
         address=source.address,
         access=access_to(source.kind, source.token),
         allowance=source.cap - source.billed,
     )
     try:
-        with ledger.surprises_as_faults():
+        with recording.unexpected_as_transient():
             for page in module.poll(query, source.cursor):
-                if not ledger.store(source, page):
+                if not recording.store(source, page):
                     return
     except Refusal as fault:
-        ledger.record_fault(source, fault, shortest_wait=module.INTERVAL / 4)
+        recording.record_fault(source, fault, shortest_wait=module.INTERVAL / 4)
     else:
-        Source.objects.filter(pk=source.pk).update(**ledger.well(next_in=module.INTERVAL))
+        Source.objects.filter(pk=source.pk).update(**recording.success(next_in=module.INTERVAL))

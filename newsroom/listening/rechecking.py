@@ -8,19 +8,19 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from newsroom import tasks
-from newsroom.listening import deletion, ledger
-from newsroom.listening.networks import NETWORKS, access_to
+from newsroom.core.text import clean_text
+from newsroom.intake.posts import add_posts, stored_key
+from newsroom.listening import deletion, recording
+from newsroom.listening.networks import CLIENTS, access_to
 from newsroom.models import Post, Story
 from newsroom.models.sources import Kind, Source, Watch
-from newsroom.posts import add_posts, printable, stored_key
 from newsroom.sources.service import Lookup
 from ranking.errors import Refusal
 from ranking.models.jobs import in_seconds
 
 log = logging.getLogger(__name__)
 
-AT_ONCE = 500
+BATCH_SIZE = 500
 SOONEST, LATEST = timedelta(minutes=1), timedelta(hours=6)
 # After a story is closed, its posts are still checked daily for this long, where that is free.
 AFTER_CLOSING = timedelta(days=30)
@@ -35,22 +35,22 @@ def due(network: str) -> QuerySet[Watch]:
 
 def recheck(network: str) -> None:
     groups: dict[tuple[Source | None, str], list[Watch]] = defaultdict(list)
-    for watch in due(network).select_related("post__story", "source").order_by("due_at")[:AT_ONCE]:
+    for watch in due(network).select_related("post__story", "source").order_by("due_at")[:BATCH_SIZE]:
         closed_at = watch.post.story.closed_at
         if closed_at and (network == Kind.X or timezone.now() - closed_at > AFTER_CLOSING):
             Watch.objects.filter(pk=watch.pk).update(due_at=None)
         else:
             server = watch.ref.rpartition(" ")[0]  # only Mastodon's refs have one
             groups[watch.source, server].append(watch)
-    size = NETWORKS[network].BATCH
+    size = CLIENTS[network].BATCH
     for (source, _), watches in groups.items():
         try:
-            with ledger.surprises_as_faults():
+            with recording.unexpected_as_transient():
                 while watches:
                     _check(network, source, watches[:size])
                     del watches[:size]
         except Refusal as fault:
-            _put_off(watches, source, fault)
+            _retry_later(watches, source, fault)
 
 
 def _check(network: str, source: Source | None, watches: list[Watch]) -> None:
@@ -61,7 +61,7 @@ def _check(network: str, source: Source | None, watches: list[Watch]) -> None:
     if cost and payer.filter(billed__gt=F("cap") - cost).exists():
         raise Refusal("The cap on posts read from X is reached.")
     refs = list(dict.fromkeys(watch.ref for watch in watches))
-    found = NETWORKS[network].look_up(refs, access_to(network, source.token if source else ""))
+    found = CLIENTS[network].look_up(refs, access_to(network, source.token if source else ""))
     payer.update(billed=F("billed") + cost)
 
     deletion.withdraw(Post.objects.filter(pk__in=[watch.pk for watch in watches if _is_gone(watch, found)]))
@@ -77,7 +77,6 @@ def _check(network: str, source: Source | None, watches: list[Watch]) -> None:
                 wait = timedelta(days=1) if story.closed_at else min(max((now - watch.created_at) / 4, SOONEST), LATEST)
                 due_at = now + (SOONEST if missed else wait)
                 Watch.objects.filter(pk=watch.pk).update(checked_at=now, missed=missed, due_at=due_at)
-    tasks.wake()
 
 
 def _is_gone(watch: Watch, found: Lookup) -> bool:
@@ -86,10 +85,10 @@ def _is_gone(watch: Watch, found: Lookup) -> bool:
     return watch.ref in found.barred or (watch.ref in found.missing and watch.missed and indexed)
 
 
-def _put_off(watches: list[Watch], source: Source | None, fault: Refusal) -> None:
+def _retry_later(watches: list[Watch], source: Source | None, fault: Refusal) -> None:
     wait = getattr(fault, "retry_after", None) or FAULT_WAIT_SECONDS
     Watch.objects.filter(pk__in=[watch.pk for watch in watches]).update(due_at=in_seconds(wait))
-    words = printable(f"Counts and deletions could not be checked. {fault}")
+    words = clean_text(f"Counts and deletions could not be checked. {fault}")
     log.warning("%s", words)
     if source:
         # A fault that stops new posts matters more, and stays on show.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from newsroom.fetcher import PassingFault
-from newsroom.listening import deletion, ledger
-from newsroom.listening.ears import Ears
+from newsroom.core.fetcher import TransientError
+from newsroom.intake.post_filter import PostFilter
+from newsroom.listening import deletion, recording
 from newsroom.listening.networks import access_to
 from newsroom.models import Post
 from newsroom.models.sources import Kind, Source
@@ -45,47 +45,47 @@ def sources() -> QuerySet[Source]:
 
 def listen() -> None:
     """Follow the stream until it fails, nobody wants it, or a new source needs it from an earlier point."""
-    audience = {source: Ears.of(source.story) for source in sources()}
+    filters = {source: PostFilter.of(source.story) for source in sources()}
     try:
-        with ledger.surprises_as_faults():
-            if audience:
-                _follow(audience)
+        with recording.unexpected_as_transient():
+            if filters:
+                _follow(filters)
     except Refusal as fault:
         # No editor can mend the stream, so it is never given up on.
-        passing = fault if isinstance(fault, PassingFault) else PassingFault(str(fault))
+        transient = fault if isinstance(fault, TransientError) else TransientError(str(fault))
         for source in sources():
-            ledger.record_fault(source, passing)
+            recording.record_fault(source, transient)
 
 
-def _follow(audience: dict[Source, Ears]) -> None:
-    at = min(source.cursor["at"] for source in audience)
+def _follow(filters: dict[Source, PostFilter]) -> None:
+    at = min(source.cursor["at"] for source in filters)
     batch, stored_at = Batch(), 0.0
     refreshed_at = time.monotonic()
     with closing(jetstream.events(at)) as events:
         for event in events:
             at = max(at, event.at)
-            _hear(event, audience, batch)
+            _receive(event, filters, batch)
             now = time.monotonic()
             refresh = now - refreshed_at > REFRESH_SECONDS
             if refresh or batch.size >= MAX_BATCH or (batch.size and now - stored_at > BATCH_SECONDS):
                 _store(batch, at)
                 batch, stored_at = Batch(), now
             if refresh:
-                current = {source: Ears.of(source.story) for source in sources()}
-                heard = sources().filter(pk__in=[source.pk for source in audience])
+                current = {source: PostFilter.of(source.story) for source in sources()}
+                heard = sources().filter(pk__in=[source.pk for source in filters])
                 heard.filter(cursor__at__lt=at).update(cursor={"at": at})
-                heard.update(**ledger.well())
-                if not current or current.keys() - audience.keys():
+                heard.update(**recording.success())
+                if not current or current.keys() - filters.keys():
                     return
-                audience, refreshed_at = current, time.monotonic()
+                filters, refreshed_at = current, time.monotonic()
 
 
-def _hear(event: jetstream.Event, audience: dict[Source, Ears], batch: Batch) -> None:
+def _receive(event: jetstream.Event, filters: dict[Source, PostFilter], batch: Batch) -> None:
     if post := event.post:
         words = keywords.searchable(post)
-        for source, ears in audience.items():
+        for source, post_filter in filters.items():
             # The connection may have gone back for another story's sake.
-            if event.at >= source.cursor["at"] and ears.wants(words):
+            if event.at >= source.cursor["at"] and post_filter.wants(words):
                 batch.posts[post.key] = post
                 batch.keys_by_source.setdefault(source, set()).add(post.key)
     elif event.deleted_post:
@@ -107,4 +107,4 @@ def _store(batch: Batch, at: int) -> None:
     living = [post for post in batch.posts.values() if not dead & {post.key, post.author_key}]
     posts = bluesky.fill_in(living, access_to(Kind.BLUESKY))
     for source, keys in batch.keys_by_source.items():
-        ledger.store(source, Page([post for post in posts if post.key in keys], {"at": at}))
+        recording.store(source, Page([post for post in posts if post.key in keys], {"at": at}))

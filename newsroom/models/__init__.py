@@ -1,4 +1,4 @@
-from newsroom.models import deletions, gallery, services, sources, upkeep
+from newsroom.models import deletions, gallery, operations, services, sources
 from newsroom.models.entries import Copy, Entry, Override, Status, Verdict, Verification
 from newsroom.models.intake import Arrival, Upload
 from newsroom.models.people import Invite, Role, User

@@ -79,6 +79,8 @@ class Copy(models.Model):
 class Entry(models.Model):
     """A stack's place in one story: all that the gallery reads, and all of it derived from other rows."""
 
+    BORROWS_PICTURE = True
+
     story = models.ForeignKey("Story", models.CASCADE, related_name="entries", db_index=False)
     stack = models.ForeignKey("ranking.Stack", models.PROTECT, related_name="entries")
     picture = models.ForeignKey("ranking.Picture", models.PROTECT, related_name="entries")

@@ -1,4 +1,5 @@
 import hashlib
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef
@@ -14,10 +15,29 @@ class Upload(Job):
     path = models.CharField(max_length=100, help_text="Where it is kept in storage until it is unpacked.")
 
 
-class Arrival(Job):
+class Download(Job):
+    """A job that waits for a picture to be fetched from the address in its URL_FIELD."""
+
+    URL_FIELD: ClassVar[str]
+
+    class Meta(Job.Meta):
+        abstract = True
+
+    @property
+    def url(self) -> str:
+        return getattr(self, self.URL_FIELD)
+
+    @classmethod
+    def retryable(cls) -> models.QuerySet[Self]:
+        # A file that could not be read left nothing to try again.
+        return super().retryable().filter(**{f"{cls.URL_FIELD}__iregex": "^https?://"})
+
+
+class Arrival(Download):
     """One input of a story, and how it ended. As a job, it waits for its URL to be fetched."""
 
     MAX_ATTEMPTS = 6
+    URL_FIELD = "name"
 
     story = models.ForeignKey("Story", models.CASCADE, related_name="arrivals")
     key = models.CharField(max_length=64)
@@ -39,3 +59,7 @@ class Arrival(Job):
     def due(cls) -> models.QuerySet["Arrival"]:
         # A URL that several stories wait for is fetched once, by the first of them.
         return super().due().exclude(Exists(cls.waiting().filter(key=OuterRef("key"), pk__lt=OuterRef("pk"))))
+
+    @classmethod
+    def retryable(cls) -> models.QuerySet[Self]:
+        return super().retryable().filter(remark=False)

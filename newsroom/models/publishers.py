@@ -5,9 +5,10 @@ from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 
+from newsroom.models.intake import Download
 from newsroom.models.services import Services
-from ranking.learning.interest.articles import MOST_LABELS
-from ranking.models import Job, State
+from ranking.learning.interest.articles import MAX_LABELS
+from ranking.models import State
 from ranking.vision import schema
 
 GOOGLE = "google vision"
@@ -23,7 +24,7 @@ class Publisher(models.Model):
         null=True,
         blank=True,
         default=5,
-        validators=[MinValueValidator(1), MaxValueValidator(MOST_LABELS)],
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_LABELS)],
         help_text="Leave it empty to choose by validation.",
     )
     period = models.PositiveSmallIntegerField(
@@ -86,8 +87,10 @@ class Publisher(models.Model):
         self.refresh_from_db(fields=["revision", *settings])
 
 
-class Illustration(Job):
+class Illustration(Download):
     """The picture that articles name. As a job, it waits for its URL to be fetched."""
+
+    URL_FIELD = "location"
 
     key = models.CharField(max_length=64, unique=True)
     location = models.TextField()

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlencode
 
 from django.conf import settings
 
-from newsroom.fetcher import PassingFault
+from newsroom.core.fetcher import TransientError
 from newsroom.sources import service
 from newsroom.sources.fields import Json, count, dig, moment, objects, text
 from newsroom.sources.records import ImageRecord, PostRecord
@@ -99,7 +99,7 @@ def _get_all(method: str, parameter: str, values: list[str], name: str) -> list[
     for start in range(0, len(values), BATCH):
         reply = _get(method, **{parameter: values[start : start + BATCH]})
         if name not in reply:
-            raise PassingFault(f"Bluesky sent a reply without its {name}.")
+            raise TransientError(f"Bluesky sent a reply without its {name}.")
         found += objects(reply, name)
     return found
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from newsroom.fetcher import PassingFault
+from newsroom.core.fetcher import TransientError
 from newsroom.sources import bluesky, service
 from newsroom.sources.fields import Json, objects, text
 from newsroom.sources.service import Access, Page, Query
@@ -51,12 +51,12 @@ def _search(query: Query, keyword: str, cursor: str | None) -> Json:
         cause = getattr(error.response and error.response.content, "error", "")
         if cause in ("ExpiredToken", "InvalidToken"):
             _client.cache_clear()
-            raise PassingFault("The Bluesky session has ended, so Photodesk will sign in again.") from None
+            raise TransientError("The Bluesky session has ended, so Photodesk will sign in again.") from None
         if isinstance(error, exceptions.UnauthorizedError):
             raise Refusal("Bluesky did not accept the account's handle and app password.") from None
         raise Refusal(f"Bluesky refused the search for {keyword}.") from None
     if not isinstance(content, dict):
-        raise PassingFault("Bluesky sent a reply that could not be read.")
+        raise TransientError("Bluesky sent a reply that could not be read.")
     return content
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
 
-from newsroom import fetcher
+from newsroom.core import fetcher
 from newsroom.sources import service
 from newsroom.sources.fields import Json, objects, text
 from newsroom.sources.markup import Markup

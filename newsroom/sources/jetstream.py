@@ -13,7 +13,7 @@ from django.conf import settings
 from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
-from newsroom.fetcher import PassingFault, Reply
+from newsroom.core.fetcher import Reply, TransientError
 from newsroom.sources import bluesky
 from newsroom.sources.fields import dig, moment, text
 from newsroom.sources.records import PostRecord
@@ -53,7 +53,7 @@ def events(cursor: int) -> Generator[Event, None, None]:
                     frame = socket.recv(TICK_SECONDS, decode=False)
                 except TimeoutError:
                     if time.monotonic() - heard_at > SILENCE_SECONDS:
-                        raise PassingFault("The Bluesky stream has gone silent.") from None
+                        raise TransientError("The Bluesky stream has gone silent.") from None
                     yield Event()
                 else:
                     yield read(frame)
@@ -62,7 +62,7 @@ def events(cursor: int) -> Generator[Event, None, None]:
         Reply("The Bluesky stream", error.response.status_code, error.response.headers, b"").check()
         raise Refusal("The address set for the Bluesky stream is not a stream.") from None
     except (OSError, WebSocketException):
-        raise PassingFault("The connection to the Bluesky stream failed or was dropped.") from None
+        raise TransientError("The connection to the Bluesky stream failed or was dropped.") from None
 
 
 def read(frame: str | bytes) -> Event:
@@ -73,7 +73,7 @@ def read(frame: str | bytes) -> Event:
     payload = dig(message, "payload")
     if not isinstance(payload, dict):
         if error := text(message, "error"):
-            raise PassingFault(f"Bluesky closed the stream ({error[:60]}).")
+            raise TransientError(f"Bluesky closed the stream ({error[:60]}).")
         return Event()
     seen_at = moment(payload.get("witnessed_at") or payload.get("time"))
     if not seen_at:

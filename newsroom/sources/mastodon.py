@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
-from newsroom.fetcher import PassingFault
+from newsroom.core.fetcher import TransientError
 from newsroom.sources import service
 from newsroom.sources.fields import Json, count, moment, objects, text
 from newsroom.sources.markup import Markup
@@ -112,7 +112,7 @@ def look_up(refs: list[str], access: Access) -> Lookup:
     client = _client(server, access)
     try:
         statuses = _ask(client.statuses, ids)
-    except PassingFault:
+    except TransientError:
         raise
     except Refusal:  # a server before 4.3, which is asked for one post at a time
         statuses = []
@@ -142,7 +142,7 @@ def _ask(method: Callable[..., Any], *args: Any, **kwargs: Any) -> list[Json]:
         found = {}
     statuses = found if isinstance(found, list) else [found]
     if not all(text(status, "id") for status in statuses):
-        raise PassingFault("The server's reply was not that of a Mastodon server.")
+        raise TransientError("The server's reply was not that of a Mastodon server.")
     return statuses
 
 

@@ -18,7 +18,7 @@ NAMES = {
     "followers": ("follower count", "followers count"),
     "url": ("post url", "link", "permalink"),
 }
-MOST_IMAGES = 100  # in one post
+MAX_IMAGES = 100  # in one post
 
 
 def read_posts(stream: BinaryIO, name: str) -> Iterator[PostRecord | Refusal]:
@@ -43,8 +43,8 @@ def read_posts(stream: BinaryIO, name: str) -> Iterator[PostRecord | Refusal]:
             yield table.faults[index]
         elif not locations:
             yield table.refusal(index, "it names no image")
-        elif len(locations) > MOST_IMAGES:
-            yield table.refusal(index, f"it names more than {MOST_IMAGES} images")
+        elif len(locations) > MAX_IMAGES:
+            yield table.refusal(index, f"it names more than {MAX_IMAGES} images")
         else:
             # Unrelated files both count 1, 2, 3, so an id alone is no identity. Counts are left out, since they grow,
             # and so is the text, which can be edited, wherever the rest is enough to tell posts apart.

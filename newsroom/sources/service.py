@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from newsroom import fetcher
-from newsroom.fetcher import PassingFault, Reply
+from newsroom.core import fetcher
+from newsroom.core.fetcher import Reply, TransientError
 from newsroom.sources.fields import Json, moment
 from newsroom.sources.keywords import Keyword
 from newsroom.sources.records import PostRecord
@@ -74,7 +74,7 @@ _resume_at: dict[str, float] = {}
 
 
 def call(url: str, headers: Mapping[str, str] | None = None, body: bytes | None = None, bucket: str = "") -> Reply:
-    """One request, unless the limit of its host (or of one `bucket` there) is used up. Raises for passing faults."""
+    """One request, unless the limit of its host (or of one `bucket` there) is used up. Raises for transient errors."""
     target = fetcher.parse(url)
     key = f"{target.netloc}{bucket}"
     if _resume_at.get(key, 0) < time.time():
@@ -83,7 +83,7 @@ def call(url: str, headers: Mapping[str, str] | None = None, body: bytes | None 
             _resume_at[key] = time.time() + _wait(reply)
         if reply.status != 429 or b"usage-capped" in reply.body:
             return reply.check() if reply.status >= 500 else reply
-    raise PassingFault(f"The rate limit of {target.host} is used up for now.", _resume_at[key] - time.time())
+    raise TransientError(f"The rate limit of {target.host} is used up for now.", _resume_at[key] - time.time())
 
 
 def _rate_header(reply: Reply, name: str) -> str:
@@ -109,7 +109,7 @@ def body_of(reply: Reply) -> Json:
     with suppress(ValueError, RecursionError):
         if isinstance(document := json.loads(reply.check().body), dict):
             return document
-    raise PassingFault(f"{reply.host} sent a reply that could not be read.")
+    raise TransientError(f"{reply.host} sent a reply that could not be read.")
 
 
 def need_keywords(query: Query) -> None:

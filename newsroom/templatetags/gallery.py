@@ -4,10 +4,9 @@ from typing import Any
 from django import template
 from django.utils import timezone
 
-from newsroom.gallery.menus import NETWORKS
-from newsroom.gallery.tray import KINDS
+from newsroom.gallery.filters import SOURCE_NAMES
 from newsroom.models import Entry
-from newsroom.verdicts import REASONS
+from newsroom.pipeline.reasons import REASONS
 
 register = template.Library()
 
@@ -22,7 +21,7 @@ def source(entry: Entry) -> str:
     """A post file names no network, so its author says it all."""
     if entry.author and entry.network == "file":
         return entry.author
-    return " · ".join(filter(None, [entry.author, NETWORKS.get(entry.network)]))
+    return " · ".join(filter(None, [entry.author, SOURCE_NAMES.get(entry.network)]))
 
 
 @register.filter
@@ -45,12 +44,12 @@ def when(moment: datetime) -> str:
 
 @register.filter
 def kind_label(kind: str) -> str:
-    return KINDS[kind]
+    return REASONS[kind].label
 
 
 @register.filter
 def reason(kind: str) -> str:
-    return REASONS[kind]
+    return REASONS[kind].text
 
 
 @register.filter

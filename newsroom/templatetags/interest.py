@@ -4,8 +4,8 @@ from typing import Any
 
 from django import template
 
-from newsroom.interest import estimates
 from newsroom.models import Entry, Publisher, Story, Verdict
+from newsroom.pipeline import estimates
 
 register = template.Library()
 

@@ -2,14 +2,14 @@ from typing import Any
 
 from django import template
 
-from newsroom.listening import labelling
 from newsroom.models import User
 from newsroom.models.deletions import Notice
 from newsroom.models.sources import Source
+from newsroom.pipeline import providers
 
 register = template.Library()
 
-MOST_SHOWN = 3
+MAX_SHOWN = 3
 BADGES = {"listening": "success", "starting": "info", "retrying": "warning", "failed": "error", "stalled": "error"}
 
 
@@ -17,15 +17,15 @@ BADGES = {"listening": "success", "starting": "info", "retrying": "warning", "fa
 def alerts_for(user: User) -> dict[str, Any]:
     dead = list(Source.dead())
     return {
-        "notices": Notice.objects.filter(user=user).select_related("story").order_by("pk")[:MOST_SHOWN],
-        "dead": dead[:MOST_SHOWN],
-        "more": len(dead[MOST_SHOWN:]),
+        "notices": Notice.objects.filter(user=user).select_related("story").order_by("pk")[:MAX_SHOWN],
+        "dead": dead[:MAX_SHOWN],
+        "more": len(dead[MAX_SHOWN:]),
     }
 
 
 @register.simple_tag
 def google_labels(picture_id: int) -> list[str]:
-    return labelling.labels_of([picture_id]).get(picture_id, [])
+    return providers.labels_of([picture_id]).get(picture_id, [])
 
 
 @register.filter

@@ -6,8 +6,8 @@ from django.utils import dateformat
 from django.utils.html import format_html
 
 from newsroom.models import Clearance, Entry, Story, Verification
-from newsroom.trust import signals
-from newsroom.trust.dossier import NETWORKS, dossier_of
+from newsroom.pipeline import signals
+from newsroom.trust.dossier import NETWORK_NAMES, dossier_of
 from newsroom.trust.warnings import warnings
 
 register = template.Library()
@@ -24,9 +24,9 @@ def trust_flags(entry: Entry, story: Story) -> dict[str, Any]:
 @register.inclusion_tag("trust/panel.html", takes_context=True)
 def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any]:
     dossier = dossier_of(entry)
-    firsts = {post.author: post for post in reversed(dossier.holding.posts)}
-    posters = [post for post in dossier.holding.posts if firsts[post.author] is post][:MAX_POSTERS]
-    if dossier.source in dossier.holding.posts and dossier.source not in posters:
+    firsts = {post.author: post for post in reversed(dossier.stack_data.posts)}
+    posters = [post for post in dossier.stack_data.posts if firsts[post.author] is post][:MAX_POSTERS]
+    if dossier.source in dossier.stack_data.posts and dossier.source not in posters:
         posters.append(dossier.source)
     return {
         "entry": entry,
@@ -57,4 +57,4 @@ def camera_time(taken: str) -> str:
 
 @register.filter
 def network(key: str) -> str:
-    return NETWORKS.get(key, "")
+    return NETWORK_NAMES.get(key, "")

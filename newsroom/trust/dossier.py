@@ -9,15 +9,15 @@ from urllib.parse import quote
 
 from django.db.models import Q
 
-from newsroom.holdings import Holding, holdings_of
 from newsroom.models import Arrival, Clearance, Entry, Finding, Original, Permission, Post, Story, Verdict
-from newsroom.trust import signals
+from newsroom.pipeline import signals
+from newsroom.pipeline.stack_data import StackData, load_stacks
 from newsroom.trust.spread import Spread, spread_of
 from newsroom.trust.warnings import Flag, warnings
 from ranking.errors import Refusal
 from ranking.models import Picture
 
-NETWORKS = {"bluesky": "Bluesky", "mastodon": "Mastodon", "x": "X"}
+NETWORK_NAMES = {"bluesky": "Bluesky", "mastodon": "Mastodon", "x": "X"}
 MAX_QUOTES = 10
 MAX_HISTORY = 100
 SEARCHES = {
@@ -44,18 +44,18 @@ class Step:
 class Dossier:
     story: Story
     entry: Entry
-    holding: Holding
+    stack_data: StackData
     permissions: list[Permission]  # newest first
 
     @property
     def picture(self) -> Picture:
         """The copy that is shown and exported."""
-        pictures = [copy.picture for copy in self.holding.copies]
+        pictures = [copy.picture for copy in self.stack_data.copies]
         return next((picture for picture in pictures if picture.pk == self.entry.picture_id), pictures[0])
 
     @property
     def earliest(self) -> Post | None:
-        return self.holding.posts[0] if self.holding.posts else None
+        return self.stack_data.posts[0] if self.stack_data.posts else None
 
     @property
     def permission(self) -> Permission | None:
@@ -78,7 +78,7 @@ class Dossier:
     def supplier(self) -> str:
         if not (self.source and self.source.author):
             return ""
-        network = NETWORKS.get(self.source.network)
+        network = NETWORK_NAMES.get(self.source.network)
         return f"{self.source.author} via {network}" if network else self.source.author
 
     @property
@@ -108,19 +108,19 @@ class Dossier:
     def quotes(self) -> list[Post]:
         """The earliest posts that dispute it, without those that only repeat another."""
         found: list[Post] = []
-        for post in self.holding.posts:
+        for post in self.stack_data.posts:
             if len(found) < MAX_QUOTES and signals.disputes(post.text) and all(q.text not in post.text for q in found):
                 found.append(post)
         return found
 
     @cached_property
     def spread(self) -> Spread | None:
-        return spread_of([post.created_at for post in self.holding.posts if post.created_at])
+        return spread_of([post.created_at for post in self.stack_data.posts if post.created_at])
 
     @cached_property
     def file(self) -> dict[str, Any]:
         """The metadata of the copy shown or, since networks strip it, of the copy that has most."""
-        copies = [self.picture.metadata, *(copy.picture.metadata for copy in self.holding.copies)]
+        copies = [self.picture.metadata, *(copy.picture.metadata for copy in self.stack_data.copies)]
         return max(copies, key=len)
 
     @property
@@ -139,7 +139,7 @@ class Dossier:
     @cached_property
     def address(self) -> str:
         """Where the picture is on the web. Search engines cannot reach our own copy, which needs a sign-in."""
-        names = Arrival.objects.filter(picture__in=[copy.picture_id for copy in self.holding.copies])
+        names = Arrival.objects.filter(picture__in=[copy.picture_id for copy in self.stack_data.copies])
         return names.filter(name__regex="^https?://").order_by("pk").values_list("name", flat=True).first() or ""
 
     @property
@@ -156,7 +156,7 @@ class Dossier:
 
     @cached_property
     def originals(self) -> list[Original]:
-        return list(Original.objects.filter(copy__in=self.holding.copies).select_related("by", "copy"))
+        return list(Original.objects.filter(copy__in=self.stack_data.copies).select_related("by", "copy"))
 
     @property
     def is_original(self) -> bool:
@@ -185,9 +185,9 @@ class Dossier:
 
 def dossiers(story: Story, entries: Sequence[Entry]) -> list[Dossier]:
     """In a fixed number of queries. An entry whose stack has just been merged away is left out."""
-    holdings = holdings_of(story, [entry.stack_id for entry in entries])
-    found = {e.stack_id: Dossier(story, e, holdings[e.stack_id], []) for e in entries if e.stack_id in holdings}
-    by_copy = {copy.pk: dossier for dossier in found.values() for copy in dossier.holding.copies}
+    stacks = load_stacks(story, [entry.stack_id for entry in entries])
+    found = {e.stack_id: Dossier(story, e, stacks[e.stack_id], []) for e in entries if e.stack_id in stacks}
+    by_copy = {copy.pk: dossier for dossier in found.values() for copy in dossier.stack_data.copies}
     for permission in Permission.objects.filter(copy__in=by_copy).select_related("by", "post").order_by("-pk"):
         by_copy[permission.copy_id].permissions.append(permission)
     return list(found.values())

@@ -1,34 +1,28 @@
 """Recording what an editor found out: whether a picture is true, whether it may be used, and its original file."""
 
-from django.db import transaction
-
-from newsroom import entries
-from newsroom.models import Clearance, Copy, Entry, Finding, Original, Permission, Story, User, Verification
+from newsroom.models import Clearance, Copy, Entry, Finding, Original, Permission, User, Verification
+from newsroom.pipeline.changing import changing
 from newsroom.trust.dossier import dossier_of
 from ranking import pictures
 from ranking.errors import Refusal
-from ranking.locks import exclusive
 from ranking.models import Picture, Priority, State
 
 
 def verify(entry: Entry, by: User, state: str, note: str = "") -> None:
     """A picture found manipulated is so in every story, and any other state lifts that in every story."""
-    with transaction.atomic():
-        Story.lock(entry.story_id)
+    with changing(entry.story_id) as stacks:
+        stacks.add(entry.stack_id)
         dossier = dossier_of(entry)
         stack = Picture.objects.filter(stack=entry.stack_id)
-        copies = Copy.objects.filter(pk__in=[copy.pk for copy in dossier.holding.copies])
+        copies = Copy.objects.filter(pk__in=[copy.pk for copy in dossier.stack_data.copies])
         if state == Verification.MANIPULATED:
             everywhere = bool(stack.update(manipulated=True))
         else:
             everywhere = bool(stack.filter(manipulated=True).update(manipulated=False))
             copies.update(verification=state)
-        # One dirty copy has the workers refresh the stack in all its stories, should this process die first.
-        copies.update(dirty=True)
         Finding.objects.create(
             story=entry.story, picture=dossier.picture, state=state, everywhere=everywhere, note=note, by=by
         )
-    entries.refresh([entry.stack_id])
 
 
 def clear(
@@ -44,25 +38,23 @@ def clear(
     """Record a step towards permission. `post` is the one whose author is asked; by default, the same as before."""
     if state == Clearance.GRANTED and not credit:
         raise Refusal('Say how the picture is to be credited, or write "Anonymous".')
-    with transaction.atomic():
-        Story.lock(entry.story_id)
+    with changing(entry.story_id) as stacks:
+        stacks.add(entry.stack_id)
         dossier = dossier_of(entry)
         if post is None:
             post = dossier.source.pk if dossier.source and not dossier.source.deleted_at else None
-        elif all(post != carrying.pk for carrying in dossier.holding.posts):
+        elif all(post != carrying.pk for carrying in dossier.stack_data.posts):
             raise Refusal("That post does not carry this picture.")
         # If the stack is split later, the permission goes with the copy that its giver posted.
         copy = max(
-            dossier.holding.copies,
+            dossier.stack_data.copies,
             key=lambda copy: (
-                post in dossier.holding.posts_by_picture[copy.picture_id],
+                post in dossier.stack_data.posts_by_picture[copy.picture_id],
                 copy.picture == dossier.picture,
             ),
         )
         granted = {"credit": credit, "creator": creator, "terms": terms} if state == Clearance.GRANTED else {}
         Permission.objects.create(copy=copy, post_id=post, state=state, note=note, by=by, **granted)
-        Copy.objects.filter(pk=copy.pk).update(dirty=True)
-    entries.refresh([entry.stack_id])
 
 
 def attach_original(entry: Entry, by: User, data: bytes) -> Entry:
@@ -70,25 +62,21 @@ def attach_original(entry: Entry, by: User, data: bytes) -> Entry:
     from ranking import stacking
 
     picture = _analysed(data)
-    with exclusive("stacking"):
-        changed = stacking.assign([picture])
+    with changing(entry.story_id, restacks=True) as stacks:
+        stacks |= stacking.assign([picture])
         stack = Picture.objects.get(pk=entry.picture_id).stack_id or 0
         # Joining the two would hand one picture's permission to the other.
         mistaken = (
             picture.stack_id != stack and Entry.objects.filter(story=entry.story, stack=picture.stack_id).exists()
         )
         if not mistaken:
-            with transaction.atomic():
-                Story.lock(entry.story_id)
-                changed |= stacking.merge([stack, picture.stack_id or 0])
-                picture.refresh_from_db()
-                Copy.objects.filter(story=entry.story, picture__stack=picture.stack_id).update(chosen=False, dirty=True)
-                copy, _ = Copy.objects.update_or_create(
-                    story=entry.story, picture=picture, defaults={"chosen": True, "override": "", "dirty": True}
-                )
-                Original.objects.create(copy=copy, by=by)
-        entries.refresh({stack, *changed})
-        entries.drop_empty(changed)
+            stacks |= {stack, *stacking.merge([stack, picture.stack_id or 0])}
+            picture.refresh_from_db()
+            Copy.objects.filter(story=entry.story, picture__stack=picture.stack_id).update(chosen=False)
+            copy, _ = Copy.objects.update_or_create(
+                story=entry.story, picture=picture, defaults={"chosen": True, "override": ""}
+            )
+            Original.objects.create(copy=copy, by=by)
     if mistaken:
         raise Refusal("That file is another picture in this story. If the two are the same, merge them first.")
     return Entry.objects.get(copies=copy)

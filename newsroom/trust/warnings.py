@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from django.db.models import Q
 
 from newsroom.models import Entry, Story
-from newsroom.trust.signals import LONG_BEFORE
+from newsroom.pipeline.signals import LONG_BEFORE
 
 # Nothing suggests that the earliest poster had it from someone else. That makes it worth asking; it proves nothing.
 EYEWITNESS = Q(repost=False, agency="", ai_generated=False)

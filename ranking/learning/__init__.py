@@ -1,1 +1,1 @@
-"""Numbers to judgements."""
+"""Features to predictions."""

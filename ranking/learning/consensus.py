@@ -16,7 +16,7 @@ Answer = tuple[Hashable, Hashable, bool]  # item, worker, yes
 PRIOR_RIGHT, PRIOR_WRONG = 2.0, 1.0
 TOLERANCE = 1e-4
 MAX_ROUNDS = 300
-LEAST_WEIGHT = 0.05
+MIN_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def estimate(answers: Iterable[Answer]) -> Consensus:
 
     rates = on_true[:, 1] / on_true.sum(axis=1), on_false[:, 0] / on_false.sum(axis=1)
     voters = [Reliability(*pair) for pair in np.column_stack(rates).tolist()]
-    weight = np.array([max(voter.skill, LEAST_WEIGHT) for voter in voters])[worker]
+    weight = np.array([max(voter.skill, MIN_WEIGHT) for voter in voters])[worker]
     weighted = np.bincount(item, weight * yes) / np.bincount(item, weight)
     return Consensus(
         probability=dict(zip(items, belief.tolist(), strict=True)),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ranking.learning import measures
+from ranking.learning import scaling
 from ranking.learning.linear import softplus
 
 # For each measure, the flaw it shows, and whether more (1) or less (-1) of it is worse.
@@ -47,4 +47,4 @@ class Flaws:
 
     @staticmethod
     def columns(values: np.ndarray) -> np.ndarray:
-        return values[:, [measures.NAMES.index(name) for name in SIGNS]]
+        return values[:, [scaling.NAMES.index(name) for name in SIGNS]]

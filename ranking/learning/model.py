@@ -1,18 +1,18 @@
-"""From a picture's stored numbers to its verdict and score."""
+"""From a picture's stored features to its verdict and score."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cache
 
 import numpy as np
 
-from ranking.learning import archive, measures, social
+from ranking.learning import archive, scaling, social
 from ranking.learning.batch import Batch
 from ranking.learning.flaws import FLAWS, Flaws
 from ranking.learning.linear import sigmoid
 from ranking.learning.ranker import Ranker
-from ranking.learning.spam import CUT_OFF, SpamFilter
+from ranking.learning.spam import THRESHOLD, SpamFilter
 from ranking.vision import schema
-from ranking.vision.weights import SHIPPED
+from ranking.vision.shipped import SHIPPED
 
 STARTER = SHIPPED / "starter.npz"
 STAMPS = {"format": "2", "analysis": schema.VERSION, "vocabulary": schema.VOCABULARY}
@@ -21,12 +21,12 @@ MIDDLE_GRADE = 1.0
 GRADE_STEP = 1.6
 # The most that looking like spam takes off. It starts well before the verdict turns.
 SPAM_COST = 2
-# Rows judged at once: few enough that the work stays in the processor's cache.
+# Rows predicted at once: few enough that the work stays in the processor's cache.
 CHUNK = 512
-LEAST_REASON = 0.05
-MOST_REASONS = 6
+MIN_REASON = 0.05
+MAX_REASONS = 6
 # Every photograph pays a little for each fault. One is named only if it costs more than good photographs pay.
-LEAST_FLAW = 0.5
+MIN_FLAW = 0.5
 FAULTS = (*FLAWS, "spam")
 
 # Each reason's wording when it counts for a picture, and when against.
@@ -46,11 +46,11 @@ WORDING = {
 
 
 @dataclass(frozen=True, eq=False)
-class Judgement:
+class Predictions:
     plain: np.ndarray  # news quality of the picture alone, 0 to 1
     score: np.ndarray  # the same with its social signals
     newsworthy: np.ndarray  # a probability, from the yes-or-no classifier
-    spam: np.ndarray  # a probability; above spam.CUT_OFF the picture is set aside
+    spam: np.ndarray  # a probability; above spam.THRESHOLD the picture is set aside
     flaws: np.ndarray  # the part of plain's log-odds that technical flaws cost, never above 0
     kind: list[str]  # one of spam.KINDS, or "" for a picture that is kept
 
@@ -73,10 +73,12 @@ class Model:
     def dumps(self) -> bytes:
         return archive.dumps(self, **STAMPS)
 
-    def judge(self, batch: Batch) -> Judgement:
-        parts = [self._judge(batch.take(slice(start, start + CHUNK))) for start in range(0, len(batch) or 1, CHUNK)]
-        joined = {field.name: np.concatenate([vars(part)[field.name] for part in parts]) for field in fields(Judgement)}
-        return Judgement(kind=joined.pop("kind").tolist(), **joined)
+    def predict(self, batch: Batch) -> Predictions:
+        parts = [self._predict(batch.take(slice(start, start + CHUNK))) for start in range(0, len(batch) or 1, CHUNK)]
+        joined = {
+            field.name: np.concatenate([vars(part)[field.name] for part in parts]) for field in fields(Predictions)
+        }
+        return Predictions(kind=joined.pop("kind").tolist(), **joined)
 
     def explain(self, batch: Batch) -> list[tuple[str, float]]:
         """For one picture, the weightiest reasons for its score, each with what it adds to the log-odds."""
@@ -87,29 +89,29 @@ class Model:
         for name, move in self.ranker.tree_terms(inputs[0]).items():
             reasons[name] = GRADE_STEP * move
             reasons["news"] -= reasons[name]
-        named = [(name, move) for name, move in reasons.items() if name not in FAULTS or move <= -LEAST_FLAW]
-        weightiest = sorted(named, key=lambda reason: -abs(reason[1]))[:MOST_REASONS]
-        return [(WORDING[name][int(move < 0)], float(move)) for name, move in weightiest if abs(move) >= LEAST_REASON]
+        named = [(name, move) for name, move in reasons.items() if name not in FAULTS or move <= -MIN_FLAW]
+        weightiest = sorted(named, key=lambda reason: -abs(reason[1]))[:MAX_REASONS]
+        return [(WORDING[name][int(move < 0)], float(move)) for name, move in weightiest if abs(move) >= MIN_REASON]
 
-    def _judge(self, batch: Batch) -> Judgement:
+    def _predict(self, batch: Batch) -> Predictions:
         batch = _widened(batch)
         spam_odds = self.spam.log_odds(batch.features, batch.embeddings)
         spam = sigmoid(spam_odds)
         inputs = self.ranker.inputs(batch)
         terms = self._terms(batch, inputs, spam_odds)
         merit = np.sum(list(terms.values()), axis=0)
-        return Judgement(
+        return Predictions(
             plain=sigmoid(merit),
             score=sigmoid(merit + social.lift(batch.social)),
             newsworthy=sigmoid(self.ranker.classifier.predict(inputs)) * (1 - spam),
             spam=spam,
             flaws=np.sum([terms[flaw] for flaw in FLAWS], axis=0),
-            kind=np.where(spam > CUT_OFF, self.spam.likeliest_kinds(batch.features, batch.embeddings), "").tolist(),
+            kind=np.where(spam > THRESHOLD, self.spam.likeliest_kinds(batch.features, batch.embeddings), "").tolist(),
         )
 
     def _terms(self, batch: Batch, inputs: np.ndarray, spam_odds: np.ndarray) -> dict[str, np.ndarray]:
         """These add up to the log-odds of the plain score."""
-        measured = measures.of(batch.features)
+        measured = scaling.of(batch.features)
         grades = self.ranker.terms(inputs, batch.embeddings, measured)
         grades["news"] -= MIDDLE_GRADE
         return {

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ranking.learning import measures
+from ranking.learning import scaling
 from ranking.learning.linear import Linear
 from ranking.vision.schema import FEATURES
 
 KINDS = ("captioned", "advert", "screenshot", "graphic", "collage")
 # A picture is set aside above this probability. Training shifts the odds so that few real photographs are.
-CUT_OFF = 0.5
+THRESHOLD = 0.5
 # Legible words raise the log-odds by this much. It is little because the embedding already sees nearly every caption
 # that Tesseract can read, and what is left is as often a placard.
 CAPTION_EVIDENCE = 0.3
@@ -44,5 +44,5 @@ class SpamFilter:
 
 def evidence(features: np.ndarray, synthetic: Linear) -> np.ndarray:
     """The measures, and the log-odds that the paper's classifier gives them."""
-    values = measures.of(features)
+    values = scaling.of(features)
     return np.column_stack([values, synthetic(values)])

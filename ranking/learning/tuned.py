@@ -1,4 +1,4 @@
-"""A model that has learnt from votes: the starter's judgement, weighed again and added to."""
+"""A model that has learnt from votes: the starter's predictions, weighed again and added to."""
 
 from dataclasses import dataclass, replace
 
@@ -8,8 +8,8 @@ from ranking.learning import archive, social
 from ranking.learning.batch import Batch
 from ranking.learning.concepts import Concepts
 from ranking.learning.linear import Linear, sigmoid
-from ranking.learning.model import CHUNK, LEAST_REASON, MOST_REASONS, STAMPS, Judgement, Model
-from ranking.learning.spam import CUT_OFF
+from ranking.learning.model import CHUNK, MAX_REASONS, MIN_REASON, STAMPS, Model, Predictions
+from ranking.learning.spam import THRESHOLD
 from ranking.learning.trees import Trees
 from ranking.vision.schema import SHARPNESS, VISUAL
 
@@ -49,22 +49,22 @@ class Tuned:
     def dumps(self) -> bytes:
         return archive.dumps(self, tuning=FORMAT, **STAMPS)
 
-    def judge(self, batch: Batch) -> Judgement:
+    def predict(self, batch: Batch) -> Predictions:
         plain, lift, flaws, spam = np.empty((4, len(batch)))
         kinds = np.full(len(batch), "", object)
         for start in range(0, len(batch), CHUNK):
             rows = slice(start, start + CHUNK)
             part = batch.take(rows)
             part = replace(part, embeddings=part.embeddings.astype(np.float32))
-            first = self.starter.judge(part)
+            first = self.starter.predict(part)
             terms = self._terms(part, first.plain, first.flaws)
             plain[rows] = terms[:, PLAIN].sum(axis=1) + self.taste(part.embeddings, looks(part))
             lift[rows] = terms[:, PLAIN.stop :].sum(axis=1)
             flaws[rows] = first.flaws * self.weights[:2].sum()
             spam[rows] = sigmoid(log_odds(first.spam) + self.spam_shift(part.embeddings))
-            if (aside := spam[rows] > CUT_OFF).any():
+            if (aside := spam[rows] > THRESHOLD).any():
                 kinds[rows][aside] = self.starter.spam.likeliest_kinds(part.features[aside], part.embeddings[aside])
-        return Judgement(
+        return Predictions(
             plain=sigmoid(plain),
             score=sigmoid(plain + lift),
             newsworthy=sigmoid(self.classifier((plain + lift)[:, None])) * (1 - spam),
@@ -75,7 +75,7 @@ class Tuned:
 
     def explain(self, batch: Batch) -> list[tuple[str, float]]:
         """For one picture, the weightiest reasons for its score, each with what it adds to the log-odds."""
-        first = self.starter.judge(batch)
+        first = self.starter.predict(batch)
         term = dict(zip(TERMS, self._terms(batch, first.plain, first.flaws)[0], strict=True))
         weight = dict(zip(TERMS, self.weights, strict=True))
         inputs = picture_inputs(batch, self.concepts.sums(batch.labels))
@@ -90,8 +90,8 @@ class Tuned:
         unshared = replace(batch, social=np.full_like(batch.social, np.nan))
         reasons = [(words, weight["starter"] * move) for words, move in self.starter.explain(unshared)]
         reasons += [(WORDING[name][int(move < 0)], move) for name, move in learnt.items()]
-        weightiest = sorted(reasons, key=lambda reason: -abs(reason[1]))[:MOST_REASONS]
-        return [(words, float(move)) for words, move in weightiest if abs(move) >= LEAST_REASON]
+        weightiest = sorted(reasons, key=lambda reason: -abs(reason[1]))[:MAX_REASONS]
+        return [(words, float(move)) for words, move in weightiest if abs(move) >= MIN_REASON]
 
     def _terms(self, batch: Batch, plain: np.ndarray, flaws: np.ndarray) -> np.ndarray:
         picture = self.picture_trees.predict(picture_inputs(batch, self.concepts.sums(batch.labels)))

@@ -63,6 +63,11 @@ class Job(models.Model):
         return cls.waiting().filter(due_at__lte=timezone.now()).order_by("priority", "pk")
 
     @classmethod
+    def retryable(cls) -> models.QuerySet[Self]:
+        """The refused rows that another try may cure."""
+        return cls._default_manager.filter(state=State.REFUSED)
+
+    @classmethod
     def claim(cls, count: int = 1, alone_after_failure: bool = True) -> list[Self]:
         """Lease the most urgent rows. One that was tried before goes alone, so a crash can be pinned on it."""
         while cls.due().exists():

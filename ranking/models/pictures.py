@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.core.files.storage import default_storage
 from django.db import models
 from django.db.models import Q
@@ -26,7 +28,7 @@ class Picture(Job):
     # An editor's marks, which hold in every story.
     sensitive = models.BooleanField(default=False)
     manipulated = models.BooleanField(default=False)
-    # The files are gone, and the row stays for its votes and numbers.
+    # The files are gone, and the row stays for its votes and features.
     erased = models.BooleanField(default=False)
 
     # Not stored: its bytes, between `pictures.write` and `pictures.register`.
@@ -37,6 +39,10 @@ class Picture(Job):
             *Job.Meta.indexes,
             models.Index(fields=["priority", "id"], condition=Q(state="done", stacked=False), name="picture_unstacked"),
         ]
+
+    @classmethod
+    def retryable(cls) -> models.QuerySet[Self]:
+        return super().retryable().filter(erased=False)
 
     def path(self, kind: str = "original") -> str:
         """Where one of FILES is kept in storage."""

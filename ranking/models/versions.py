@@ -8,7 +8,7 @@ class ModelVersion(models.Model):
 
     created_at = models.DateTimeField(default=timezone.now)
     live = models.BooleanField(default=False)
-    # It can judge only numbers made by the same analysis, and only labels from the same vocabulary.
+    # It can read only features made by the same analysis, and only labels from the same vocabulary.
     analysis_version = models.CharField(max_length=64)
     vocabulary = models.CharField(max_length=64)
     trained_on = models.JSONField(default=dict)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
-from ranking.training import lettering
+from ranking.training import text_overlay
 
 Edit = Callable[[Image.Image, Random], Image.Image]
 SHAPES = (1, 1, 1, 4 / 3, 3 / 2, 16 / 9, 3 / 4)
@@ -45,7 +45,7 @@ def marked(image: Image.Image, random: Random) -> Image.Image:
         width, height = image.size
         left = random.choice((0.01, 0.7)) * width
         box = (left, height * 0.93, left + width * 0.28, height * 0.99)
-        lettering.write(image, lettering.words(random, 2), box, random, "white")
+        text_overlay.write(image, text_overlay.words(random, 2), box, random, "white")
         return image
     thin = random.randint(4, 24)
     border = random.choice(((thin, thin), (0, image.height // 7), (image.width // 7, 0)))

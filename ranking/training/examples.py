@@ -14,7 +14,7 @@ from PIL import Image
 
 from ranking.errors import Refusal
 from ranking.training import edits
-from ranking.training.forgeries import FORGERIES
+from ranking.training.synthetic_spam import SYNTHETIC_SPAM
 from ranking.vision.decode import Frame, decode
 
 TRAINING_COLLECTIONS = ("tweets", "press", "quality", "spam")
@@ -36,7 +36,7 @@ class Example:
     kind: str  # "photo", or the kind of spam
     grade: float = math.nan  # model-labelled, 0 to 3
     opinion: float = math.nan  # people's mean score for technical quality, 0 to 1
-    change: str = ""  # the edit or forgery made from the file
+    change: str = ""  # the edit or synthetic spam made from the file
     extras: tuple[str, ...] = ()  # the other files in a collage
 
     @property
@@ -53,8 +53,8 @@ class Example:
             return frames[0]
         random = Random(self.name)
         photos = [Image.fromarray(frame.rgb) for frame in frames]
-        if self.change in FORGERIES:
-            image = FORGERIES[self.change](photos, random)
+        if self.change in SYNTHETIC_SPAM:
+            image = SYNTHETIC_SPAM[self.change](photos, random)
         else:
             image = EDITS[self.change](photos[0], random)
         # Damage is saved well, so that it is the only difference from the original.
@@ -113,5 +113,5 @@ def _derived(real: list[Example]) -> Iterator[Example]:
                     # Neighbours in a group are often shots of one scene, as the parts of real collages are.
                     start = group.index(example) + 1
                     extras = tuple(other.file for other in group[start : start + 3]) if change == "collage" else ()
-                    kind = change if change in FORGERIES else "photo"
+                    kind = change if change in SYNTHETIC_SPAM else "photo"
                     yield replace(example, kind=kind, change=change, extras=extras)

@@ -1,23 +1,23 @@
-"""Fits a model to a table. The weights and scales were chosen on held-out sources; see docs/accuracy.md."""
+"""Fits a model to a dataset. The weights and scales were chosen on held-out sources; see docs/accuracy.md."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import nnls
 
-from ranking.learning import measures, ranker, spam
+from ranking.learning import ranker, scaling, spam
 from ranking.learning.concepts import Concepts
 from ranking.learning.flaws import SIGNS, Flaws
 from ranking.learning.linear import Linear
 from ranking.learning.model import Model
 from ranking.learning.trees import Trees
 from ranking.training import regression
-from ranking.training.table import Table
+from ranking.training.dataset import Dataset
 from ranking.vision.schema import EMBEDDING_SIZE
 
 PRESS_GRADE = 3
 NEWSWORTHY_GRADE = 2
-# A tweet's own grade is one noisy judgement, so the teacher's has the larger share.
+# A tweet's own grade is one noisy label, so the teacher's has the larger share.
 TEACHER_SHARE = 0.7
 # In grades, what damage is taught to cost through the embedding; in log-odds, what it should cost as a flaw.
 DAMAGE_GRADES = 0.4
@@ -26,7 +26,7 @@ DAMAGE_COST = 1.0
 OPINION_GRADES = 1.5
 OPINION_COST = 2.0
 # The fit prefers ratios, which level off under heavy blur. These keep more blur costing more.
-LEAST_SLOPES = {"detail": 0.03, "coarse_detail": 0.04}
+MIN_SLOPES = {"detail": 0.03, "coarse_detail": 0.04}
 # A photograph needs this much more log-odds of spam, for each grade above 1, to be set aside.
 BENEFIT_OF_DOUBT = 0.7
 # Taken from every log-odds of spam, so that under 1% of photographs from unseen sources are lost.
@@ -38,18 +38,18 @@ ROUNDS = 80
 RISING = {"impression": 1, "news_concepts": 1, "other_concepts": -1, "focus": 1, "area": 1}
 
 
-def fit(table: Table, teacher_grades: np.ndarray) -> Model:
-    """The table must be labelled."""
-    fitted = _ranker(table, teacher_grades)
-    return Model(_spam_filter(table, fitted.impression), fitted, _flaws(table))
+def fit(dataset: Dataset, teacher_grades: np.ndarray) -> Model:
+    """The dataset must be labelled."""
+    fitted = _ranker(dataset, teacher_grades)
+    return Model(_spam_filter(dataset, fitted.impression), fitted, _flaws(dataset))
 
 
-def grades(table: Table) -> np.ndarray:
-    return np.where(table.within("press"), PRESS_GRADE, table["grade"])
+def grades(dataset: Dataset) -> np.ndarray:
+    return np.where(dataset.within("press"), PRESS_GRADE, dataset["grade"])
 
 
-def concepts(table: Table) -> Concepts:
-    graded = table.take(table.unchanged & table.within("tweets", "press"))
+def concepts(dataset: Dataset) -> Concepts:
+    graded = dataset.take(dataset.unchanged & dataset.within("tweets", "press"))
     return Concepts.fit(graded.batch.labels, grades(graded) >= NEWSWORTHY_GRADE)
 
 
@@ -57,77 +57,81 @@ def _scales(embedding: float, others: float, count: int) -> np.ndarray:
     return np.append(np.full(EMBEDDING_SIZE, embedding), np.full(count, others))
 
 
-def _ranker(table: Table, teacher_grades: np.ndarray) -> ranker.Ranker:
-    embeddings = table.batch.embeddings
-    targets, weights = _impression_lesson(table, teacher_grades)
+def _ranker(dataset: Dataset, teacher_grades: np.ndarray) -> ranker.Ranker:
+    embeddings = dataset.batch.embeddings
+    targets, weights = _impression_head(dataset, teacher_grades)
     # The trees must learn how far to trust a head and concepts that have not seen the picture.
-    folds = table.parents % INNER_FOLDS
+    folds = dataset.parents % INNER_FOLDS
     inputs = np.zeros((len(embeddings), len(ranker.INPUTS)))
     for fold in range(INNER_FOLDS):
-        unseen = table.batch.take(folds == fold)
+        unseen = dataset.batch.take(folds == fold)
         head = regression.ridge(embeddings, targets, weights * (folds != fold), IMPRESSION_SCALE)
-        sums = concepts(table.take(folds != fold)).sums(unseen.labels)
+        sums = concepts(dataset.take(folds != fold)).sums(unseen.labels)
         inputs[folds == fold] = ranker.tree_inputs(head(unseen.embeddings), sums, unseen)
 
     # Press photographs have no grades of their own, and would teach the trees to doubt a low impression.
-    graded = table.within("tweets") & (table.unchanged | table.reframed)
+    graded = dataset.within("tweets") & (dataset.unchanged | dataset.reframed)
 
     def grow(answers: np.ndarray, objective: str) -> Trees:
         rising = tuple(RISING.get(name, 0) for name in ranker.INPUTS)
         settings = {**TREES, "objective": objective, "monotone_constraints": rising}
-        return Trees.fit(inputs[graded], answers[graded], np.where(table.unchanged, 1, 0.2)[graded], ROUNDS, **settings)
+        return Trees.fit(
+            inputs[graded], answers[graded], np.where(dataset.unchanged, 1, 0.2)[graded], ROUNDS, **settings
+        )
 
-    rated = ~np.isnan(table["opinion"])
-    opinions = table["opinion"][rated]
+    rated = ~np.isnan(dataset["opinion"])
+    opinions = dataset["opinion"][rated]
     return ranker.Ranker(
         impression=regression.ridge(embeddings, targets, weights, IMPRESSION_SCALE),
         finish=regression.ridge(embeddings[rated], OPINION_GRADES * (opinions - opinions.mean()), None, 0.02),
-        press=_press_head(table, teacher_grades),
-        concepts=concepts(table),
-        grader=grow(table["grade"], "reg:squarederror"),
-        classifier=grow(table["grade"] >= NEWSWORTHY_GRADE, "binary:logistic"),
+        press=_press_head(dataset, teacher_grades),
+        concepts=concepts(dataset),
+        grader=grow(dataset["grade"], "reg:squarederror"),
+        classifier=grow(dataset["grade"] >= NEWSWORTHY_GRADE, "binary:logistic"),
     )
 
 
-def _impression_lesson(table: Table, teacher_grades: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _impression_head(dataset: Dataset, teacher_grades: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each example's target and weight. Press photographs count only reframed: their shape would give them away."""
-    tweets, others = table.within("tweets"), table.within("quality", "spam")
-    targets = np.where(tweets, TEACHER_SHARE * teacher_grades + (1 - TEACHER_SHARE) * table["grade"], teacher_grades)
+    tweets, others = dataset.within("tweets"), dataset.within("quality", "spam")
+    targets = np.where(tweets, TEACHER_SHARE * teacher_grades + (1 - TEACHER_SHARE) * dataset["grade"], teacher_grades)
     weights = np.select(
         [
             # Spam has a filter of its own, so most of the weight goes to telling photographs apart.
-            table.unchanged & table.spam,
-            table.unchanged & others,
-            (table.unchanged | table.reframed) & tweets,
-            table.reframed | table.damaged,
+            dataset.unchanged & dataset.spam,
+            dataset.unchanged & others,
+            (dataset.unchanged | dataset.reframed) & tweets,
+            dataset.reframed | dataset.damaged,
         ],
         [0.2, 0.7, 0.35, 0.15],
     )
-    return targets - DAMAGE_GRADES * table.damaged, weights
+    return targets - DAMAGE_GRADES * dataset.damaged, weights
 
 
-def _press_head(table: Table, teacher_grades: np.ndarray) -> Linear:
-    press = table.within("press")
-    weights = 0.5 * (table.reframed | table.within("tweets") & table.spam & table.unchanged)
-    weights += 0.4 * table.within("quality", "spam") * table.unchanged
+def _press_head(dataset: Dataset, teacher_grades: np.ndarray) -> Linear:
+    press = dataset.within("press")
+    weights = 0.5 * (dataset.reframed | dataset.within("tweets") & dataset.spam & dataset.unchanged)
+    weights += 0.4 * dataset.within("quality", "spam") * dataset.unchanged
     # Some pictures from elsewhere are a professional's too.
     weights[~press & (teacher_grades > 1.6)] *= 0.4
-    inputs = np.column_stack([table.batch.embeddings, measures.of(table.batch.features)])
-    return regression.logistic(inputs, press, weights, _scales(0.09, 0.2, len(measures.NAMES)))
+    inputs = np.column_stack([dataset.batch.embeddings, scaling.of(dataset.batch.features)])
+    return regression.logistic(inputs, press, weights, _scales(0.09, 0.2, len(scaling.NAMES)))
 
 
-def _spam_filter(table: Table, impression: Linear) -> spam.SpamFilter:
-    is_spam, kinds, features = table.spam, table["kind"], table.batch.features
-    tweets = table.within("tweets")
-    synthetic = regression.sparse_logistic(measures.of(features)[table.unchanged], is_spam[table.unchanged])
-    inputs = np.column_stack([table.batch.embeddings, spam.evidence(features, synthetic)])
+def _spam_filter(dataset: Dataset, impression: Linear) -> spam.SpamFilter:
+    is_spam, kinds, features = dataset.spam, dataset["kind"], dataset.batch.features
+    tweets = dataset.within("tweets")
+    synthetic = regression.sparse_logistic(scaling.of(features)[dataset.unchanged], is_spam[dataset.unchanged])
+    inputs = np.column_stack([dataset.batch.embeddings, spam.evidence(features, synthetic)])
     scales = _scales(0.066, 0.16, inputs.shape[1] - EMBEDDING_SIZE)
 
-    weights = np.where(table.unchanged, 1.0, np.where(table.forged, 0.4, 0.5)) * (table["change"] != "reframed again")
-    weights[table.unchanged & tweets & is_spam] *= 3  # the hardest spam, and the most like what users will meet
-    weights[table.unchanged & table.within("press", "spam") & ~is_spam] *= 1.5
+    weights = np.where(dataset.unchanged, 1.0, np.where(dataset.synthetic, 0.4, 0.5)) * (
+        dataset["change"] != "reframed again"
+    )
+    weights[dataset.unchanged & tweets & is_spam] *= 3  # the hardest spam, and the most like what users will meet
+    weights[dataset.unchanged & dataset.within("press", "spam") & ~is_spam] *= 1.5
     # Worthless photographs shade into spam, and losing one costs little.
-    weights[~is_spam & ((table["grade"] == 0) | table.within("quality"))] *= 0.25
+    weights[~is_spam & ((dataset["grade"] == 0) | dataset.within("quality"))] *= 0.25
     rivals = [is_spam, *(kinds == kind for kind in spam.KINDS)]
     heads = [regression.logistic(inputs, is_spam, weights * (rival | ~is_spam), scales) for rival in rivals]
 
@@ -139,17 +143,17 @@ def _spam_filter(table: Table, impression: Linear) -> spam.SpamFilter:
     return spam.SpamFilter(synthetic, Linear(slopes, biases), naming)
 
 
-def _flaws(table: Table) -> Flaws:
+def _flaws(dataset: Dataset) -> Flaws:
     """Fitted both to people's opinions and to the step from each original to its damaged copy."""
-    measured = measures.of(table.batch.features)
-    good = Flaws.columns(measured[(grades(table) >= NEWSWORTHY_GRADE) & table.unchanged])
+    measured = scaling.of(dataset.batch.features)
+    good = Flaws.columns(measured[(grades(dataset) >= NEWSWORTHY_GRADE) & dataset.unchanged])
     flaws = Flaws(good.mean(axis=0), good.std(axis=0) + 1e-3, np.empty(0))
     curves = flaws.curves(measured)
     flat = curves.reshape(len(curves), -1)
-    rated = ~np.isnan(table["opinion"])
-    shortfalls = OPINION_COST * (table["opinion"][rated].mean() - table["opinion"][rated])
-    steps = (flat - flat[table.parents])[table.damaged]
+    rated = ~np.isnan(dataset["opinion"])
+    shortfalls = OPINION_COST * (dataset["opinion"][rated].mean() - dataset["opinion"][rated])
+    steps = (flat - flat[dataset.parents])[dataset.damaged]
     design = np.vstack([flat[rated] - flat[rated].mean(axis=0), steps])
     weights = nnls(design, np.append(shortfalls, np.full(len(steps), DAMAGE_COST)))[0]
-    least = [[LEAST_SLOPES.get(name, 0)] for name in SIGNS]
+    least = [[MIN_SLOPES.get(name, 0)] for name in SIGNS]
     return replace(flaws, weights=np.maximum(weights.reshape(curves.shape[1:]), least))

@@ -40,7 +40,7 @@ class Tower:
         return graph.add("Gemm", value, *self.affine(name), transB=1)
 
 
-class Eyes:
+class ImageEncoder:
     def __init__(self, samples: Sequence[np.ndarray]) -> None:
         """`samples` are a few pictures to set the int8 ranges by."""
         exact = Graph()

@@ -1,1 +1,1 @@
-"""Pixels to numbers."""
+"""Pixels to features."""

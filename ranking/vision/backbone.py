@@ -6,10 +6,9 @@ from functools import cache
 import numpy as np
 
 from ranking.vision import engine, weights
+from ranking.vision.schema import GRIDS
 
 PATCH = 14
-# Rows and columns. A picture takes the grid nearest its shape, and so keeps its proportions at an even cost.
-GRIDS = ((7, 15), (8, 13), (9, 12), (10, 10), (12, 9), (13, 8), (15, 7))
 
 
 def embed(rgb: np.ndarray) -> np.ndarray:
@@ -39,4 +38,4 @@ def _grid(rgb: np.ndarray) -> tuple[int, int]:
 @cache
 def _session() -> engine.Session:
     weights.prepare()
-    return engine.session(weights.network_path())
+    return engine.session(weights.model_path())

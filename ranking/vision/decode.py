@@ -20,7 +20,7 @@ from ranking.vision.scale import fit
 # Pillow knows many more, some of which (EPS) start other programs.
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "HEIF")
 # A long side down to this is accepted when it lets the decoder skip work.
-SHORTEST_REDUCED = 1000
+MIN_REDUCED_SIDE = 1000
 # The share of a cut-off JPEG's rows that may be missing.
 MAX_LOST = 0.05
 
@@ -111,7 +111,7 @@ def _check_size(image: Image.Image, kind: str, data: bytes) -> None:
 
 
 def _least(longest: int) -> int:
-    return min(longest, SHORTEST_REDUCED)
+    return min(longest, MIN_REDUCED_SIDE)
 
 
 def _load(image: Image.Image, longest: int | None) -> None:

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from safetensors.numpy import load_file
 
-from ranking.vision.backbone import GRIDS
 from ranking.vision.graph import Affine, Block, Graph
-from ranking.vision.weights import RANGES
+from ranking.vision.schema import GRIDS
+from ranking.vision.shipped import RANGES
 
 INPUTS: dict[str, type] = {"patches": np.float32, "places": np.int64}
 LAYERS = 12
@@ -29,7 +29,7 @@ def build(checkpoint: Path) -> bytes:
 
 
 def assemble(graph: Graph, tensors: Tensors) -> list[str]:
-    """Adds the network to a graph, and returns the names of its outputs: the embedding and the patches."""
+    """Adds the model to a graph, and returns the names of its outputs: the embedding and the patches."""
     after = [_tokens(graph, tensors)]
     for layer in range(LAYERS):
         after.append(graph.block(after[-1], _block(tensors, layer), first_only=layer == LAYERS - 1))

@@ -11,8 +11,8 @@ import numpy as np
 from ranking.vision.scale import fit
 
 READING_SIZE = 640
-LEAST_CONFIDENCE = 60
-LEAST_LETTERS = 3
+MIN_CONFIDENCE = 60
+MIN_LETTERS = 3
 SECONDS_ALLOWED = 20
 
 
@@ -34,6 +34,6 @@ def caption_words(rgb: np.ndarray) -> float:
     except (RuntimeError, OSError):  # A time-out, or a broken installation: the verdict can do without.
         return math.nan
     return sum(
-        confidence > LEAST_CONFIDENCE and sum(map(str.isalpha, str(word))) >= LEAST_LETTERS
+        confidence > MIN_CONFIDENCE and sum(map(str.isalpha, str(word))) >= MIN_LETTERS
         for word, confidence in zip(found.get("text", []), found.get("conf", []), strict=True)
     )

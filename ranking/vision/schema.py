@@ -1,6 +1,6 @@
-"""What the stored numbers of a picture are."""
+"""What the stored features of a picture are."""
 
-# Stored analyses and trained models carry this name. Change it with anything that changes their numbers.
+# Stored analyses and trained models carry this name. Change it with anything that changes their features.
 VERSION = "2"
 VOCABULARY = "photodesk-news-1"
 
@@ -41,3 +41,7 @@ SHARPNESS = ("focus", "detail", "coarse_detail", "crispness", "coarse_crispness"
 # compare pictures by; the others keep the style and layout that the class token has learnt to ignore.
 CLASS_TOKEN = slice(0, 384)
 EMBEDDING_SIZE = 6 * 384
+
+# The backbone's patches, in rows and columns. A picture takes the grid nearest its shape, and so keeps its
+# proportions at an even cost.
+GRIDS = ((7, 15), (8, 13), (9, 12), (10, 10), (12, 9), (13, 8), (15, 7))

@@ -13,7 +13,7 @@ cv2.setNumThreads(1)
 # Sharpness is judged at about the size at which a picture is published, so that a large one is not held to more.
 VIEWING_SIZE = 800
 SMALL_SIZE = (240, 180)  # the paper's
-LEAST_SIDE = 32
+MIN_SIDE = 32
 
 
 @dataclass(frozen=True)
@@ -38,4 +38,4 @@ class Views:
 def _enlarged(rgb: np.ndarray) -> np.ndarray:
     """Icons and slivers are stretched to a size at which every filter has room."""
     rows, columns = rgb.shape[:2]
-    return resize(rgb, max(columns, LEAST_SIDE), max(rows, LEAST_SIDE))
+    return resize(rgb, max(columns, MIN_SIDE), max(rows, MIN_SIDE))

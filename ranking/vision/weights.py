@@ -1,4 +1,4 @@
-"""The backbone network, downloaded and built once into the user's cache folder."""
+"""The backbone model, downloaded and built once into the user's cache folder."""
 
 import os
 import zlib
@@ -7,25 +7,25 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from ranking.errors import Refusal
+from ranking.files import atomic_write, remove_drafts
 from ranking.vision.schema import VERSION
+from ranking.vision.shipped import RANGES
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-SHIPPED = Path(__file__).parents[1] / "weights"
-RANGES = SHIPPED / "ranges.npz"
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("PHOTODESK_CACHE") or user_cache_path("photodesk", appauthor=False)).expanduser()
 
 
-def network_path() -> Path:
+def model_path() -> Path:
     return cache_folder() / f"dinov2-small-{VERSION}-{zlib.crc32(RANGES.read_bytes()):08x}.onnx"
 
 
 def prepare() -> None:
-    """Make sure that the network is built. Costs next to nothing when it is."""
-    target = network_path()
+    """Make sure that the model is built. Costs next to nothing when it is."""
+    target = model_path()
     if target.exists():
         return
     from filelock import FileLock
@@ -36,13 +36,13 @@ def prepare() -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(target.with_suffix(".lock")):
             if not target.exists():
-                # Renamed into place, so that a build cut short never passes for a whole one.
-                partial = target.with_suffix(".partial")
-                partial.write_bytes(dino.build(download(REPOSITORY, REVISION, "model.safetensors")))
-                partial.replace(target)
+                graph = dino.build(download(REPOSITORY, REVISION, "model.safetensors"))
+                remove_drafts(target)
+                with atomic_write(target, mode=0o666) as out:
+                    out.write(graph)
     except OSError as error:
         raise Refusal(
-            f"Cannot write the network to {target.parent} ({error.strerror}): set PHOTODESK_CACHE to another folder."
+            f"Cannot write the model to {target.parent} ({error.strerror}): set PHOTODESK_CACHE to another folder."
         ) from error
 
 

@@ -10,7 +10,7 @@ const KEYS = {
 };
 const UNDO_DEPTH = 20;
 const REQUEST_TIMEOUT_MS = 15000;
-const LONGEST_RETRY_MS = 10000;
+const MAX_RETRY_MS = 10000;
 const LOOK_AGAIN_MS = 15000;
 
 const booth = document.querySelector("#booth");
@@ -147,7 +147,7 @@ async function sync() {
     const count = outbox.waiting.size;
     const cause = `${failure.message} ${failure.status === 403 ? "Reload the page." : "Trying again."}`;
     part("unsaved").textContent = count ? `${count} not saved yet, and kept in this browser. ${cause}` : cause;
-    timer = setTimeout(sync, Math.min(500 * 2 ** failures++, LONGEST_RETRY_MS));
+    timer = setTimeout(sync, Math.min(500 * 2 ** failures++, MAX_RETRY_MS));
   } finally {
     syncing = false;
   }

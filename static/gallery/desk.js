@@ -4,7 +4,7 @@ import { toast } from "../js/api.js";
 import { decide, settled, undo } from "./decisions.js";
 import { form } from "./find.js";
 import * as grid from "./grid.js";
-import { toggleNotifications } from "./news.js";
+import { toggleNotifications } from "./updates.js";
 import * as stage from "./stage.js";
 import * as viewer from "./viewer.js";
 

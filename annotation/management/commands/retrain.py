@@ -1,11 +1,10 @@
-import time
 from argparse import ArgumentParser
 from typing import Any
 
 from annotation import retraining, tasks
-from annotation.models import Training
-from newsroom import placing, rescoring
 from newsroom.management.base import HomeCommand
+from newsroom.operations import inline
+from newsroom.pipeline import placing, rescoring
 from ranking.errors import Refusal
 from ranking.learning.retraining.measures import MEASURES
 from ranking.models import ModelVersion, State
@@ -22,17 +21,14 @@ class Command(HomeCommand):
             self.stdout.write(f"Run {tasks.start_retraining().pk} is queued.")
             return
         training = retraining.request()
-        while training.state == State.WAITING:
-            # The task runs here, so that no server is needed, unless a worker has it already.
-            Training.free_abandoned()
-            tasks.retrain.apply(throw=True)
+
+        def done() -> bool:
             training.refresh_from_db()
-            time.sleep(0.5 if training.state == State.WAITING else 0)
+            return not (training.state == State.WAITING or rescoring.outdated().exists() or placing.has_work())
+
+        inline.work_until(done, [retraining.run_next])
         if training.version is None:
             raise Refusal(f"Retraining failed, and the live model is unchanged. {training.reason}")
-        rescoring.rescore_outdated(wait=True)
-        while placing.place_next():
-            pass
         self.show(training.version)
 
     def show(self, version: ModelVersion) -> None:

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from newsroom.backup.saving import save
 from newsroom.management.base import HomeCommand
-from newsroom.upkeep import discards
+from newsroom.storage import cleanup
 from ranking.errors import Refusal
 
 
@@ -25,7 +25,7 @@ class Command(HomeCommand):
                 saved = save(file, bar.update)
         except OSError as error:
             raise Refusal(f"No backup was written to {file}: {error.strerror or error}.") from error
-        while discards.flush():
+        while cleanup.flush():
             pass
         if saved.faulty:
             raise Refusal(

@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from newsroom.management.base import HomeCommand
-from newsroom.models import Story
-from newsroom.upkeep import deleting, discards
+from newsroom.storage import cleanup
+from newsroom.stories import deleting, lookup
 from ranking.errors import Refusal
 
 
@@ -16,13 +16,11 @@ class Command(HomeCommand):
         parser.add_argument("--yes", action="store_true", help="do not ask first")
 
     def handle(self, *args: Any, name: str, yes: bool, **options: Any) -> None:
-        story = Story.objects.filter(name=name).first()
-        if story is None:
-            raise Refusal(f"There is no story named {name!r}.")
+        story = lookup.find(name)
         if not yes and not sys.stdin.isatty():
             raise Refusal("Deleting cannot be undone. Add --yes to go ahead.")
         if not yes and input(f"Delete {name!r} and its {story.copies.count():,} pictures for good? [y/N] ") != "y":
             raise Refusal("Nothing was deleted.")
         deleting.delete(story, "The operator")
-        while discards.flush():
+        while cleanup.flush():
             pass

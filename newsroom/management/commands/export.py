@@ -1,13 +1,12 @@
-import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from newsroom.export import delivery
 from newsroom.management.base import HomeCommand
-from newsroom.models import Story
-from newsroom.posts import printable
+from newsroom.stories import lookup
 from ranking.errors import Refusal
+from ranking.files import atomic_write
 
 
 class Command(HomeCommand):
@@ -23,18 +22,11 @@ class Command(HomeCommand):
             raise Refusal("--top must be from 1 to two billion.")
         if out.is_dir():
             raise Refusal(f"{out} is a folder. Name the ZIP to write.")
-        found = _story(printable(story).strip())
+        found = lookup.find(story, loosely=True)
         entries = delivery.selection(found, top)
         out.parent.mkdir(parents=True, exist_ok=True)
-        # An earlier export of this name stays whole until the new one is.
-        draft = out.with_name(f".export-{os.getpid()}.part")
-        try:
-            with draft.open("wb") as stream:
-                rows = delivery.write_zip(found, entries, stream)
-            draft.replace(out)
-        finally:
-            draft.unlink(missing_ok=True)
-
+        with atomic_write(out, mode=0o666) as stream:
+            rows = delivery.write_zip(found, entries, stream)
         written = [row for row in rows if row["file"]]
         notes = [f"Wrote {len(written):,} of {len(rows):,} pictures to {out}."]
         if uncleared := sum(row["cleared"] == "no" for row in written):
@@ -42,15 +34,3 @@ class Command(HomeCommand):
         if len(written) < len(rows):
             notes.append("The manifest says what is wrong with the rest.")
         self.stderr.write(" ".join(notes), style_func=str)
-
-
-def _story(name: str) -> Story:
-    stories = dict(Story.objects.order_by("-pk").values_list("pk", "name"))
-    exact = [pk for pk, known in stories.items() if known == name]
-    matches = exact or [pk for pk, known in stories.items() if name.casefold() in (known.casefold(), str(pk))]
-    if len(matches) != 1:
-        known = ", ".join(f'"{known}"' for known in list(stories.values())[:10])
-        raise Refusal(
-            f'No story is named "{name}". ' + (f"The latest are {known}." if known else "There are none yet.")
-        )
-    return Story.objects.get(pk=matches[0])

@@ -5,7 +5,7 @@ from typing import Any
 from tqdm import tqdm
 
 from newsroom.management.base import HomeCommand
-from newsroom.upkeep import integrity
+from newsroom.storage import integrity
 from ranking.errors import Refusal
 
 

@@ -1,5 +1,4 @@
 import json
-import time
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,10 @@ from newsroom.interest.analytics import NAMES
 from newsroom.interest.importing import Options, import_export
 from newsroom.interest.tasks import learn_next
 from newsroom.management.base import HomeCommand
-from newsroom.models import Article, Illustration, Publisher
+from newsroom.models import Article, Publisher
+from newsroom.operations import inline
 from newsroom.tables.writing import write_csv
-from ranking import analysis
-from ranking.learning.interest.articles import MOST_LABELS
+from ranking.learning.interest.articles import MAX_LABELS
 
 FIGURES = {
     "spearman": "Spearman",
@@ -24,11 +23,11 @@ FIGURES = {
     "average_precision_at_10_percent": "AP@10%",
     "coverage": "Coverage",
 }
-LONGEST_PERIOD = 32_767
+MAX_PERIOD = 32_767
 
 
 def period(text: str) -> str:
-    if text in ("all", "auto") or (text.isdecimal() and int(text) <= LONGEST_PERIOD):
+    if text in ("all", "auto") or (text.isdecimal() and int(text) <= MAX_PERIOD):
         return "0" if text == "all" else text
     raise ArgumentTypeError("give a number of days, all or auto")
 
@@ -54,7 +53,7 @@ class Command(HomeCommand):
         add("--day-first", action="store_true", default=None, help="01/02/2024 is 1 February")
         add("--month-first", action="store_false", default=None, dest="day_first", help="01/02/2024 is January 2")
         add("--replace", action="store_true", help="forget what earlier uploads said of these publishers")
-        add("--labels", choices=["auto", *map(str, range(1, MOST_LABELS + 1))], help="labels a picture; at first 5")
+        add("--labels", choices=["auto", *map(str, range(1, MAX_LABELS + 1))], help="labels a picture; at first 5")
         add("--period", type=period, help="days of training, all (at first) or auto")
 
     def handle(self, *args: Any, **given: Any) -> None:
@@ -91,16 +90,9 @@ class Command(HomeCommand):
         awaiting = Article.awaiting_pictures().filter(publisher__in=ids)
         if not awaiting.exists():
             return
-        from newsroom.inline import crew_of
-
         self.note(f"Pictures to read: {awaiting.count():,}.")
-        with crew_of(settings.JOBS) as crew:
-            while awaiting.exists():
-                Illustration.free_abandoned()
-                analysis.queue_outdated()
-                fetched = illustrations.fetch_next()
-                crew.muster()
-                time.sleep(0 if fetched else 0.3)
+        with inline.worker_pool(settings.JOBS) as pool:
+            inline.work_until(lambda: not awaiting.exists(), [illustrations.fetch_next], pool)
 
     def print_jsonl(self, lines: list[dict[str, Any]]) -> None:
         for line in lines:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from newsroom import people
+from newsroom.accounts import people
 from newsroom.management.base import HomeCommand
 from newsroom.models import Role, User
 from ranking.errors import Refusal

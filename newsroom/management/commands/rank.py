@@ -10,12 +10,14 @@ from typing import Any
 from django.conf import settings
 from tqdm import tqdm
 
-from newsroom import inline, stories
+from newsroom.intake.fetching import fetch_next
 from newsroom.intake.files import walk
-from newsroom.intake.reception import Reception
+from newsroom.intake.importer import Importer
 from newsroom.management.base import HomeCommand
-from newsroom.outcomes import Outcome, outcomes_of
-from newsroom.progress import progress_of
+from newsroom.operations import inline
+from newsroom.pipeline.progress import progress_of
+from newsroom.stories import lookup
+from newsroom.stories.outcomes import Outcome, outcomes_of
 from newsroom.tables.writing import write_csv
 from ranking.errors import Refusal
 from ranking.vision import ocr
@@ -35,13 +37,13 @@ class Command(HomeCommand):
             raise Refusal("--jobs must be 1 or more.")
         if not any(path.exists() for path in paths):
             raise Refusal(f"There is no such file or folder: {', '.join(map(str, paths))}")
-        target = stories.story_for(paths) if story is None else stories.story_named(story)
+        target = lookup.story_for(paths) if story is None else lookup.find_or_create(story)
         if not ocr.available():
             self.note("Tesseract is not installed, so captions are judged without reading their text.")
 
-        tqdm.monitor_interval = 0  # its thread would not survive the crew's fork
+        tqdm.monitor_interval = 0  # its thread would not survive the pool's fork
         interval = 0.2 if sys.stderr.isatty() else 5
-        with inline.crew_of(jobs) as crew, tqdm(desc="Ranking", unit=" pictures", mininterval=interval) as bar:
+        with inline.worker_pool(jobs) as pool, tqdm(desc="Ranking", unit=" pictures", mininterval=interval) as bar:
 
             def done() -> bool:
                 progress = progress_of(target)
@@ -49,11 +51,11 @@ class Command(HomeCommand):
                 bar.update(progress.ranked - bar.n)
                 return not progress.fetching and not progress.analysing
 
-            reception = Reception(target, on_saved=crew.muster)
-            reception.take(chain.from_iterable(map(walk, paths)))
-            inline.work_until(done, crew)
+            importer = Importer(target, on_saved=pool.scale)
+            importer.take(chain.from_iterable(map(walk, paths)))
+            inline.work_until(done, [fetch_next], pool)
 
-        outcomes, remarks = outcomes_of(target, reception.names)
+        outcomes, remarks = outcomes_of(target, importer.names)
         getattr(self, f"print_{options['format']}")(outcomes)
         for remark in remarks:
             self.note(f"Passed over in {remark.file}: {remark.reason}")

@@ -5,13 +5,11 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from newsroom.fetcher import fetch
-from newsroom.intake.files import on_disk
-from newsroom.intake.reception import URL
+from newsroom.intake.fetching import download
+from newsroom.intake.files import URL, on_disk
 from newsroom.sources.files import read_posts
 from newsroom.sources.replay import TAG, Replay
 from ranking.errors import Refusal
-from ranking.vision.limits import MAX_BYTES
 
 
 class Command(BaseCommand):
@@ -35,7 +33,7 @@ class Command(BaseCommand):
                     records.append(record)
 
         def read_picture(location: str) -> bytes:
-            return fetch(location, max_bytes=MAX_BYTES) if URL.match(location) else posts.beside(location).read()
+            return download(location) if URL.match(location) else posts.beside(location).read()
 
         asyncio.run(self.play(Replay(records, read_picture, rate), port))
 

@@ -1,13 +1,13 @@
 from django.conf import settings
 
-from newsroom import processes
 from newsroom.management.commands import web
+from newsroom.operations import supervisor
 from ranking.vision import weights
 
 
 class Command(web.Command):
     help = "Run the site, the workers and the listener on this machine, and print a link to sign in."
 
-    def other_processes(self) -> processes.Commands:
+    def other_processes(self) -> supervisor.Commands:
         weights.prepare()
-        return {**processes.workers(settings.JOBS), **processes.listener()}
+        return {**supervisor.workers(settings.JOBS), **supervisor.listener()}

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.conf import settings
 
-from newsroom import processes
 from newsroom.management.base import HomeCommand
 from newsroom.models import Invite, Role, User
+from newsroom.operations import supervisor
 
 RUNNING = "Photodesk is running, and Ctrl-C stops it."
 
@@ -19,7 +19,7 @@ class Command(HomeCommand):
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        commands = {**processes.web(host, port), **self.other_processes()}
+        commands = {**supervisor.web(host, port), **self.other_processes()}
         greeting = self.greeting(settings.SITE_URL or f"http://127.0.0.1:{port}")
 
         def greet() -> bool:
@@ -30,9 +30,9 @@ class Command(HomeCommand):
             print(greeting, flush=True)
             return True
 
-        processes.supervise(commands, greet)
+        supervisor.supervise(commands, greet)
 
-    def other_processes(self) -> processes.Commands:
+    def other_processes(self) -> supervisor.Commands:
         return {}
 
     def greeting(self, site: str) -> str:

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.conf import settings
 
-from newsroom import processes
 from newsroom.management.base import HomeCommand
+from newsroom.operations import supervisor
 from ranking.errors import Refusal
 from ranking.vision import weights
 
@@ -19,4 +19,4 @@ class Command(HomeCommand):
         if jobs < 1:
             raise Refusal("--jobs must be 1 or more.")
         weights.prepare()
-        processes.supervise(processes.workers(jobs))
+        supervisor.supervise(supervisor.workers(jobs))

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-MOST_LABELS = 10
+MAX_LABELS = 10
 NO_LABEL = -1
 
 
@@ -21,13 +21,13 @@ def encode(label_lists: Iterable[Sequence[str]], number_of: Callable[[str], int]
     """A row of label numbers a list, likeliest first. A repeat leaves a gap, so column k stays the k-th label."""
     number = cache(lambda label: number_of(word) if (word := trim(label)) else NO_LABEL)
     lists = iter(label_lists)
-    blocks: list[np.ndarray] = [np.empty((0, MOST_LABELS), np.int32)]
+    blocks: list[np.ndarray] = [np.empty((0, MAX_LABELS), np.int32)]
     # In blocks, since a million lists alive at once keep the garbage collector busy.
-    while block := [labels[:MOST_LABELS] for labels in islice(lists, 2000)]:
-        filled = np.arange(MOST_LABELS) < np.array([len(labels) for labels in block])[:, None]
+    while block := [labels[:MAX_LABELS] for labels in islice(lists, 2000)]:
+        filled = np.arange(MAX_LABELS) < np.array([len(labels) for labels in block])[:, None]
         codes = np.full(filled.shape, NO_LABEL, np.int32)
         codes[filled] = np.fromiter(map(number, chain.from_iterable(block)), np.int32)
-        for place in range(1, MOST_LABELS):
+        for place in range(1, MAX_LABELS):
             codes[(codes[:, :place] == codes[:, place, None]).any(axis=1), place] = NO_LABEL
         blocks.append(codes)
     return np.concatenate(blocks)

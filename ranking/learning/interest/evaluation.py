@@ -8,11 +8,11 @@ import numpy as np
 
 from ranking.learning.interest.articles import Articles
 from ranking.learning.interest.estimator import Estimator
-from ranking.learning.interest.measures import Measures, chance, measure, spearman
 from ranking.learning.interest.methods import METHODS, fit_labels
+from ranking.learning.interest.newsreel import Measures, chance, measure, spearman
 
-FEWEST_ARTICLES = 15
-FEWEST_TO_CHOOSE = 100  # with fewer, choosing among settings mostly follows noise
+MIN_ARTICLES = 15
+MIN_TO_CHOOSE = 100  # with fewer, choosing among settings mostly follows noise
 LABEL_COUNTS = (5, 1, 3, 7, 10)  # the paper's choice comes first, and so wins a tie
 PERIODS = (0, 365, 90, 28)
 # One-sided 2.5% for each of two methods, so that at most one signal-free publisher in twenty gets estimates.
@@ -42,7 +42,7 @@ class Evaluation:
 def splits(articles: Articles) -> tuple[str, Iterator[tuple[np.ndarray, np.ndarray]]]:
     """Rows to train and to test on: the oldest two thirds against the rest or, without dates, random halves."""
     dated = np.flatnonzero(~np.isnan(articles.days))
-    if len(dated) >= max(FEWEST_ARTICLES, len(articles) / 2):
+    if len(dated) >= max(MIN_ARTICLES, len(articles) / 2):
         order = dated[np.argsort(articles.days[dated], kind="stable")]
         # Cut only where the date changes, so that every tested article is strictly later.
         cuts = np.flatnonzero(np.diff(articles.days[order])) + 1
@@ -64,7 +64,7 @@ def choose(articles: Articles, settings: Settings) -> tuple[int, int]:
     if np.isnan(articles.days).all():
         periods = periods[:1]
     options = list(product(counts, periods))
-    if len(options) == 1 or len(articles) < FEWEST_TO_CHOOSE:
+    if len(options) == 1 or len(articles) < MIN_TO_CHOOSE:
         return options[0]
     merits = np.zeros(len(options))
     for early, late in islice(splits(articles)[1], 5):
@@ -80,7 +80,7 @@ def train(articles: Articles, method: str, settings: Settings) -> Estimator:
 
 
 def evaluate(articles: Articles, method: str, settings: Settings) -> Evaluation:
-    if len(articles) < FEWEST_ARTICLES:
+    if len(articles) < MIN_ARTICLES:
         return Evaluation(method)
     random = np.random.default_rng(1)
     kind, pairs = splits(articles)

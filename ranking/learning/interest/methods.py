@@ -10,8 +10,8 @@ from ranking.learning.interest.estimator import Estimator, known_mean
 # How many typical articles are mixed into each label's mean.
 SHRINKAGES = (1, 3, 10, 30)
 PENALTIES = np.logspace(1, 7, 13)
-FEWEST_PICTURES = 10
-MOST_PICTURES = 10_000  # the latest; a linear model gains little from more, and memory stays bounded
+MIN_PICTURES = 10
+MAX_PICTURES = 10_000  # the latest; a linear model gains little from more, and memory stays bounded
 
 
 def fit_labels(articles: Articles, label_count: int) -> Estimator:
@@ -22,7 +22,7 @@ def fit_labels(articles: Articles, label_count: int) -> Estimator:
 
 
 def fit_blend(articles: Articles, label_count: int) -> Estimator:
-    """Shrunken label means of log impressions, then ridge regression of what they miss on the pictures' numbers."""
+    """Shrunken label means of log impressions, then ridge regression of what they miss on the pictures' features."""
     logs = np.log1p(articles.impressions)
     centre = float(logs.mean())
     excess = logs - centre
@@ -48,15 +48,15 @@ def _fit_pictures(articles: Articles, missed: np.ndarray) -> tuple[np.ndarray | 
     if articles.pictures is None:
         return None, 0.0
     rows = np.argsort(articles.days, kind="stable")
-    rows = rows[~np.isnan(articles.pictures[rows, 0])][-MOST_PICTURES:]
-    if len(rows) < FEWEST_PICTURES:
+    rows = rows[~np.isnan(articles.pictures[rows, 0])][-MAX_PICTURES:]
+    if len(rows) < MIN_PICTURES:
         return None, 0.0
     from sklearn.linear_model import RidgeCV
 
-    numbers = articles.pictures[rows].astype(float)
-    spread = numbers.std(axis=0)
+    features = articles.pictures[rows].astype(float)
+    spread = features.std(axis=0)
     spread[spread < 1e-6] = np.inf
-    ridge = RidgeCV(PENALTIES).fit(numbers / spread, missed[rows])
+    ridge = RidgeCV(PENALTIES).fit(features / spread, missed[rows])
     return (ridge.coef_ / spread).astype(np.float32), float(ridge.intercept_)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ranking.learning.batch import Batch
 from ranking.learning.linear import sigmoid
 from ranking.learning.retraining.graded import Graded
-from ranking.learning.retraining.measures import Prediction
+from ranking.learning.retraining.measures import Scores
 from ranking.learning.trees import Trees
 from ranking.vision.schema import VISUAL
 
@@ -13,7 +13,7 @@ ROUNDS = 80
 SETTINGS = {"max_depth": 3, "eta": 0.07, "lambda": 5, "max_bin": 64}
 
 
-def predict(training: Graded, batch: Batch) -> dict[str, Prediction]:
+def predict(training: Graded, batch: Batch) -> dict[str, Scores]:
     groups = {
         "GBT_V": (training.batch.columns(VISUAL), batch.columns(VISUAL)),
         "GBT_C": (training.concept_sums(), training.concepts().sums(batch.labels)),
@@ -27,5 +27,5 @@ def predict(training: Graded, batch: Batch) -> dict[str, Prediction]:
         classifier = Trees.fit(
             known[clear], training.label[clear], None, ROUNDS, objective="binary:logistic", **SETTINGS
         )
-        predictions[name] = Prediction(ranker.predict(new), sigmoid(classifier.predict(new)))
+        predictions[name] = Scores(ranker.predict(new), sigmoid(classifier.predict(new)))
     return predictions

@@ -12,7 +12,7 @@ from ranking.learning.linear import Linear
 from ranking.learning.model import Model
 from ranking.learning.retraining.graded import Corrections, Graded, folds
 from ranking.learning.retraining.regression import Belief, blend, calibrate, ridge
-from ranking.learning.spam import CUT_OFF
+from ranking.learning.spam import THRESHOLD
 from ranking.learning.trees import Trees
 from ranking.learning.tuned import LOOKS, PICTURE_INPUTS, TERMS, Tuned, log_odds, looks, picture_inputs, social_gain
 from ranking.vision.schema import EDGES, EMBEDDING_SIZE, SHARPNESS
@@ -48,7 +48,7 @@ class Importance:
 
 def fit(starter: Model, training: Graded, corrections: Corrections | None = None) -> tuple[Tuned, list[Importance]]:
     batch = training.batch
-    first = starter.judge(batch)
+    first = starter.predict(batch)
     known = log_odds(first.plain)
     target = np.log((training.share + SMOOTHING) / (1 - training.share + SMOOTHING))
     # The trees learn what the starter misses.
@@ -120,11 +120,11 @@ def _grow(inputs: np.ndarray, target: np.ndarray, rising: list[bool]) -> tuple[A
 
 
 def _spam_shift(starter: Model, corrections: Corrections | None) -> Linear:
-    """Moves each corrected picture just across the cut-off, and the uncorrected ones as little as it can."""
+    """Moves each corrected picture just across the threshold, and the uncorrected ones as little as it can."""
     if corrections is None or not len(corrections.batch):
         return Linear(np.zeros(EMBEDDING_SIZE, np.float32), np.zeros(()))
     side = np.where(corrections.spam, 1, -1)
-    lead = side * (log_odds(starter.judge(corrections.batch).spam) - log_odds(np.array(CUT_OFF)))
+    lead = side * (log_odds(starter.predict(corrections.batch).spam) - log_odds(np.array(THRESHOLD)))
     needed = side * np.maximum(SPAM_MARGIN - lead, 0)
     return ridge(
         np.concatenate([corrections.batch.embeddings, corrections.others.embeddings]),

@@ -9,7 +9,7 @@ from ranking.learning.concepts import Concepts
 
 HELD_OUT_SHARE = 0.3
 FOLDS = 5
-LEAST_TRAINING, LEAST_A_SIDE = 30, 3
+MIN_TRAINING, MIN_A_SIDE = 30, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +58,15 @@ class Corrections:
 
 def check(labels: np.ndarray) -> None:
     """Refuse a training side, given by its labels, that nothing can be learnt from, and say what is needed."""
-    if len(labels) < LEAST_TRAINING:
+    if len(labels) < MIN_TRAINING:
         raise Refusal(
-            f"Retraining needs {LEAST_TRAINING} graded pictures to learn from, besides those held out for testing, "
+            f"Retraining needs {MIN_TRAINING} graded pictures to learn from, besides those held out for testing, "
             f"and has {len(labels)}. A finished campaign of 100 pictures is enough."
         )
     for value, word, remedy in ((1, "yes", "reference photos or a stronger story"), (0, "no", "a random campaign")):
-        if (count := int((labels == value).sum())) < LEAST_A_SIDE:
+        if (count := int((labels == value).sum())) < MIN_A_SIDE:
             raise Refusal(
-                f"The votes go too much one way: retraining needs {LEAST_A_SIDE} pictures with a clear “{word}”, "
+                f"The votes go too much one way: retraining needs {MIN_A_SIDE} pictures with a clear “{word}”, "
                 f"besides those held out for testing, and has {count}. Add {remedy}."
             )
 

@@ -14,7 +14,7 @@ RECALLS = np.linspace(0.02, 1, 50)
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction:
+class Scores:
     score: np.ndarray
     newsworthy: np.ndarray  # the classifier's probability
 
@@ -25,7 +25,7 @@ def ranking_measures(share: np.ndarray, score: np.ndarray) -> list[float]:
     return [precision_at(relevant, score, 30), ndcg_at(share, score, 50), average_precision(relevant, score)]
 
 
-def measure(test: Graded, prediction: Prediction, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+def measure(test: Graded, prediction: Scores, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     """As MEASURES, with NaN for one that these rows leave undefined."""
     label = test.label[rows]
     clear = ~np.isnan(label)
@@ -35,7 +35,7 @@ def measure(test: Graded, prediction: Prediction, rows: np.ndarray | slice = sli
     return np.array([precision, accuracy, *ranking_measures(test.share[rows], prediction.score[rows])])
 
 
-def intervals(test: Graded, live: Prediction, rivals: dict[str, Prediction]) -> dict[str, list[list[float] | None]]:
+def intervals(test: Graded, live: Scores, rivals: dict[str, Scores]) -> dict[str, list[list[float] | None]]:
     """For each rival and measure, the 95% interval of its lead over the live model, by a paired bootstrap."""
     random = np.random.default_rng(0)
     leads = np.empty((len(rivals), len(MEASURES), RESAMPLES))
@@ -51,7 +51,7 @@ def _interval(draws: np.ndarray) -> list[float] | None:
 
 
 def precision_curve(relevant: np.ndarray, score: np.ndarray) -> list[list[float]]:
-    """Recall and precision at the first cut-off that reaches each of RECALLS. Tied scores are cut together."""
+    """Recall and precision at the first threshold that reaches each of RECALLS. Tied scores are cut together."""
     if not relevant.any():
         return []
     order = np.argsort(-score)

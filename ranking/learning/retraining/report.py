@@ -11,14 +11,14 @@ from ranking.learning.model import Model
 from ranking.learning.retraining import baselines, measures
 from ranking.learning.retraining.fitting import Importance
 from ranking.learning.retraining.graded import Corrections, Graded
-from ranking.learning.retraining.measures import MEASURES, Prediction
-from ranking.learning.spam import CUT_OFF
+from ranking.learning.retraining.measures import MEASURES, Scores
+from ranking.learning.spam import THRESHOLD
 from ranking.learning.tuned import Tuned
 
 FORMAT = 1
 LIVE, FULL = "live", "GBT_F"
 # A bootstrap on fewer pictures than this gives intervals that are too narrow to act on unseen.
-LEAST_HELD_OUT, LEAST_HELD_OUT_A_SIDE = 50, 10
+MIN_HELD_OUT, MIN_HELD_OUT_A_SIDE = 50, 10
 TOP_PICTURES, TOP_CONCEPTS = 8, 10
 
 
@@ -59,7 +59,7 @@ def compare(
 def spam_summary(tuned: Tuned, live: Model | Tuned, corrections: Corrections) -> dict[str, int]:
     """How many corrections each model follows, and how many other verdicts the new one changes."""
     (new, new_others), (old, old_others) = (
-        [model.judge(batch).spam > CUT_OFF for batch in (corrections.batch, corrections.others)]
+        [model.predict(batch).spam > THRESHOLD for batch in (corrections.batch, corrections.others)]
         for model in (tuned, live)
     )
     return {
@@ -72,12 +72,12 @@ def spam_summary(tuned: Tuned, live: Model | Tuned, corrections: Corrections) ->
     }
 
 
-def _predict(model: Model | Tuned, test: Graded) -> Prediction:
-    judgement = model.judge(test.batch)
-    return Prediction(judgement.score, judgement.newsworthy)
+def _predict(model: Model | Tuned, test: Graded) -> Scores:
+    predictions = model.predict(test.batch)
+    return Scores(predictions.score, predictions.newsworthy)
 
 
-def _model(name: str, prediction: Prediction, leads: list | None, test: Graded, pictures: Sequence[str]) -> dict:
+def _model(name: str, prediction: Scores, leads: list | None, test: Graded, pictures: Sequence[str]) -> dict:
     values = [None if np.isnan(value) else value for value in measures.measure(test, prediction).tolist()]
     top = np.argsort(-prediction.score, kind="stable")[:TOP_PICTURES]
     return {
@@ -91,10 +91,10 @@ def _model(name: str, prediction: Prediction, leads: list | None, test: Graded, 
 
 def _decide(test: Graded, lead: list[float] | None) -> tuple[bool, str]:
     relevant = int(test.relevant.sum())
-    if lead is None or len(test) < LEAST_HELD_OUT or min(relevant, len(test) - relevant) < LEAST_HELD_OUT_A_SIDE:
+    if lead is None or len(test) < MIN_HELD_OUT or min(relevant, len(test) - relevant) < MIN_HELD_OUT_A_SIDE:
         return False, (
             f"Too few held-out pictures to be sure: {len(test)}, of which {relevant} are relevant. A model goes live "
-            f"by itself only on {LEAST_HELD_OUT} or more, with {LEAST_HELD_OUT_A_SIDE} relevant and as many not."
+            f"by itself only on {MIN_HELD_OUT} or more, with {MIN_HELD_OUT_A_SIDE} relevant and as many not."
         )
     interval = f"the 95% interval of its lead in MAP is {lead[0]:+.3f} to {lead[1]:+.3f}"
     if lead[0] > 0:

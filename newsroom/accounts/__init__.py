@@ -1,0 +1,1 @@
+"""Users, their roles and tokens, and who may open what."""

@@ -1,0 +1,93 @@
+"""Limits on guessing passwords, kept in the database so that every web process shares them.
+
+A browser in which a user has signed in before has a rate limit of its own, so no stranger can lock them out of it.
+"""
+
+import ipaddress
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from newsroom.models.people import Guess
+from ranking.locks import exclusive
+
+log = logging.getLogger(__name__)
+
+MINUTES = 5
+# Wrong passwords allowed in that time.
+FOR_NAME_AT_ADDRESS = 5
+FOR_NAME = 20
+AT_ADDRESS = 50
+IN_KNOWN_BROWSER = 10
+
+COOKIE = "known"
+COOKIE_AGE = timedelta(days=365)
+TOO_MANY = "too_many"
+# Stored counts and browsers' cookies were made with it, so it cannot change.
+SALT = "newsroom.guesses"
+
+
+@contextmanager
+def counted(request: HttpRequest, username: str) -> Iterator[None]:
+    """Check a password inside, and raise if it is wrong. It is counted first, so parallel guesses gain nothing."""
+    address = address_of(request)
+    if request.get_signed_cookie(COOKIE, None, salt=COOKIE, max_age=COOKIE_AGE) == _key(username):
+        limits = {_key("known", username): IN_KNOWN_BROWSER}
+    else:
+        limits = {
+            _key("both", address, username): FOR_NAME_AT_ADDRESS,
+            _key("name", username): FOR_NAME,
+            _key("address", address): AT_ADDRESS,
+        }
+    recent = Guess.objects.filter(at__gt=timezone.now() - timedelta(minutes=MINUTES))
+    with exclusive("guesses"):
+        if any(recent.filter(key=key).count() >= most for key, most in limits.items()):
+            raise ValidationError(f"Too many wrong passwords. Try again in {MINUTES} minutes.", TOO_MANY)
+        guesses = Guess.objects.bulk_create(Guess(key=key) for key in limits)
+    try:
+        yield
+    except ValidationError:
+        # Without the name, where people sometimes type their password.
+        log.warning("A wrong name or password came from %s.", address)
+        raise
+    # The narrowest limit starts afresh. The others also count strangers' guesses, which stay.
+    Guess.objects.filter(Q(pk__in=[guess.pk for guess in guesses]) | Q(key=guesses[0].key)).delete()
+
+
+def remember_browser(response: HttpResponse, username: str) -> HttpResponse:
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_signed_cookie(
+        COOKIE, _key(username), salt=COOKIE, max_age=COOKIE_AGE, secure=secure, httponly=True, samesite="Lax"
+    )
+    return response
+
+
+def forget_old() -> None:
+    Guess.objects.filter(at__lt=timezone.now() - timedelta(minutes=MINUTES)).delete()
+
+
+def address_of(request: HttpRequest) -> str:
+    """Behind a proxy, the last address in X-Forwarded-For: the proxy wrote that one, and the visitor any others."""
+    peer = request.META.get("REMOTE_ADDR", "")
+    try:
+        address = ipaddress.ip_address(peer)
+        if settings.SITE_URL and not address.is_global:
+            address = ipaddress.ip_address(request.headers.get("X-Forwarded-For", peer).rpartition(",")[2].strip())
+    except ValueError:
+        return peer
+    if isinstance(address, ipaddress.IPv6Address):
+        # One subscriber has a whole /64.
+        return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+    return str(address)
+
+
+def _key(*parts: str) -> str:
+    return salted_hmac(SALT, "\0".join(parts), algorithm="sha256").hexdigest()

@@ -1,0 +1,60 @@
+"""Settings read from the environment, each refused by name when it makes no sense."""
+
+import os
+import secrets
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from filelock import FileLock
+
+from ranking.errors import Refusal
+from ranking.files import atomic_write
+
+
+def number(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not text.isdecimal() or int(text) < 1:
+        raise Refusal(f"{name} must be a whole number above zero, not {text!r}.")
+    return int(text)
+
+
+def address(name: str, *schemes: str, default: str = "") -> str:
+    text = os.environ.get(name, "").strip() or default
+    try:
+        parts = urlsplit(text)
+        sound = parts.scheme in schemes and parts.port != 0
+    except ValueError:
+        sound = False
+    if text and not sound:
+        # The value may hold a password, so it is not repeated.
+        raise Refusal(f"{name} must be an address such as {schemes[0]}://host:port.")
+    return text
+
+
+def home() -> Path:
+    folder = Path(os.environ.get("PHOTODESK_HOME") or "~/.photodesk").expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("locks", "queue", "files"):
+            (folder / name).mkdir(mode=0o700, exist_ok=True)
+        # SQLite would make its file, and the journal beside it, readable by everyone.
+        if not os.environ.get("DATABASE_URL") and not (folder / "photodesk.sqlite3").exists():
+            (folder / "photodesk.sqlite3").touch(mode=0o600)
+    except OSError as error:
+        raise Refusal(f"PHOTODESK_HOME ({folder}) cannot be used: {error.strerror}.") from error
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    if given := os.environ.get("PHOTODESK_SECRET_KEY"):
+        return given
+    path = folder / "secret-key"
+    with FileLock(folder / "locks" / "secret-key"):
+        if not path.exists() or not path.stat().st_size:
+            with atomic_write(path) as out:
+                out.write(secrets.token_urlsafe(50).encode())
+        return path.read_text()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,61 @@
+"""Errors whose cause the user should hear, in place of a bare "server error"."""
+
+import errno
+import logging
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from ranking.errors import Refusal
+
+log = logging.getLogger(__name__)
+
+
+def describe_error(error: Exception) -> tuple[str, int] | None:
+    """The sentence and the HTTP status, or None for an error that is a bug."""
+    if isinstance(error, Refusal):
+        return str(error), 400
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        log.error("The disk is full.")
+        return "The server's disk is full, so this was not saved. Tell an admin, and then try again.", 507
+    if isinstance(error, OperationalError | InterfaceError):
+        log.error("The database failed: %s", error)
+        return "The database is busy, full or out of reach. Try again in a moment.", 503
+    return None
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if (found := describe_error(exception)) is None:
+            return None
+        reason, status = found
+        if status == 400:
+            return render(request, "refused.html", {"reason": reason}, status=status)
+        return HttpResponse(reason, "text/plain", status)  # a whole page needs the database
+
+
+def explain(error: Exception, context: dict[str, Any]) -> Response | None:
+    if found := describe_error(error):
+        return Response({"detail": found[0]}, status=found[1])
+    return exception_handler(error, context)
+
+
+# Django answers these two before any view is reached, and a program wants no page.
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "Not found."}, status=404)
+    return defaults.page_not_found(request, exception)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "The request is malformed, too large, or has over 500 files."}, status=400)
+    return defaults.bad_request(request, exception)

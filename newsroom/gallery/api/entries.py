@@ -1,0 +1,93 @@
+"""How the API describes an entry."""
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from newsroom.gallery.api.decisions import DecisionSerializer
+from newsroom.models import Entry, Post
+from newsroom.pipeline import reasons
+from newsroom.trust.warnings import warnings
+from ranking.models import Picture
+
+
+class PictureSerializer(serializers.ModelSerializer):
+    files = serializers.SerializerMethodField(help_text='The paths of its "thumbnail", "preview" and "full" files.')
+
+    class Meta:
+        model = Picture
+        fields = ["id", "sha256", "format", "width", "height", "files"]
+
+    def get_files(self, picture: Picture) -> dict[str, str]:
+        folder = reverse("picture-file", args=[picture.sha256, "full"]).removesuffix("full")
+        return {kind: folder + kind for kind in ("thumbnail", "preview", "full")}
+
+
+class WarningSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    detail = serializers.CharField()
+    grave = serializers.BooleanField()
+
+
+class EntrySerializer(serializers.ModelSerializer):
+    picture = PictureSerializer(help_text="The copy that stands for the stack.")
+    page = serializers.SerializerMethodField()
+    reason = serializers.SerializerMethodField(help_text="Why it is set aside, in words.")
+    warnings = serializers.SerializerMethodField()
+    folded = serializers.IntegerField(help_text='Other shots that this list folds behind it. "scene" lists them.')
+
+    class Meta:
+        model = Entry
+        fields = [
+            *("id", "story", "stack", "scene", "folded", "page", "picture", "copy_count", "verdict", "reason"),
+            *("score", "plain", "newsworthy", "interest", "faces", "network", "author", "posted_at", "shares"),
+            *("marked", "status", "verification", "permission", "sensitive", "warnings"),
+        ]
+        extra_kwargs = {
+            "score": {"help_text": "News quality from 0 to 1. It judges how a picture looks, not whether it is true."},
+            "newsworthy": {"help_text": "The probability that it is of news quality."},
+            "interest": {"help_text": "Predicted reader interest. The publisher's typical article has 1."},
+            "sensitive": {"help_text": "Blur it until it is asked for."},
+        }
+
+    def get_page(self, entry: Entry) -> str:
+        return reverse("picture", args=[entry.pk])
+
+    def get_reason(self, entry: Entry) -> str | None:
+        return reasons.describe(entry.kind) or None
+
+    @extend_schema_field(WarningSerializer(many=True))
+    def get_warnings(self, entry: Entry) -> list[dict[str, object]]:
+        return [{"key": flag.key, "detail": flag.detail, "grave": flag.grave} for flag in warnings(entry, entry.story)]
+
+
+class CopySerializer(serializers.Serializer):
+    picture = PictureSerializer()
+    shown = serializers.BooleanField()
+    chosen = serializers.BooleanField(help_text="By an editor.")
+    posts = serializers.IntegerField()
+    objection = serializers.CharField(allow_blank=True, help_text="Why this copy would be set aside by itself.")
+
+
+class ReasonSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    weight = serializers.FloatField(help_text="What it adds to the score's log-odds.")
+
+
+class CarrierSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Post
+        fields = ["id", "network", "author", "text", "url", "created_at", "reposts", "followers", "warning"]
+
+
+class DetailsSerializer(serializers.Serializer):
+    entry = EntrySerializer()
+    rank = serializers.IntegerField(allow_null=True)
+    reasons = ReasonSerializer(many=True)
+    labels = serializers.ListField(child=serializers.CharField())
+    alts = serializers.ListField(child=serializers.CharField())
+    copies = CopySerializer(many=True)
+    post_count = serializers.IntegerField()
+    posts = CarrierSerializer(many=True, help_text="The earliest, and then the most reposted.")
+    shots = EntrySerializer(many=True, help_text="The best other shots of its scene.")
+    history = DecisionSerializer(many=True)

@@ -1,0 +1,123 @@
+"""Ranked pictures, searches, and what a story has set aside."""
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from newsroom.gallery import query, similarity, tray
+from newsroom.gallery.api.entries import DetailsSerializer, EntrySerializer
+from newsroom.gallery.details import details_of
+from newsroom.gallery.params import Browsing, Watching
+from newsroom.gallery.updates import updates_of
+from newsroom.models import Arrival, Story
+from ranking import pictures
+
+
+class EntryPageSerializer(serializers.Serializer):
+    next = serializers.URLField(allow_null=True)
+    newest = serializers.IntegerField(help_text="Later pages leave out entries that arrived after this one.")
+    results = EntrySerializer(many=True)
+
+
+class NewsSerializer(serializers.Serializer):
+    total = serializers.IntegerField(help_text="Entries that pass the filters, folded shots included.")
+    new = serializers.IntegerField()
+    waiting = serializers.IntegerField(help_text="Inputs that are still to be ranked.")
+    top = EntrySerializer(many=True, help_text="New entries among the story's ten best, and of news quality.")
+    changed = serializers.ListField(child=serializers.IntegerField(), help_text="Entries that editors decided on.")
+    decided = serializers.IntegerField()
+
+
+class LookSerializer(serializers.Serializer):
+    file = serializers.FileField(write_only=True)
+    look = serializers.CharField(read_only=True, help_text='The "look" parameter of a list of entries.')
+    page = serializers.CharField(read_only=True)
+
+
+class RefusalSerializer(serializers.ModelSerializer):
+    cause = serializers.CharField()
+
+    class Meta:
+        model = Arrival
+        fields = ["id", "name", "cause", "created_at"]
+
+
+class RetrySerializer(serializers.Serializer):
+    queued = serializers.IntegerField()
+
+
+def _page(request: Request, story: Story | None) -> Response:
+    page = query.page(story, Browsing.read(request.query_params))
+    onward = page.cursor and replace_query_param(request.build_absolute_uri(), "cursor", page.cursor)
+    return Response(EntryPageSerializer({"next": onward, "newest": page.newest, "results": page.entries}).data)
+
+
+class StoryEntries(APIView):
+    """A story's pictures, one entry for each stack of copies. `status=picked&shelf=all` is its shortlist."""
+
+    @extend_schema(operation_id="stories_entries_list", parameters=[Browsing], responses=EntryPageSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        return _page(request, generics.get_object_or_404(Story, pk=pk))
+
+
+class AllEntries(APIView):
+    """Search every story."""
+
+    @extend_schema(operation_id="entries_list", parameters=[Browsing], responses=EntryPageSerializer)
+    def get(self, request: Request) -> Response:
+        return _page(request, None)
+
+
+class OneEntry(APIView):
+    """An entry with its copies, posts, labels and notes, and why it ranks where it does."""
+
+    @extend_schema(responses=DetailsSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(DetailsSerializer(details_of(generics.get_object_or_404(query.showable(), pk=pk))).data)
+
+
+class StoryNews(APIView):
+    """What has arrived and what editors have decided since a list was read. Send the same filters."""
+
+    @extend_schema(parameters=[Watching], responses=NewsSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        story = generics.get_object_or_404(Story, pk=pk)
+        return Response(NewsSerializer(updates_of(story, Watching.read(request.query_params))).data)
+
+
+class Looks(generics.GenericAPIView):
+    """Turn a picture into a short text to search by. The picture is not kept."""
+
+    serializer_class = LookSerializer
+    parser_classes = [MultiPartParser]
+
+    def post(self, request: Request) -> Response:
+        sent = self.get_serializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        pictures.check_size(sent.validated_data["file"].size)
+        look = similarity.look_of_file(sent.validated_data["file"].read())
+        return Response({"look": look, "page": f"{reverse('search')}?look={look}"})
+
+
+class Refusals(generics.ListAPIView):
+    """Inputs that gave no picture, and why."""
+
+    queryset = Arrival.objects.none()
+    serializer_class = RefusalSerializer
+
+    def get_queryset(self) -> QuerySet[Arrival]:
+        return tray.refusals(generics.get_object_or_404(Story, pk=self.kwargs["pk"]))
+
+
+class RetryRefusals(APIView):
+    """Fetch the story's unreachable pictures again."""
+
+    @extend_schema(request=None, responses=RetrySerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        return Response({"queued": tray.fetch_again(generics.get_object_or_404(Story, pk=pk))})

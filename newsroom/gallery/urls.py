@@ -1,0 +1,26 @@
+from django.urls import path, re_path
+
+from newsroom.gallery import files, views
+from newsroom.gallery.api import decisions, lists
+
+urlpatterns = [
+    path("search/", views.search, name="search"),
+    path("stories/<int:pk>/", views.gallery, name="gallery"),
+    path("stories/<int:pk>/shortlist/", views.shortlist, name="shortlist"),
+    path("stories/<int:pk>/aside/", views.set_aside, name="tray"),
+    path("stories/<int:pk>/aside/refused/", views.refused, name="refused"),
+    path("entries/<int:pk>/", views.picture, name="picture"),
+    path("entries/<int:pk>/panel/", views.panel, name="picture-panel"),
+    path("api/entries/", lists.AllEntries.as_view(), name="api-search"),
+    path("api/entries/<int:pk>/", lists.OneEntry.as_view(), name="api-entry"),
+    path("api/looks/", lists.Looks.as_view(), name="api-looks"),
+    path("api/stories/<int:pk>/entries/", lists.StoryEntries.as_view(), name="api-entries"),
+    path("api/stories/<int:pk>/news/", lists.StoryNews.as_view(), name="api-news"),
+    path("api/stories/<int:pk>/refusals/", lists.Refusals.as_view(), name="api-refusals"),
+    path("api/stories/<int:pk>/refusals/retry/", lists.RetryRefusals.as_view(), name="api-retry-refusals"),
+    path("api/stories/<int:pk>/decisions/", decisions.Decisions.as_view(), name="api-decisions"),
+    path("api/decisions/<int:pk>/undo/", decisions.Undo.as_view(), name="api-undo"),
+    re_path(
+        r"^pictures/(?P<sha256>[0-9a-f]{64})/(?P<kind>thumbnail|preview|full)\Z", files.picture, name="picture-file"
+    ),
+]

@@ -1,0 +1,128 @@
+"""Storing posts, from any source. Storing one again only updates it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from newsroom.core.text import clean_text
+from newsroom.intake.post_filter import PostFilter
+from newsroom.models import Arrival, Attachment, Copy, Post, Story
+from newsroom.pipeline import enqueueing
+from newsroom.sources.records import PostRecord
+from ranking.models import Priority
+
+HASHTAG = re.compile(r"(?<![\w&/])#\w")
+MENTION = re.compile(r"(?<![\w/])@\w")
+LINK = re.compile(r"https?://", re.IGNORECASE)
+MAX_COUNT = 10**12
+CHANGING = ("text", "author", "reposts", "followers", "sensitive", "warning", "hashtags", "mentions", "links", "muted")
+
+Identity = tuple[str, str]
+
+
+@transaction.atomic
+def add_posts(
+    story: Story,
+    records: Sequence[PostRecord],
+    priority: int = Priority.LIVE,
+    files: Mapping[str, str] | None = None,
+) -> int:
+    """Store up to a few thousand posts, queue their pictures, and return how many were new.
+
+    `files` has the arrival's key for each location that is a file. Every other location is a URL to fetch.
+    """
+    Story.lock(story.pk)
+    latest = {(record.network, stored_key(record.key)): record for record in records if record.images}
+    known = list(Post.objects.filter(key__in=[key for _, key in latest]))
+    for post in known:
+        if post.deleted_at:
+            latest.pop((post.network, post.key), None)
+    stored = {(post.network, post.key): post for post in known if post.story_id == story.pk}
+    post_filter = PostFilter.of(story)
+    posts = {
+        identity: _post(story, identity, record, post_filter.excludes(record)) for identity, record in latest.items()
+    }
+
+    changed = [stored[i] for i, post in posts.items() if i in stored and _update(stored[i], post)]
+    Post.objects.bulk_update(changed, CHANGING, batch_size=50)
+    new = Post.objects.bulk_create(post for identity, post in posts.items() if identity not in stored)
+
+    arrivals = _arrivals(story, {i.location for record in latest.values() for i in record.images}, priority, files)
+    attached = Attachment.objects.filter(post__in=[post.pk for post in stored.values()])
+    present = set(attached.values_list("post", "arrival"))
+    attachments = {
+        ((stored.get(identity) or posts[identity]).pk, arrivals[image.location]): image.alt
+        for identity, record in latest.items()
+        for image in record.images
+    }
+    added = Attachment.objects.bulk_create(
+        Attachment(post_id=post, arrival_id=arrival, alt=clean_text(alt))
+        for (post, arrival), alt in attachments.items()
+        if (post, arrival) not in present
+    )
+    changed_ids = {post.pk for post in changed}
+    affected = {a.arrival_id for a in added} | {arrival for post, arrival in present if post in changed_ids}
+    enqueueing.mark_dirty(copies_behind(story, affected))
+    return len(new)
+
+
+def copies_behind(story: Story, arrival_ids: Collection[int]) -> QuerySet[Copy]:
+    pictures = Arrival.objects.filter(pk__in=arrival_ids, picture__isnull=False).values("picture")
+    return Copy.objects.filter(story=story, picture__in=pictures)
+
+
+def stored_key(key: str) -> str:
+    return key if len(key) <= 300 and key.isprintable() else Arrival.key_of(key)
+
+
+def _post(story: Story, identity: Identity, record: PostRecord, muted: bool) -> Post:
+    text = clean_text(record.text)
+    return Post(
+        story_id=story.pk,
+        network=identity[0],
+        key=identity[1],
+        text=text,
+        author=clean_text(record.author),
+        author_key=clean_text(record.author_key),
+        # It becomes a link on a page, where "javascript:" would run.
+        url=clean_text(record.url) if LINK.match(record.url) else "",
+        created_at=record.created_at,
+        reposts=_count(record.reposts),
+        followers=_count(record.followers),
+        hashtags=len(HASHTAG.findall(text)) if record.hashtags is None else record.hashtags,
+        mentions=len(MENTION.findall(text)) if record.mentions is None else record.mentions,
+        links=len(LINK.findall(text)) if record.links is None else record.links,
+        sensitive=record.sensitive,
+        warning=clean_text(record.warning),
+        is_repost=record.is_repost,
+        muted=muted,
+    )
+
+
+def _count(count: int | None) -> int | None:
+    return None if count is None or count < 0 else min(count, MAX_COUNT)
+
+
+def _update(stored: Post, newer: Post) -> bool:
+    """A source that does not know a value leaves it alone, and none can take a sensitive flag back."""
+    newer.sensitive |= stored.sensitive
+    changes = [name for name in CHANGING if getattr(newer, name) not in (None, "", getattr(stored, name))]
+    for name in changes:
+        setattr(stored, name, getattr(newer, name))
+    return bool(changes)
+
+
+def _arrivals(story: Story, locations: set[str], priority: int, files: Mapping[str, str] | None) -> dict[str, int]:
+    keys = {location: (files or {}).get(location) or Arrival.key_of(location) for location in sorted(locations)}
+    ids = dict(Arrival.objects.filter(key__in=keys.values(), story=story).values_list("key", "pk"))
+    created = Arrival.objects.bulk_create(
+        Arrival(story_id=story.pk, key=key, name=clean_text(location), priority=priority)
+        for location, key in keys.items()
+        if key not in ids
+    )
+    if created:
+        enqueueing.wake()
+    ids.update((arrival.key, arrival.pk) for arrival in created)
+    return {location: ids[key] for location, key in keys.items()}

@@ -1,0 +1,1 @@
+"""From stacks to the entries that galleries show."""

@@ -1,0 +1,65 @@
+"""The stage that stacks analysed pictures and brings the gallery up to date. One process runs it at a time."""
+
+import logging
+
+from django.db import Error
+from django.db.models import Exists, OuterRef, QuerySet
+
+from newsroom.models import Copy
+from newsroom.pipeline import entries
+from newsroom.storage import erasing
+from ranking.locks import exclusive
+from ranking.models import Picture, State
+
+log = logging.getLogger(__name__)
+
+BATCH = 64
+
+
+def place_next(wait: bool = True) -> int:
+    """Place the most urgent pictures, and return how many they were."""
+    if not has_work():
+        return 0
+    with exclusive("stacking", wait) as held:
+        if not held:
+            return 0
+        pictures = list(_unstacked().order_by("priority", "pk").defer("metadata")[:BATCH])
+        changed = _stack(pictures)
+        # Newest first, so that a live post is not kept waiting by the refresh of a whole story.
+        dirty = list(_dirty().order_by("-pk").values_list("picture__stack", flat=True)[: entries.STACK_BATCH_SIZE])
+        entries.refresh([*changed, *dirty])
+        erasing.drop_empty_stacks(changed)
+        # Last, so that a crash anywhere above has it all done again.
+        Picture.objects.filter(pk__in=[picture.pk for picture in pictures]).update(stacked=True)
+    return len(pictures) + len(dirty)
+
+
+def has_work() -> bool:
+    return _unstacked().exists() or _dirty().exists()
+
+
+def _unstacked() -> QuerySet[Picture]:
+    return Picture.objects.filter(state=State.DONE, stacked=False)
+
+
+def _dirty() -> QuerySet[Copy]:
+    return Copy.objects.filter(dirty=True).filter(
+        Exists(Picture.objects.filter(pk=OuterRef("picture"), stack__isnull=False))
+    )
+
+
+def _stack(pictures: list[Picture]) -> set[int]:
+    from ranking import stacking
+
+    try:
+        return stacking.assign(pictures) | {picture.stack_id for picture in pictures if picture.stack_id}
+    except (OSError, Error):
+        raise
+    except Exception as error:
+        # Everything waits behind this stage, so a picture that breaks it is found and put aside.
+        if len(pictures) > 1:
+            return set().union(*(_stack([picture]) for picture in pictures))
+        log.exception("%r could not be stacked", pictures)
+        reason = f"It could not be compared with other pictures ({type(error).__name__})."
+        Picture.objects.filter(pk__in=[picture.pk for picture in pictures]).update(state=State.REFUSED, reason=reason)
+        return set()

@@ -1,0 +1,92 @@
+"""Text search. Words are cut and stemmed here, so SQLite's FTS5 and PostgreSQL's GIN index give the same answers."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+
+import Stemmer
+from django.db import connection
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
+
+from newsroom.models.gallery import Wording
+from ranking.errors import Refusal
+
+# Together these keep an entry under PostgreSQL's limit of 1 MB for a tsvector.
+MAX_WORDS = 5000
+MAX_LETTERS = 40
+MAX_TERMS = 12
+MIN_PREFIX = 3  # a shorter one would merge the lists of thousands of words
+
+LINK = re.compile(r"https?://\S+")
+TAG = re.compile(r"(?<=[#@])\w+")
+HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])")
+POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
+# Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, where spaces do not mark off words.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+RUN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
+
+
+def index(texts: Mapping[int, Iterable[str]]) -> None:
+    """Make each entry, by its id, findable by these texts and no others."""
+    wanted = {entry: _wording(parts) for entry, parts in texts.items()}
+    stored = dict(Wording.objects.filter(entry__in=wanted).values_list("entry", "words"))
+    rows = [Wording(entry_id=entry, words=words) for entry, words in wanted.items() if stored.get(entry) != words]
+    Wording.objects.bulk_create(rows, update_conflicts=True, unique_fields=["entry"], update_fields=["words"])
+
+
+def matching(search: str) -> Q:
+    """Entries with every word of a search. "-word" must be absent, and "word*" is any word that begins so."""
+    present, absent = [], []
+    for term in search.split():
+        words = [(word, False) for word in _words(term, searching=True)]
+        if words and term.endswith("*") and len(words[-1][0]) >= MIN_PREFIX:
+            words[-1] = (words[-1][0], True)
+        if words and term.startswith("-"):
+            absent.append(words)
+        elif words:
+            present.append(words)
+    if len(present) + len(absent) > MAX_TERMS:
+        raise Refusal(f"A search can have at most {MAX_TERMS} words.")
+    if not present:
+        raise Refusal("A search needs at least one word or number to look for.")
+
+    if connection.vendor == "postgresql":
+        query = " & ".join([*map(_tsquery, present), *(f"!{_tsquery(words)}" for words in absent)])
+        return Q(pk__in=RawSQL("SELECT entry_id FROM newsroom_wording WHERE terms @@ %s::tsquery", [query]))
+    query = " NOT ".join([_fts(sum(present, [])), *map(_fts, absent)])
+    # The plus sign keeps SQLite on the sort's index. It would otherwise read every match's row, and sort them.
+    found = "+newsroom_entry.id IN (SELECT rowid FROM newsroom_wording_index(%s))"
+    return Q(RawSQL(found, [query], output_field=BooleanField()))
+
+
+def _tsquery(words: list[tuple[str, bool]]) -> str:
+    return "(" + " & ".join(f"'{word}'{':*' * prefix}" for word, prefix in words) + ")"
+
+
+def _fts(words: list[tuple[str, bool]]) -> str:
+    return "(" + " AND ".join(f'"{word}"{"*" * prefix}' for word, prefix in words) + ")"
+
+
+def _wording(texts: Iterable[str]) -> str:
+    text = LINK.sub(" ", " ".join(texts))
+    # "#HurricaneSandy" is found whole, and by each of its parts.
+    parts = HUMP.sub(" ", " ".join(dict.fromkeys(TAG.findall(text))))
+    return " ".join(islice(dict.fromkeys(_words(f"{parts} {text}")), MAX_WORDS))
+
+
+def _words(text: str, searching: bool = False) -> Iterator[str]:
+    stemmer = Stemmer.Stemmer("english", 0)
+    # Reposts repeat one another, so most of the text need not be looked at.
+    text = " ".join(dict.fromkeys(POSSESSIVE.sub("", text.casefold()).split()))
+    if not text.isascii():
+        bare = (char for char in unicodedata.normalize("NFKD", text) if unicodedata.category(char)[0] != "M")
+        text = unicodedata.normalize("NFC", "".join(bare)).casefold()
+    for unspaced, word in RUN.findall(text):
+        if word:
+            yield stemmer.stemWord(word[:MAX_LETTERS])
+        # Without spaces, each pair of characters stands for a word.
+        yield from (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
+        if not searching or len(unspaced) == 1:
+            yield from unspaced

@@ -1,0 +1,1 @@
+"""Removing the stored files that nothing needs, and checking the rest."""

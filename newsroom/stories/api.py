@@ -1,0 +1,116 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from newsroom.accounts.permissions import IsAdmin
+from newsroom.intake import uploads
+from newsroom.models import Story
+from newsroom.models.operations import Expiry
+from newsroom.pipeline.progress import progress_of
+from newsroom.stories import deleting, editing
+
+
+class StorySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Story
+        fields = ["id", "name", "created_at", "closed_at", "event_start", "publisher", *editing.FILTER_FIELDS]
+        read_only_fields = ["created_at", "closed_at"]
+
+    def update(self, instance: Story, validated_data: dict[str, Any]) -> Story:
+        return editing.change(instance, validated_data)
+
+
+class UploadSerializer(serializers.Serializer):
+    files = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True), min_length=1, help_text="Pictures, ZIPs and post files."
+    )
+    paths = serializers.ListField(
+        child=serializers.CharField(max_length=1000, trim_whitespace=False),
+        required=False,
+        help_text="Each file's path in its folder, by which a post file can name it. The default is its name.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        attrs["paths"] = attrs.get("paths") or [file.name for file in attrs["files"]]
+        if len(attrs["paths"]) != len(attrs["files"]):
+            raise serializers.ValidationError("Give one path for each file, or none.")
+        return attrs
+
+
+class ProgressSerializer(serializers.Serializer):
+    waiting = serializers.IntegerField(help_text="Zero when the gallery is up to date.")
+    unpacking = serializers.IntegerField()
+    fetching = serializers.IntegerField()
+    analysing = serializers.IntegerField()
+    ranked = serializers.IntegerField()
+    refused = serializers.IntegerField()
+
+
+class ExpirySerializer(serializers.ModelSerializer):
+    due_at = serializers.DateTimeField(read_only=True, allow_null=True, help_text="Null while the story is open.")
+
+    class Meta:
+        model = Expiry
+        fields = ["days", "due_at", "begun"]
+        read_only_fields = ["begun"]
+
+    def update(self, instance: Expiry, validated_data: dict[str, Any]) -> Expiry:
+        return deleting.set_expiry(instance.story, validated_data.get("days", instance.days))
+
+
+class Stories(generics.ListCreateAPIView):
+    queryset = Story.objects.all()
+    serializer_class = StorySerializer
+
+
+class OneStory(generics.RetrieveUpdateAPIView):
+    queryset = Story.objects.all()
+    serializer_class = StorySerializer
+
+    def get_permissions(self) -> Any:
+        return [IsAdmin()] if self.request.method == "DELETE" else super().get_permissions()
+
+    @extend_schema(responses={204: None, 202: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Delete the story with its files. 202 means that it is large, and that the workers will finish."""
+        done = deleting.delete(self.get_object(), request.user.get_username(), deleting.REQUEST_SECONDS)
+        return Response(status=204 if done else 202)
+
+
+class StoryExpiry(generics.RetrieveUpdateAPIView):
+    """Have the story deleted some days after it is closed. Null keeps it."""
+
+    permission_classes = [IsAdmin]
+    queryset = Story.objects.all()
+    serializer_class = ExpirySerializer
+
+    def get_object(self) -> Expiry:
+        return deleting.expiry_of(super().get_object())
+
+
+class Uploads(generics.GenericAPIView):
+    """Add files to a story. They are ranked in the background; one that cannot be read shows in the tray."""
+
+    queryset = Story.objects.all()
+    serializer_class = UploadSerializer
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses={202: ProgressSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        story = self.get_object()
+        sent = self.get_serializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        uploads.receive(story, zip(sent.validated_data["paths"], sent.validated_data["files"], strict=True))
+        return Response(ProgressSerializer(progress_of(story)).data, status=202)
+
+
+class StoryProgress(generics.GenericAPIView):
+    queryset = Story.objects.all()
+    serializer_class = ProgressSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(self.get_serializer(progress_of(self.get_object())).data)

@@ -1,0 +1,5 @@
+from django.urls import include, path
+
+FEATURES = ("accounts", "stories", "gallery", "trust", "export", "listening", "interest", "operations")
+
+urlpatterns = [path("", include(f"newsroom.{feature}.urls")) for feature in FEATURES]

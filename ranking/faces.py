@@ -1,0 +1,26 @@
+"""Faces, read off the backbone's patches, which already know one when they see it."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from ranking.learning import archive
+from ranking.learning.linear import Linear
+from ranking.vision.schema import VERSION
+from ranking.vision.shipped import SHIPPED
+
+HEAD = SHIPPED / "faces.npz"
+
+
+def centres(patches: np.ndarray) -> list[tuple[float, float]]:
+    """The centre of each face, as shares of the width and height. Faces far smaller than a patch go unseen."""
+    rows, columns, width = patches.shape
+    found = (_head()(patches.reshape(-1, width)) > 0).reshape(rows, columns).astype(np.uint8)
+    _background, *spots = cv2.connectedComponentsWithStats(found, connectivity=4)[3]
+    return [((x + 0.5) / columns, (y + 0.5) / rows) for x, y in spots]
+
+
+@cache
+def _head() -> Linear:
+    return archive.loads(Linear, HEAD.read_bytes(), analysis=VERSION)

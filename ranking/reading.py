@@ -1,0 +1,40 @@
+"""All that is learnt from a picture's file, from one decode."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+
+from ranking.describe import Description, describe
+from ranking.vision import renditions
+from ranking.vision.decode import decode
+from ranking.vision.fingerprint import fingerprint, phash
+from ranking.vision.metadata import read_metadata
+
+cv2.setNumThreads(1)  # there is a process a core already
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: str
+    width: int
+    height: int
+    metadata: dict[str, Any]
+    description: Description
+    phash: int
+    fingerprint: bytes
+    renditions: dict[str, bytes]
+
+
+def read(data: bytes) -> Reading:
+    frame = decode(data)
+    return Reading(
+        format=frame.format,
+        width=frame.width,
+        height=frame.height,
+        metadata=read_metadata(data),
+        description=describe(frame),
+        phash=phash(frame),
+        fingerprint=fingerprint(frame),
+        renditions={"thumbnail": renditions.thumbnail(frame), "preview": renditions.preview(frame)},
+    )

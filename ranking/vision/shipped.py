@@ -1,0 +1,6 @@
+"""The weights that come with the package."""
+
+from pathlib import Path
+
+SHIPPED = Path(__file__).parents[1] / "weights"
+RANGES = SHIPPED / "ranges.npz"
