@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --quiet --numprocesses=2 --dist=worksteal
 APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_URL PHOTODESK_HOME=.venv/scratch-home
 export PHOTOS
 
-.PHONY: run setup develop lint test test-sqlite test-servers bench
+.PHONY: run setup develop lint test test-sqlite test-servers soak bench
 
 run: setup
 	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank -- "$$PHOTOS" >/dev/null; fi
@@ -30,10 +30,14 @@ test: develop lint
 	@$(MAKE) --jobs=2 --keep-going $(if $(filter output-sync,$(.FEATURES)),--output-sync) test-sqlite test-servers
 
 test-sqlite:
-	$(APART) $(PYTEST)
+	$(APART) $(PYTEST) -m "not servers_only"
 
 test-servers:
 	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --only-stored
+
+soak: develop
+	$(APART) $(PYTEST) --soak
+	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --soak
 
 bench: develop
 	$(APART) $(BIN)/python -m benchmarks $(ONLY)

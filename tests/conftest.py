@@ -1,22 +1,46 @@
 import os
 import uuid
+from functools import lru_cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 pytest_plugins = ["tests.support.listening"]
 
-STORING = {"db", "transactional_db", "live_server", "site"}
+STORING = {"db", "transactional_db", "site"}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--only-stored", action="store_true", help="leave out tests that use no database or storage")
+    parser.addoption("--only-stored", action="store_true", help="run only the tests that depend on the database")
+    parser.addoption("--soak", action="store_true", help="run only the tests that use `soak`, at their full size")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--only-stored"):
-        stored = [item for item in items if STORING & {*item.fixturenames} or item.get_closest_marker("django_db")]
-        items[:] = [item for item in stored if not item.get_closest_marker("one_set_up")]
+    if config.getoption("--soak"):
+        items[:] = [item for item in items if "soak" in item.fixturenames]
+    elif config.getoption("--only-stored"):
+        items[:] = filter(_depends_on_the_database, items)
+
+
+def _depends_on_the_database(item):
+    stores = STORING & {*item.fixturenames} or item.get_closest_marker("django_db")
+    return stores and "browser" not in item.fixturenames and not item.get_closest_marker("one_set_up")
+
+
+@pytest.fixture
+def soak(request):
+    """Whether this is `make soak`, in which a test runs for as long as it needs."""
+    return request.config.getoption("--soak")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cached_analysis():
+    """The same bytes always give the same reading, and many tests bring the same few pictures."""
+    from ranking import reading
+
+    with patch.object(reading, "read", lru_cache(maxsize=256)(reading.read)):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -29,10 +53,14 @@ def shared():
 
 
 @pytest.fixture(autouse=True)
-def own_files(settings, tmp_path_factory):
-    """Each test starts with empty storage."""
+def own_files(request, settings, tmp_path_factory, monkeypatch):
+    """Each test starts with empty storage. The local S3 server is slow, so only the tests about storage get it."""
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
-    if settings.S3_BUCKET:
+    if settings.S3_BUCKET and not request.node.get_closest_marker("s3"):
+        monkeypatch.delenv("PHOTODESK_S3_BUCKET")
+        settings.S3_BUCKET = ""
+        settings.STORAGES = {**settings.STORAGES, "default": {"BACKEND": "ranking.storage.DiskStorage"}}
+    elif settings.S3_BUCKET:
         default = settings.STORAGES["default"]
         options = {**default["OPTIONS"], "location": uuid.uuid4().hex}
         settings.STORAGES = {**settings.STORAGES, "default": {**default, "OPTIONS": options}}

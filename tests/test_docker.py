@@ -9,7 +9,7 @@ import httpx
 import yaml
 
 from tests.support.analytics import zipped
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.records import ROOT
 from tests.support.servers import newsroom_servers, wait_for
 from tests.support.site import Site

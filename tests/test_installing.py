@@ -1,4 +1,4 @@
-"""Both ways of installing, each into a new environment outside the checkout. They need a package index."""
+"""Both ways of installing, into a new environment outside the checkout. They need a package index."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.records import ROOT
 from tests.support.servers import wait_for
 from tests.support.site import Site
@@ -35,25 +35,27 @@ def repository(tmp_path_factory):
     return folder
 
 
-def from_a_wheel(repository, python):
-    run(*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", python.parents[2], repository)
-    run(*UV, "pip", "install", "--python", python, *python.parents[2].glob("*.whl"))
+def installed_files(env):
+    (packages,) = env.glob("lib/*/site-packages")
+    paths = (path for app in ("annotation", "newsroom", "ranking") for path in (packages / app).rglob("*.*"))
+    return {path: path.read_bytes() for path in paths if path.suffix != ".pyc"}
 
 
-def from_git(repository, python):
-    run(*UV, "pip", "install", "--python", python, "--requirement", repository / "requirements.txt")
-    run(*PIP, "--python", python, "install", f"git+{repository.as_uri()}")
-
-
-@pytest.mark.parametrize("install", [from_a_wheel, from_git])
-def test_an_installed_photodesk_ranks_and_serves(install, repository, tmp_path, monkeypatch):
+def test_a_wheel_and_git_install_the_same_photodesk_which_ranks_and_serves(repository, tmp_path, monkeypatch):
+    python = tmp_path / "env" / "bin" / "python"
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    install(repository, tmp_path / "env" / "bin" / "python")
+    run(*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, repository)
+    run(*UV, "pip", "install", "--python", python, *tmp_path.glob("*.whl"))
+    from_the_wheel = installed_files(tmp_path / "env")
+    run(*UV, "pip", "uninstall", "--python", python, "photodesk")
+    run(*PIP, "--python", python, "install", f"git+{repository.as_uri()}")
+    assert installed_files(tmp_path / "env") == from_the_wheel
+
     monkeypatch.setattr("tests.support.site.COMMAND", str(tmp_path / "env" / "bin" / "photodesk"))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "1.jpg").write_bytes(photo(1))
 
-    with Site(tmp_path / "site", PYTHONPATH="", PHOTODESK_JOBS="1") as site:
+    with Site(tmp_path / "site", new=True, PYTHONPATH="", PHOTODESK_JOBS="1") as site:
         assert site.ask("import ranking; answer = ranking.__file__").startswith(f"{tmp_path / 'env'}{os.sep}")
         (row,) = site.rank("1.jpg")
         assert 0 <= row["score"] <= 1

@@ -105,8 +105,9 @@ def test_gold_pictures_reach_everyone_however_many_votes_they_have(story, taste)
 def test_opting_out_keeps_sensitive_pictures_away_even_once_held(story, taste):
     campaign, (annotator,) = campaign_of(story, 2), team(1)
     by_post, by_editor = ballots.deal(campaign, annotator)
-    Entry.objects.filter(picture=by_post.picture).update(sensitive=True)
-    Picture.objects.filter(pk=by_editor.picture_id).update(sensitive=True)
+    arrival = story.arrivals.create(picture=by_post.picture, state="done")
+    story.posts.create(sensitive=True).attachments.create(arrival=arrival)
+    Picture.objects.create(sha256="a copy in no story", size=1, stack=by_editor.picture.stack, sensitive=True)
     assert [item.sensitive for item in ballots.deal(campaign, annotator)] == [True, True]
     annotator.skips_sensitive = True
     assert ballots.deal(campaign, annotator) == []

@@ -9,7 +9,8 @@ from PIL import Image
 
 from annotation import urls
 from annotation.models import Campaign, Vote
-from tests.support.pipeline import keep_all, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import upload
 from tests.support.voting import add_votes, campaign_of, noisy, team
 
 JSON = "application/json"
@@ -37,7 +38,6 @@ def test_voting_is_blind(story, annotator):
     exif[0x013B] = "Wire Agency"
     Image.open(io.BytesIO(photo(1))).save(tagged, "JPEG", exif=exif, comment="Wire Agency")
     upload(story, {"scoop.jpg": tagged.getvalue()})
-    keep_all(story)
     campaign, client = campaign_of(story, 1), signed_in(annotator)
     item = campaign.items.get()
     assert client.get(reverse("api-ballot-picture", args=[item.token])).status_code == 404

@@ -4,10 +4,10 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from annotation import lessons, retraining, tasks
+from annotation import dataset, retraining, tasks
 from annotation.models import Item, Training, Vote
 from newsroom.models import Copy, Entry, Override
-from ranking import judging
+from ranking import predicting
 from ranking.errors import Refusal
 from ranking.learning.retraining import measures, report
 from ranking.learning.tuned import Tuned
@@ -52,7 +52,7 @@ def test_with_few_held_out_pictures_the_admin_decides_and_can_roll_back(story, a
     assert as_admin.post("/api/trainings/").json()["id"] == as_admin.post("/api/trainings/").json()["id"]
     tasks.retrain.apply(throw=True)
     run = as_admin.get("/api/trainings/").json()["results"][0]
-    assert (run["state"], run["percent"], judging.live_key()) == ("done", 100, judging.starter_key())
+    assert (run["state"], run["percent"], predicting.live_key()) == ("done", 100, predicting.starter_key())
     assert "Too few held-out pictures" in as_admin.get(f"/models/{run['version']}/").text
     as_admin.post(f"/models/{run['version']}/promote/")
     assert as_admin.get("/api/live-model/").json() == {"version": run["version"]}
@@ -67,7 +67,7 @@ def test_nothing_on_the_test_side_changes_the_model(story):
     Vote.objects.filter(item__held_out=True, annotator__name__lt="annotator-4").update(answer="yes")
     Copy.objects.filter(picture__items__held_out=True).update(override=Override.SPAM)
     second = retrain().version
-    before, after = (Tuned.loads(bytes(version.weights)).judge(made_up(50, seed=9)) for version in (first, second))
+    before, after = (Tuned.loads(bytes(version.weights)).predict(made_up(50, seed=9)) for version in (first, second))
     assert (before.score == after.score).all() and (before.newsworthy == after.newsworthy).all()
     assert first.report["models"] != second.report["models"]
     assert (second.report["spam"]["corrections"], second.report["spam"]["followed"]) == (1, 1)
@@ -75,25 +75,25 @@ def test_nothing_on_the_test_side_changes_the_model(story):
 
 def test_pictures_keep_their_side_as_campaigns_are_added(story):
     voted(story, 40)
-    before = lessons.split()
+    before = dataset.split()
     voted(story, 40, seed=1)
-    after = lessons.split()
+    after = dataset.split()
     for old, new in ((before.test, after.test), (before.training, after.training)):
         assert {example.picture for example in old} < {example.picture for example in new}
 
 
 def test_a_stack_that_straddles_the_split_leaves_the_test_side(story):
     voted(story, 40)
-    before = lessons.split()
+    before = dataset.split()
     Picture.objects.filter(pk=before.test[0].picture).update(stack=before.training[0].stack)
-    after = lessons.split()
+    after = dataset.split()
     assert (after.test, after.training, after.dropped) == (before.test[1:], before.training, 1)
 
 
 def test_a_careless_vote_weighs_little_in_training(story):
     taste = add_entries(story, 80)
     add_votes(campaign_of(story, 80), lambda item, number: number == 4 or taste[item.picture_id] > 0.6)
-    assert all(example.share < 0.05 for example in lessons.split().training if taste[example.picture] <= 0.6)
+    assert all(example.share < 0.05 for example in dataset.split().training if taste[example.picture] <= 0.6)
 
 
 def test_too_few_votes_are_refused_before_anything_is_queued(story, as_admin):
@@ -114,12 +114,12 @@ def test_retraining_waits_for_pictures_that_are_being_analysed_again(story):
 
 def test_a_failed_run_leaves_the_live_model_alone(story, as_admin, monkeypatch):
     voted(story, 60)
-    judging.promote(retrain().version)
-    live = judging.live_key()
+    predicting.promote(retrain().version)
+    live = predicting.live_key()
     monkeypatch.setattr(report, "compare", lambda *_: 1 / 0)
     retrain()
     for _ in range(Training.MAX_ATTEMPTS):
         Training.objects.update(due_at=timezone.now())
         tasks.retrain.apply(throw=True)
-    assert (judging.live_key(), ModelVersion.objects.count()) == (live, 1)
+    assert (predicting.live_key(), ModelVersion.objects.count()) == (live, 1)
     assert "The last run failed" in as_admin.get("/models/").text

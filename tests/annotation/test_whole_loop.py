@@ -4,17 +4,16 @@ import io
 import re
 
 import numpy as np
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.browser import Visitor
-from tests.support.pipeline import photo
+from tests.support.crowd import sign_up
+from tests.support.pictures import photo
 from tests.support.servers import wait_for
 from tests.support.site import PASSWORD
 
 PICTURES = 50
-RESTORE_ALL = "from tests.support.pipeline import keep_all; keep_all(Story.objects.get())"
 # All that a simulated annotator knows is what the page shows: the picture's brightness, or null when none is left.
 LOOK = """() => {
   const picture = document.querySelector("#booth img");
@@ -45,21 +44,31 @@ def join(visitor, link, name):
     return page
 
 
+def likes(brightness, random):
+    return brightness + random.normal(0, 22) < 115
+
+
+def vote_through_the_api(client, random):
+    while ballots := client.post("/api/voting/1/hand/", json={}).json()["ballots"]:
+        for ballot in ballots:
+            picture = Image.open(io.BytesIO(client.get(f"/api/ballots/{ballot['id']}/picture/").content))
+            answer = "yes" if likes(np.asarray(picture)[..., 1].mean(), random) else "no"
+            client.put(f"/api/ballots/{ballot['id']}/", json={"answer": answer}).raise_for_status()
+
+
 def vote_for_dusk(page, random):
     while (brightness := page.wait_for_function(LOOK, polling=20).json_value()["brightness"]) is not None:
-        page.keyboard.press("y" if brightness + random.normal(0, 22) < 98 else "n")
+        page.keyboard.press("y" if likes(brightness, random) else "n")
 
 
 def gallery_order(page):
     return page.locator(".tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.id)")
 
 
-@pytest.mark.one_set_up
 def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, browser, tmp_path):
     write_photos(tmp_path / "Dusk")
     site.rank(tmp_path / "Dusk")
-    names = "list(Arrival.objects.values_list('picture__copies__entry', 'name'))"
-    entries = site.ask(f"{RESTORE_ALL}\nanswer = {names}")
+    entries = site.ask("answer = list(Arrival.objects.values_list('picture__copies__entry', 'name'))")
     dusk = {str(entry) for entry, name in entries if int(re.search(r"(\d+)\.jpg", name)[1]) % 2 == 0}
     site.start()
     visitor = Visitor(browser, site.url)
@@ -75,10 +84,9 @@ def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site
         admin.get_by_role("button", name="Invite annotators").click()
         link = admin.locator("#link").input_value()
 
-        for number in range(1, 8):
-            page = join(visitor, link, f"annotator-{number}")
-            vote_for_dusk(page, np.random.default_rng(number))
-            page.close()
+        vote_for_dusk(join(visitor, link, "first"), np.random.default_rng(1))
+        for number, client in enumerate(sign_up(site, "annotator", 6), 2):
+            vote_through_the_api(client, np.random.default_rng(number))
 
         admin.goto("/campaigns/1/")
         expect(admin.get_by_text(f"{PICTURES} of {PICTURES} pictures graded")).to_be_visible()

@@ -1,16 +1,18 @@
+import pytest
+
 from tests.support.crowd import Crowd, open_campaign, settle, sign_up
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.servers import wait_for
 
 # A process stacks whatever it analysed as soon as it can, and all start together.
 RACE = """
 import multiprocessing
 from django.db import connections
-from newsroom import placing
+from newsroom.pipeline import placing
 from newsroom.intake.uploads import receive
 from django.core.files.uploadedfile import SimpleUploadedFile
 from ranking import analysis, stacking
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 
 story = Story.objects.create(name="Race")
 together = multiprocessing.Barrier(8)
@@ -35,10 +37,11 @@ answer = [process.exitcode for process in workers], Stack.objects.count(), list(
 
 
 def test_eight_workers_with_copies_of_one_picture_make_one_stack(site):
-    site.run("migrate")
     assert site.ask(RACE) == [[0] * 8, 1, [[8]]]
 
 
+@pytest.mark.one_set_up
+@pytest.mark.usefixtures("soak")  # which runs it on PostgreSQL too
 def test_twenty_editors_and_fifty_annotators_see_no_error_during_an_intake(site):
     site.start()
     admin = site.join()

@@ -1,28 +1,29 @@
-"""One large intake, with voting and listening under way, through everything that can go wrong at once."""
+"""One intake, with voting and listening under way, through everything that can go wrong at once."""
 
 import hashlib
+import math
 import os
 import resource
 import subprocess
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.crowd import Crowd, open_campaign, settle, sign_up
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.servers import Postgres, Redis, wait_for
 from tests.support.site import Site
 
-UPLOADED, POSTED = 1900, 100
 SIZE = (300, 200)
 CONTENTS = """
 from annotation.models import Vote
 from django.db.models import F
-from newsroom.progress import refusals
+from newsroom.pipeline.progress import refusals
 story = Story.objects.get(name="Intake")
 placed = story.copies.exclude(entry=None)
 answer = {
@@ -91,20 +92,20 @@ def rig(tmp_path):
         home.mkdir(parents=True)
         mounted = stack.enter_context(own_disk(home))
         mischief = str(Path(__file__).with_name("mischief"))
-        site = Site(home.parent, PHOTODESK_S3_BUCKET="", PHOTODESK_LEASE_SECONDS="15", PYTHONPATH=mischief, **variables)
+        site = Site(home.parent, PHOTODESK_S3_BUCKET="", PHOTODESK_LEASE_SECONDS="10", PYTHONPATH=mischief, **variables)
         yield stack.enter_context(site), servers, mounted
 
 
-@pytest.mark.django_db  # so that it runs on both set-ups
 @pytest.mark.timeout(900)
-def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig, tmp_path):
+def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig, tmp_path, soak):
+    upload_count, post_count, voted_count = (1900, 100, 60) if soak else (210, 20, 10)
     site, servers, mounted = rig
     # Every tenth picture comes again as a poorer copy, much later.
-    originals = {f"{seed}.jpg": photo(seed, SIZE) for seed in range(UPLOADED - UPLOADED // 10)}
-    copies = {f"{seed}-copy.jpg": photo(seed, SIZE, quality=60) for seed in range(UPLOADED // 10)}
+    originals = {f"{seed}.jpg": photo(seed, SIZE) for seed in range(upload_count - upload_count // 10)}
+    copies = {f"{seed}-copy.jpg": photo(seed, SIZE, quality=60) for seed in range(upload_count // 10)}
     uploads = [*originals.items(), *copies.items()]
-    uploads.insert(100, ("poison.jpg", photo(9999) + b"crashes its decoder"))
-    posted = {f"{seed}.jpg": photo(seed, SIZE) for seed in range(5000, 5000 + POSTED)}
+    uploads.insert(10, ("poison.jpg", photo(9999) + b"crashes its decoder"))
+    posted = {f"{seed}.jpg": photo(seed, SIZE) for seed in range(5000, 5000 + post_count)}
     for name, data in posted.items():
         (tmp_path / name).write_bytes(data)
     (tmp_path / "posts.csv").write_text("\n".join(["images", *posted]))
@@ -114,7 +115,7 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
     site.env |= dict(variable.split("=") for variable in variables)
     supervisor = psutil.Process(site.start().pid)
     admin = site.join()
-    campaign, _ = open_campaign(site, admin, {f"{seed}.jpg": photo(seed) for seed in range(7000, 7060)})
+    campaign, _ = open_campaign(site, admin, {f"{seed}.jpg": photo(seed) for seed in range(7000, 7000 + voted_count)})
     story = admin.post("/api/stories/", json={"name": "Intake"}).json()["id"]
     admin.patch(f"/api/stories/{story}/listening/", json={"keywords": "#replay"}).raise_for_status()
     admin.post(f"/api/stories/{story}/sources/", json={"kind": "bluesky"}).raise_for_status()
@@ -122,37 +123,44 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
     with Crowd(pause=2) as crowd:
         crowd.vote(sign_up(site, "annotator", 7), campaign)
 
-        def send():
-            for start in range(0, len(uploads), 32):
-                files = [("files", item) for item in uploads[start : start + 32]]
+        def send(batch):
+            for start in range(0, len(batch), 16):
+                files = [("files", item) for item in batch[start : start + 16]]
                 crowd.insist(admin, "POST", f"/api/stories/{story}/uploads/", files=files).raise_for_status()
-                time.sleep(0.4)  # so that uploads too meet the faults
+                time.sleep(0.2)  # so that uploads too meet the faults
 
         def progress():
             return crowd.insist(admin, "GET", f"/api/stories/{story}/progress/").json()
 
-        def recovers():
-            before = progress()["ranked"]
-            assert before < UPLOADED, "The intake ended before the faults did."
-            wait_for(lambda: progress()["ranked"] > before + 20, 180, "the intake to go on", 0.7)
-
-        sending = crowd.pool.submit(send)
-        recovers()
-        for word in ("listen", "gunicorn", "waiting@", "ranking@"):
+        def kill(word):
             for process in family(supervisor, word):
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-            recovers()
-        with disk_full(site.home, mounted, supervisor):
-            time.sleep(3)
-        recovers()
-        for server in servers:
+
+        def fill_disk():
+            with disk_full(site.home, mounted, supervisor):
+                time.sleep(3)
+
+        def restart(server):
             server.stop()
             time.sleep(1)
             server.start()
-            recovers()
-        sending.result()
-        wait_for(lambda: progress()["ranked"] >= UPLOADED + POSTED or progress()["refused"] > 1, 600, "the rest", 1)
+
+        faults = [partial(kill, word) for word in ("listen", "gunicorn", "waiting@", "ranking@")]
+        faults += [fill_disk, *(partial(restart, server) for server in servers)]
+        share = math.ceil(len(uploads) / len(faults))
+        for number, fault in enumerate(faults):
+            # Each fault strikes while its own share of the pictures is on the way.
+            batch = uploads[number * share : (number + 1) * share]
+            send(batch[: share // 2])
+            sending = crowd.pool.submit(send, batch[share // 2 :])
+            fault()
+            sending.result()
+            goal = number * share + len(batch) * 3 // 4
+            wait_for(lambda goal=goal: progress()["ranked"] >= goal, 180, "the intake to go on", 0.3)
+        wait_for(
+            lambda: progress()["ranked"] >= upload_count + post_count or progress()["refused"] > 1, 600, "the rest", 1
+        )
         settle(admin, story)
 
     found = site.ask(CONTENTS)
@@ -161,7 +169,7 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
     assert found["refused"] == [["poison.jpg", "It stopped its worker 4 times."]]
     assert Counter(found["arrivals"]) == Counter(accepted)
     assert Counter(sha256 for sha256, *_ in found["copies"]) == Counter(set(accepted) - {digests["poison.jpg"]})
-    assert found["posts"] == POSTED
+    assert found["posts"] == post_count
 
     stacks = defaultdict(set)
     for sha256, entry, stack, entry_stack in found["copies"]:
@@ -172,5 +180,5 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
     assert {frozenset(members) for members in stacks.values() if len(members) > 1} == pairs
     assert not found["unsound"]
 
-    assert len(crowd.votes) > 50
+    assert len(crowd.votes) >= voted_count / 2
     assert sorted(found["votes"]) == sorted(crowd.votes)

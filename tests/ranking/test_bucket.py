@@ -3,7 +3,7 @@ from django.core.files.storage import default_storage
 
 from ranking import analysis, pictures
 from ranking.models import Picture
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.servers import S3, new_bucket
 
 

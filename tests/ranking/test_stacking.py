@@ -3,7 +3,8 @@ from uuid import uuid4
 
 import numpy as np
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from benchmarks import edits
 from ranking import index, similar, stacking
@@ -180,11 +181,16 @@ def test_order_and_batching_do_not_matter_and_any_editing_keeps_the_invariants(s
         check_invariants()
 
 
-def test_a_batch_takes_no_more_queries_than_one_picture(django_assert_max_num_queries):
-    stacked(scene(0))
-    pictures = [analysed(scene(n), n) for n in range(12)]
-    with django_assert_max_num_queries(24):
-        stacking.assign(pictures)
+def test_a_batch_takes_no_more_queries_than_one_picture():
+    def queries(seeds):
+        # Beside the new pictures comes one copy of a stacked one, so that both runs take every step.
+        stacked(scene(seeds[0]), seeds[0])
+        pictures = [analysed(smaller(scene(seeds[0]), 400), seeds[0]), *(analysed(scene(n), n) for n in seeds[1:])]
+        with CaptureQueriesContext(connection) as made:
+            stacking.assign(pictures)
+        return len(made)
+
+    assert queries(range(10, 24)) <= queries(range(2))
 
 
 def test_nearest_gives_each_stack_once_and_follows_deletions():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.pipeline import photo
+from tests.support.pictures import drawing, photo
 from tests.support.records import ROOT, TOKEN, record_of, unpack
 from tests.support.site import PASSWORD, Site
 
@@ -18,7 +18,7 @@ RELEASES = {path.name.removesuffix(".tar.xz"): path for path in sorted(Path(__fi
 ONE_MACHINE = {"DATABASE_URL": "", "REDIS_URL": "", "PHOTODESK_S3_BUCKET": ""}
 USE = f"""
 from django.test import Client
-from ranking import judging
+from ranking import predicting
 from ranking.learning.tuned import Tuned
 
 client = Client(SERVER_NAME="localhost")
@@ -58,9 +58,9 @@ class Migration(migrations.Migration):
 """
 
 
-@pytest.fixture(scope="session")
-def today(tmp_path_factory):
-    path = tmp_path_factory.mktemp("release") / "today.tar.xz"
+@pytest.fixture
+def today(tmp_path):
+    path = tmp_path / "today.tar.xz"
     subprocess.run([sys.executable, "-m", "tests.releases.make", path], cwd=ROOT, check=True)
     return path
 
@@ -75,11 +75,11 @@ def assert_holds(site, recorded):
             assert {name: found["rows"][table][pk][name] for name in row} == row, table
 
 
-def assert_works(site):
+def assert_works(site, picture=drawing):
     seen = site.ask(USE)
     assert seen["found"] == 1
     story = "Flood, Zürich 洪水"
-    (site.folder / "copy.jpg").write_bytes(photo(1, (420, 280)))
+    (site.folder / "copy.jpg").write_bytes(picture(1, (420, 280)))
     (row,) = site.rank(site.folder / "copy.jpg", "--story", story)
     assert row["stack"] == seen["stack"]
     site.run("export", story, site.folder / "picks.zip")
@@ -108,8 +108,8 @@ def test_a_releases_backup_restores_whole_on_either_set_up(name, site, tmp_path)
 
 
 @pytest.mark.one_set_up
-def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new(today, site, tmp_path):
-    recorded = unpack(today, tmp_path)
+def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new(site, tmp_path):
+    recorded = unpack([*RELEASES.values()][-1], tmp_path)
     migrations = shutil.copytree(ROOT / "newsroom" / "migrations", tmp_path / "later_migrations")
     latest = max(path.stem for path in migrations.glob("0*.py"))
     (migrations / "9000_later.py").write_text(LATER.format(latest=latest))
@@ -132,6 +132,8 @@ def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new
         assert "newer release" in earlier.run("restore", tmp_path / "later.tar", check=False).stderr
 
 
+@pytest.mark.servers_only
+@pytest.mark.s3
 def test_todays_data_goes_to_either_set_up_and_comes_back(today, site, tmp_path):
     recorded = unpack(today, tmp_path)
     site.run("restore", tmp_path / "backup.tar")
@@ -139,4 +141,4 @@ def test_todays_data_goes_to_either_set_up_and_comes_back(today, site, tmp_path)
     with Site(tmp_path / "laptop", **ONE_MACHINE) as laptop:
         laptop.run("restore", tmp_path / "again.tar")
         assert record_of(laptop) == recorded
-    assert_works(site)
+    assert_works(site, photo)

@@ -26,7 +26,7 @@ OPEN_TO = {
         api-campaign-grades api-campaign-pictures api-item api-annotators api-annotator
         api-trainings api-training api-models api-model api-live-model""",
 }
-LEAST = {name: role for role, names in OPEN_TO.items() for name in names.split()}
+MIN_ROLE = {name: role for role, names in OPEN_TO.items() for name in names.split()}
 ADMINS_METHODS = {"api-story": {"DELETE"}, "api-publisher": set(METHODS) - {"GET"}, "publishers": {"POST"}}
 
 
@@ -35,7 +35,7 @@ def turned_away(reply):
 
 
 def test_the_list_names_only_routes_that_exist():
-    assert {*LEAST, *ADMINS_METHODS} <= {route.name for route in routes()}
+    assert {*MIN_ROLE, *ADMINS_METHODS} <= {route.name for route in routes()}
 
 
 @pytest.mark.parametrize("role", RANKS)
@@ -47,7 +47,7 @@ def test_each_role_reaches_its_own_routes_and_no_others(role, db):
     cookies, wrong = client.cookies, []
     for route in routes():
         for method in METHODS:
-            least = "admin" if method in ADMINS_METHODS.get(route.name, ()) else LEAST.get(route.name, "editor")
+            least = "admin" if method in ADMINS_METHODS.get(route.name, ()) else MIN_ROLE.get(route.name, "editor")
             with transaction.atomic():
                 client.cookies = copy.deepcopy(cookies)  # one of the routes signs out
                 reply = client.generic(method, address(route, pk=987654))

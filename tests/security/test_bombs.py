@@ -7,7 +7,7 @@ import zlib
 import pytest
 from PIL import Image
 
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 
 # For each process. Any one of the bombs below would need several times these.
 MAX_BYTES = 1500 * 2**20

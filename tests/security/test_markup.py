@@ -10,7 +10,8 @@ from PIL import ExifTags, Image
 from annotation import campaigns
 from newsroom.models import Copy, Post
 from ranking.models import Analysis
-from tests.support.pipeline import entry_of, keep_all, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import entry_of, upload
 from tests.support.routes import address, routes
 
 MARKUP = "\"'></script><x-injected onclick=alert(1)>"
@@ -30,7 +31,6 @@ def entry(story):
     upload(story, {name: picture.getvalue(), f"bad {name}": b"text", "posts.jsonl": json.dumps(post).encode()})
     Analysis.objects.update(labels=[[MARKUP, 0.9]])
     Post.objects.update(warning=MARKUP)
-    keep_all(story)
     assert Copy.objects.get(entry=entry_of(story, name)).entry.author == MARKUP
     return entry_of(story, name)
 

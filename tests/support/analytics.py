@@ -13,7 +13,7 @@ from newsroom.interest.importing import Options, import_export
 from newsroom.interest.tasks import learn_next
 from newsroom.tables.writing import csv_bytes
 from ranking import analysis
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 
 
 def labelled(labels=("Police car", "Building"), lift=10, publisher="Courier", count=90):

@@ -47,7 +47,6 @@ def open_campaign(site, admin, pictures):
         f"/api/stories/{story}/uploads/", files=[("files", item) for item in pictures.items()]
     ).raise_for_status()
     settle(admin, story)
-    site.ask(f"from tests.support.pipeline import keep_all; keep_all(Story.objects.get(pk={story}))")
     asked = {"name": "Campaign", "stories": [story], "size": len(pictures), "sampling": "random"}
     return admin.post("/api/campaigns/", json=asked).raise_for_status().json()["id"], story
 

@@ -6,29 +6,30 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation import ballots, campaigns, references, retraining
 from annotation.models import Annotator, Item
-from newsroom import people, stories
+from newsroom.accounts import people
 from newsroom.export import delivery
 from newsroom.gallery.decisions import decide, undo
 from newsroom.intake import uploads
+from newsroom.intake.posts import add_posts
 from newsroom.listening import controls, deletion, muting
 from newsroom.models import Post, Story, Token, User
 from newsroom.models.people import digest
 from newsroom.models.services import Labelling, Services
 from newsroom.models.sources import Source, Watch
-from newsroom.posts import add_posts
 from newsroom.sources.records import ImageRecord, PostRecord
+from newsroom.stories import deleting, editing
 from newsroom.tables.writing import csv_bytes
 from newsroom.trust import states
-from newsroom.upkeep import deleting
-from ranking import judging
+from ranking import predicting
 from ranking.models import ModelVersion, Priority
 from tests.support import analytics
-from tests.support.pipeline import entry_of, keep_all, photo, upload, work
+from tests.support.pictures import photo
+from tests.support.pipeline import entry_of, upload, work
 from tests.support.records import TOKEN
 from tests.support.site import PASSWORD
 
 # Retraining needs thirty pictures, and tiny ones keep the folder small.
-TINY = {"size": (72, 48), "quality": 60}
+TINY = {"size": (150, 100), "quality": 60}
 TRAINING, HELD_OUT = 30, 4
 
 
@@ -69,7 +70,6 @@ def _flood(editor):
     ]
     header = ["id", "created_at", "author", "text", "images", "reposts", "followers"]
     upload(story, files | {"posts.csv": csv_bytes(header, posts)})
-    keep_all(story)
 
     def entry(seed):
         return entry_of(story, f"{seed}.jpg")
@@ -107,7 +107,6 @@ def _model(admin, annotators):
     story = Story.objects.create(name="Voting", min_side=1)
     seeds = range(100, 100 + TRAINING + HELD_OUT)
     upload(story, {f"{seed}.jpg": photo(seed, **TINY) for seed in seeds})
-    keep_all(story)
     campaign = campaigns.create([story], len(seeds), name="Simulated", min_votes=1, max_votes=1, created_by=admin)
     voter, other = map(Annotator.of, annotators)
     for number, item in enumerate(campaign.items.order_by("picture")):
@@ -118,7 +117,7 @@ def _model(admin, annotators):
     references.admit()
     retraining.request(admin)
     retraining.run_next()
-    judging.promote(ModelVersion.objects.get())
+    predicting.promote(ModelVersion.objects.get())
     ballots.deal(campaigns.create([story], 2, name="Sharpness", question="Is it sharp?"), other)
 
 
@@ -126,7 +125,7 @@ def _publishers(story):
     analytics.take(
         csv_bytes(["article", "views", "image"], [[1, 10, "a.jpg"]]), {"a.jpg": photo(300, **TINY)}, "Post.csv"
     )
-    stories.change(story, {"publisher": analytics.trained(analytics.labelled())})
+    editing.change(story, {"publisher": analytics.trained(analytics.labelled())})
     analytics.learn()
 
 

@@ -100,19 +100,8 @@ class Postgres(Server):
         )
 
     def command(self):
-        return [
-            self.programs / "postgres",
-            "-D",
-            "data",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(self.port),
-            "-k",
-            "",
-            "-N",
-            "200",
-        ]
+        # -F skips fsync, which matters only when the whole machine stops.
+        return [self.programs / "postgres", "-Ddata", "-h127.0.0.1", f"-p{self.port}", "-k", "", "-N200", "-F"]
 
     def ready(self):
         try:
@@ -135,11 +124,13 @@ class S3(Server):
         return f"http://127.0.0.1:{self.port}"
 
 
-def new_database(url):
+def new_database(url, like=""):
+    """`like` is the URL of a database to copy."""
+    template = like.rpartition("/")[2] or "template1"
     name = f"site_{uuid.uuid4().hex}"
     with closing(psycopg2.connect(url)) as connection:
         connection.autocommit = True
-        connection.cursor().execute(f"CREATE DATABASE {name}")
+        connection.cursor().execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return f"{url.rpartition('/')[0]}/{name}"
 
 

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -15,15 +17,17 @@ from tests.support.servers import Redis, free_port, new_bucket, new_database, wa
 
 PASSWORD = "a password for tests"
 COMMAND = str(Path(sys.executable).with_name("photodesk"))
+SQLITE = "photodesk.sqlite3"
 
 
 class Site:
     """On servers of the kinds that the environment names, with a database, broker and bucket to itself.
 
     Keywords are environment variables, and an empty one means the default: `DATABASE_URL=""` is SQLite.
+    Its database is a copy of a migrated one, unless it is to be `new`.
     """
 
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, new=False, **variables):
         self.folder, self.home = Path(folder), Path(folder) / "home"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
@@ -33,7 +37,10 @@ class Site:
         self.env.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
         inherited = {name for name, value in os.environ.items() if value} - variables.keys()
         if "DATABASE_URL" in inherited:
-            self.env["DATABASE_URL"] = new_database(self.env["DATABASE_URL"])
+            self.env["DATABASE_URL"] = new_database(url := self.env["DATABASE_URL"], "" if new else _migrated(url))
+        elif not (new or self.env.get("DATABASE_URL") or (self.home / SQLITE).exists()):
+            self.home.mkdir(exist_ok=True)
+            shutil.copy(_migrated(""), self.home / SQLITE)
         if "REDIS_URL" in inherited:
             self.env["REDIS_URL"] = self.stack.enter_context(Redis()).url
         if "PHOTODESK_S3_BUCKET" in inherited:
@@ -98,6 +105,16 @@ class Site:
         assert reply.status_code == 302, reply.text
         client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
         return client
+
+
+@cache
+def _migrated(server):
+    """The URL of a migrated database on this PostgreSQL server or, for "", the path of such an SQLite file."""
+    home = Path(os.environ["PHOTODESK_HOME"]) / "migrated"
+    url = server and new_database(server)
+    env = {**os.environ, "PHOTODESK_HOME": str(home), "DATABASE_URL": url}
+    subprocess.run([COMMAND, "migrate", "--verbosity=0", "--skip-checks"], env=env, check=True)
+    return url or home / SQLITE
 
 
 def kill(process):

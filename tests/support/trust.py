@@ -1,7 +1,8 @@
 """A picture that three posts carry."""
 
 from newsroom.tables.writing import csv_bytes
-from tests.support.pipeline import entry_of, keep_all, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import entry_of, upload
 
 POSTS = [
     ("1", "2012-10-29T20:00:00Z", "witness", "=1+1 <b>Our street</b> is under water", "https://example.org/post/1"),
@@ -13,5 +14,4 @@ POSTS = [
 def posted(story, data=None):
     table = csv_bytes(["id", "created_at", "author", "text", "url", "images"], [(*row, "a.jpg") for row in POSTS])
     upload(story, {"a.jpg": data or photo(1), "posts.csv": table})
-    keep_all(story)
     return entry_of(story, "a.jpg")

@@ -1,4 +1,4 @@
-"""Made-up numbers in place of analysed pictures, so that campaigns of hundreds cost little, and simulated voters."""
+"""Made-up features in place of analysed pictures, so that campaigns of hundreds cost little, and simulated voters."""
 
 import hashlib
 from functools import cache
@@ -9,14 +9,14 @@ from django.utils import timezone
 from annotation import ballots, campaigns
 from annotation.models import Annotator, Vote
 from newsroom.models import Copy, Entry, Verdict
-from ranking import judging
+from ranking import predicting
+from ranking.describe import describe
 from ranking.learning.batch import SOCIAL, Batch
 from ranking.learning.model import Model
 from ranking.models import Analysis, Picture, Stack, State
 from ranking.vision import schema, weights
 from ranking.vision.decode import decode
-from ranking.vision.describe import describe
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 
 LUMINANCE = schema.FEATURES.index("luminance")
 
@@ -36,10 +36,6 @@ def made_up(count, seed=0):
     features[:, LUMINANCE] *= random.uniform(0.4, 1.6, count)
     embeddings = np.array([found.embedding for found in _described()], np.float32)[picks]
     embeddings += random.normal(0, 0.01, embeddings.shape)
-    # The starter rightly takes made-up pictures for graphics, so each is moved to where it sees a photograph.
-    spam = Model.starter().spam
-    axis = np.linalg.pinv(spam.detectors.weights[: schema.EMBEDDING_SIZE]).sum(axis=0)  # raises every detector by 1
-    embeddings -= np.outer(spam.log_odds(features, embeddings) + 5, axis)
     bright = features[:, LUMINANCE] > np.median(features[:, LUMINANCE])
     labels = [["outdoors", "beach" if sunny else "night"] for sunny in bright]
     social = random.geometric([0.05, 0.001, 0.5, 0.5], (count, len(SOCIAL))).astype(float)
@@ -52,9 +48,9 @@ def likes_bright(batch):
 
 
 def add_entries(story, count, seed=0):
-    """Kept entries with numbers and no files. Returns `likes_bright` by picture id."""
+    """Kept entries with features and no files. Returns `likes_bright` by picture id."""
     batch = made_up(count, seed)
-    judged = Model.starter().judge(batch)
+    predicted = Model.starter().predict(batch)
     stacks = Stack.objects.bulk_create(Stack() for _ in range(count))
     shape = {"width": 480, "height": 320}
     pictures = Picture.objects.bulk_create(
@@ -78,7 +74,7 @@ def add_entries(story, count, seed=0):
     entries = Entry.objects.bulk_create(
         Entry(
             **{"story": story, "stack": picture.stack, "picture": picture, "verdict": Verdict.KEPT, **shape},
-            **{name: getattr(judged, name)[row] for name in ("score", "plain", "newsworthy")},
+            **{name: getattr(predicted, name)[row] for name in ("score", "plain", "newsworthy")},
             **dict(zip(SOCIAL, batch.social[row].astype(int).tolist(), strict=True)),
             posted_at=now,
             first_seen_at=now,
@@ -86,7 +82,7 @@ def add_entries(story, count, seed=0):
         for row, picture in enumerate(pictures)
     )
     Copy.objects.bulk_create(Copy(story=story, picture=entry.picture, entry=entry, dirty=False) for entry in entries)
-    story.scored_with = judging.starter_key()
+    story.scored_with = predicting.starter_key()
     story.save()
     return dict(zip((picture.pk for picture in pictures), likes_bright(batch), strict=True))
 

@@ -1,12 +1,12 @@
-"""Loaded by every process of a site under test: each task is delivered twice, and one picture crashes its reader."""
+"""Loaded by every process of a site under test: tasks come twice, and marked pictures crash or hang their reader."""
 
 import os
 import signal
 
-from celery import Task
+from celery import Celery
 from PIL import Image
 
-send, open_picture = Task.apply_async, Image.open
+send, open_picture = Celery.send_task, Image.open
 
 
 def send_twice(*args, **options):
@@ -15,9 +15,13 @@ def send_twice(*args, **options):
 
 
 def open_or_crash(stream, *args, **options):
-    if getattr(stream, "getvalue", bytes)().endswith(b"crashes its decoder"):
+    data = getattr(stream, "getvalue", bytes)()
+    if data.endswith(b"crashes its decoder"):
         os.kill(os.getpid(), signal.SIGKILL)
+    if data.endswith(b"hangs its decoder"):
+        os.write(2, b"The decoder hangs.")
+        signal.pause()
     return open_picture(stream, *args, **options)
 
 
-Task.apply_async, Image.open = send_twice, open_or_crash
+Celery.send_task, Image.open = send_twice, open_or_crash

@@ -18,14 +18,16 @@ from newsroom.backup.restoring import restore
 from newsroom.backup.saving import save
 from newsroom.intake import uploads
 from newsroom.models import Invite, Story
-from newsroom.upkeep import deleting, discards, integrity, inventory
+from newsroom.storage import cleanup, integrity, inventory
+from newsroom.stories import deleting
 from ranking.errors import Refusal
 from ranking.models import Picture
 from tests.support.analytics import zipped
-from tests.support.pipeline import add_photos, photo, work
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, work
 from tests.support.records import record
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.s3]
 
 
 @pytest.fixture
@@ -107,7 +109,7 @@ def test_a_backup_is_of_one_moment_and_holds_nobody_up(story, path, monkeypatch)
     monkeypatch.setattr(tables, "dump", dump)
     assert not save(path).faulty
     assert story.copies.count() == 2
-    discards.flush()
+    cleanup.flush()
     assert len(list(inventory.stored())) == 2 * len(Picture.FILES)
 
     empty_the_home()

@@ -11,9 +11,12 @@ from newsroom.export import delivery
 from newsroom.gallery.decisions import decide
 from newsroom.trust import states
 from ranking.errors import Refusal
-from tests.support.pipeline import add_photos, photo
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos
 from tests.support.tagged import exiftool, tagged, tags
 from tests.support.trust import POSTS, posted
+
+pytestmark = pytest.mark.s3
 
 
 def unpack(data):

@@ -8,7 +8,8 @@ from benchmarks.bigstory import fill
 from newsroom.gallery.decisions import decide
 from newsroom.models import Entry
 from ranking.models import Picture
-from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, entry_of, upload
 
 expect.set_options(timeout=30_000)
 THUMBNAIL = photo(0, (30, 20))
@@ -163,11 +164,9 @@ def test_one_click_restores_and_a_failure_is_not_shown_as_done(visit, editor, st
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
-@pytest.mark.one_set_up
 def test_no_page_has_a_serious_accessibility_finding_or_runs_off_the_screen(visit, admin, story, scheme, width):
     posts = b"created_at,author,text,images\n2026-01-01T10:00Z,witness-1,RT @a This is fake,a.jpg|b.jpg\n"
     upload(story, {"a.jpg": photo(1), "b.jpg": photo(1, (960, 640)), "c.jpg": photo(2), "posts.csv": posts})
-    keep_all(story)
     upload(story, {"small.jpg": photo(3, (150, 100)), "broken.jpg": b"\xff\xd8\xff"})
     entry = entry_of(story, "a.jpg")
     for action in ("pick", "note", "veil"):

@@ -2,18 +2,19 @@ import random
 
 import pytest
 
-from newsroom import entries, stories
 from newsroom.gallery.decisions import decide, entries_of, undo
 from newsroom.models import Copy, Entry, Story
+from newsroom.pipeline import entries
+from newsroom.stories import editing
 from ranking.errors import Refusal
-from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload, work
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, entry_of, upload, work
 
 
 @pytest.fixture
 def stacked(story):
     """One entry with a large and a small copy, and two more with one each."""
     upload(story, {"large.jpg": photo(1, (960, 640)), "small.jpg": photo(1), "b.jpg": photo(2), "c.jpg": photo(3)})
-    keep_all(story)
     assert entry_of(story, "large.jpg") == entry_of(story, "small.jpg")
     return [entry_of(story, name) for name in ("large.jpg", "b.jpg", "c.jpg")]
 
@@ -37,7 +38,7 @@ def test_a_pick_outlives_a_stricter_filter_and_a_better_copy(story, editor):
     upload(story, {"a.jpg": photo(1)})
     entry = entry_of(story, "a.jpg")
     decide(story, editor, "pick", [entry.pk])
-    stories.change(story, {"min_side": 5000})
+    editing.change(story, {"min_side": 5000})
     upload(story, {"better.jpg": photo(1, (960, 640))})
     assert (now(entry).status, now(entry).verdict, now(entry).copy_count) == ("picked", "kept", 2)
 

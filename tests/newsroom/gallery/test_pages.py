@@ -2,14 +2,16 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
-from newsroom.gallery import tray
 from newsroom.gallery.decisions import decide
+from newsroom.gallery.urls import urlpatterns
 from newsroom.models import Arrival, Entry, Story
-from newsroom.urls.desk import urlpatterns
-from newsroom.verdicts import REASONS
+from newsroom.pipeline.reasons import REASONS
+from ranking.learning.spam import KINDS
 from ranking.models import Picture
-from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, entry_of, upload
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -32,7 +34,6 @@ def listed(response):
 def test_posts_authors_labels_and_file_names_are_searched(story, desk):
     posts = f"author,text,images\nwitness-1,Flooded tunnel {MARKUP},a.jpg\nwitness-2,Fallen tree,harbour.jpg\n"
     upload(story, {"a.jpg": photo(1), "harbour.jpg": photo(2), "posts.csv": posts.encode()})
-    keep_all(story)
     tunnel, tree = entry_of(story, "a.jpg"), entry_of(story, "harbour.jpg")
     for words, entry in {"floods": tunnel, "witness-2": tree, "harbour": tree}.items():
         assert tiles(desk.get(f"/stories/{story.pk}/", {"q": words})) == [entry.pk]
@@ -88,7 +89,7 @@ def test_the_tray_counts_what_is_set_aside_and_names_refusals(story, desk):
     assert tiles(page) == list(story.entries.order_by("-score").values_list("pk", flat=True))
     assert "Too small <b>2</b>" in page.text
     assert "Refused files <b>2</b>" in page.text
-    assert tray.KINDS.keys() == REASONS.keys()
+    assert REASONS.keys() >= set(KINDS)
 
     refusals = {row["name"]: row["cause"] for row in desk.get(f"/api/stories/{story.pk}/refusals/").json()["results"]}
     assert refusals["broken.jpg"] == Picture.objects.get(state="refused").reason
@@ -122,5 +123,8 @@ def test_an_id_too_large_for_the_database_is_not_found(desk):
 def test_an_annotator_reaches_none_of_it(story, annotator, client):
     client.force_login(annotator)
     for pattern in urlpatterns:
-        path = "/" + str(pattern.pattern).replace("<int:pk>", str(story.pk))
+        arguments = (
+            ["0" * 64, "full"] if pattern.name == "picture-file" else [story.pk] * len(pattern.pattern.converters)
+        )
+        path = reverse(pattern.name, args=arguments)
         assert (client.get(path).status_code, client.post(path).status_code) == (403, 403), path

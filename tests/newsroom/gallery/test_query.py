@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from benchmarks.bigstory import fill
 from newsroom.gallery import query
-from newsroom.gallery.menus import MENUS, SORTS
+from newsroom.gallery.filters import FILTERS, SORTS
 from newsroom.gallery.params import Browsing
 from newsroom.models import Entry, Story
 from ranking.errors import Refusal
@@ -22,7 +22,7 @@ KEYS = {
     "shared": lambda entry: entry.shares,
     "interest": lambda entry: entry.interest,
 }
-FILTERS = {
+CASES = {
     ("within", "24h"): lambda entry: entry.posted_at > timezone.now() - timedelta(hours=24),
     ("source", "x"): lambda entry: entry.network == "x",
     ("orientation", "landscape"): lambda entry: entry.width > entry.height,
@@ -53,8 +53,8 @@ def every_page(story, **params):
 def test_paging_gives_the_best_matching_shot_of_each_scene_once_and_in_order(big, sort):
     chance = random.Random(sort)
     shown = [entry for entry in big.entries.all() if entry.verdict == "kept" and entry.status != "rejected"]
-    for chosen in [[], *([key] for key in FILTERS), chance.sample(list(FILTERS), 3)]:
-        passing = [entry for entry in shown if all(FILTERS[key](entry) for key in chosen)]
+    for chosen in [[], *([key] for key in CASES), chance.sample(list(CASES), 3)]:
+        passing = [entry for entry in shown if all(CASES[key](entry) for key in chosen)]
         passing.sort(key=lambda entry: (-KEYS[sort](entry), entry.pk))
         sizes = Counter(entry.scene for entry in passing)
         best = {entry.scene: entry for entry in reversed(passing)}
@@ -124,7 +124,7 @@ def test_a_bad_address_is_refused(story, params):
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by statistics, which need a large story")
 def test_no_sort_or_filter_reads_the_table_or_sorts(big):
     cases = [{"sort": sort} for sort in SORTS] + [{"q": "storm"}]
-    cases += [{name: value} for name, menu in MENUS.items() for value in menu.options]
+    cases += [{name: value} for name in FILTERS for value in FILTERS[name].options]
     for params in cases:
         with CaptureQueriesContext(connection) as queries:
             page(big, **params)

@@ -7,10 +7,10 @@ from django.core.management import call_command
 from newsroom.models import Article, Illustration, Publisher
 from ranking.errors import Refusal
 from tests.support.analytics import labelled, learn, take, trained, zipped
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.webserver import WebServer
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.s3]
 HEADER = "article,date,views,labels\n"
 
 

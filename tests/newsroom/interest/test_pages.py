@@ -3,7 +3,7 @@ from django.core.files.storage import default_storage
 from playwright.sync_api import expect
 
 from tests.support.analytics import dark, illustrated, learn, zipped
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 
 
 def file(name, data):

@@ -5,14 +5,15 @@ from django.urls import reverse
 
 from annotation.models import Annotator, Campaign, Item, Vote
 from newsroom.export import delivery
-from newsroom.listening import deletion, ledger
+from newsroom.listening import deletion, recording
 from newsroom.models import Copy, Entry, Permission, Post, Story
 from newsroom.models.deletions import Evidence, Notice
 from newsroom.models.gallery import Action, Decision
 from newsroom.sources.records import ImageRecord, PostRecord
-from newsroom.upkeep import discards
+from newsroom.storage import cleanup
 from ranking.models import Picture
-from tests.support.pipeline import photo, upload, work
+from tests.support.pictures import photo
+from tests.support.pipeline import upload, work
 from tests.support.webserver import WebServer
 
 WORDS = "unrepeatable"
@@ -25,7 +26,7 @@ def post(story, local_services):
         def post(key, picture, story=story, text=WORDS):
             server.routes[f"/{key}"] = picture
             image = ImageRecord(f"{server.url}/{key}", text)
-            ledger.keep(
+            recording.keep(
                 story, [PostRecord("bluesky", key, (image,), text, f"author-{key}", url=f"https://a.test/{text}")]
             )
             work()
@@ -36,7 +37,7 @@ def post(story, local_services):
 
 def delete(post):
     deletion.withdraw(Post.objects.filter(pk=post.pk))
-    discards.flush()
+    cleanup.flush()
     work()
 
 
@@ -135,3 +136,11 @@ def test_votes_stay(post, annotator):
     Vote.objects.create(item=item, annotator=Annotator.objects.create(user=annotator), answer="yes")
     delete(voted)
     assert Vote.objects.get().item.picture.erased
+
+
+def test_a_reference_photo_outlives_a_post_of_the_same_file(post, story):
+    picture = story.entries.get().picture
+    Campaign.objects.create(name="Wire").references.create(picture=picture, name="wire.jpg")
+    deletion.withdraw(story.posts.all())
+    assert not story.entries.exists()
+    assert picture.read()

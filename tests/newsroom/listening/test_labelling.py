@@ -7,6 +7,7 @@ import pytest
 from newsroom.listening import labelling, vision
 from newsroom.models import Entry
 from newsroom.models.services import Labelling, Services
+from newsroom.pipeline import providers
 from ranking.models import Analysis
 from tests.support.pipeline import add_photos, work
 from tests.support.webserver import WebServer
@@ -51,7 +52,7 @@ def test_pictures_go_sixteen_at_a_time_best_first_once_each_and_within_the_cap(s
     assert [len(asked(request)) for request in google.seen] == [16, 1, 1]
     assert base64.b64decode(asked(google.seen[0])[0]["image"]["content"]) == best.read("thumbnail")
     assert google.seen[0].headers["x-goog-api-key"] == KEY
-    assert labelling.labels_of([best.pk]) == {best.pk: ["flood"]}
+    assert providers.labels_of([best.pk]) == {best.pk: ["flood"]}
     assert set(Labelling.objects.values_list("provider", flat=True)) == {"google vision"}
     # The ranker was trained on local labels, and goes on seeing those alone.
     scores = list(Entry.objects.order_by("pk").values_list("score", flat=True))

@@ -9,7 +9,8 @@ from newsroom.models.services import Services
 from newsroom.models.sources import Kind, Source, Watch
 from newsroom.sources import mastodon
 from tests.support.listener import poll, recheck, stream
-from tests.support.pipeline import photo, work
+from tests.support.pictures import photo
+from tests.support.pipeline import work
 from tests.support.services import X
 from tests.support.webserver import WebServer
 

@@ -1,12 +1,11 @@
 """A post file played as a live stream, with the listener killed twice on the way, ends as its import does."""
 
 import csv
-from contextlib import suppress
 
 import psutil
 import pytest
 
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.servers import wait_for
 from tests.support.site import Site
 
@@ -40,12 +39,8 @@ def made_up(folder):
 
 
 @pytest.fixture
-def post_file(request, tmp_path, settings):
-    """The Sandy posts. Made-up ones stand in where they are absent, and for the suite's second run, on PostgreSQL."""
-    if not settings.DATABASE_URL:
-        with suppress(pytest.skip.Exception):
-            return request.getfixturevalue("shared") / "sandy/posts.csv", 9777
-    return made_up(tmp_path)
+def post_file(request, tmp_path, soak):
+    return (request.getfixturevalue("shared") / "sandy/posts.csv", 9777) if soak else made_up(tmp_path)
 
 
 def test_a_replay_with_the_listener_killed_twice_ends_as_the_import(tmp_path, post_file):

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from newsroom.fetcher import PassingFault
+from newsroom.core.fetcher import TransientError
 from newsroom.sources import bluesky, bluesky_search, jetstream
 from newsroom.sources.service import Access
 from ranking.errors import Refusal
@@ -55,17 +55,17 @@ def test_deletions_gaps_and_errors_in_the_stream_are_told_apart(fake_bluesky):
     assert [event.deleted_post or event.deleted_author for event in events] == ["", uri, "", "did:plc:gone", ""]
     assert events[-1].gap
     fake_bluesky.frames += [(1, "{cut off"), (1, '{"$type": "error", "error": "ConsumerTooSlow"}')]
-    with pytest.raises(PassingFault, match="ConsumerTooSlow"):
+    with pytest.raises(TransientError, match="ConsumerTooSlow"):
         list(jetstream.events(0))
 
 
 def test_a_silent_or_absent_stream_is_a_fault(fake_bluesky, settings, monkeypatch):
     monkeypatch.setattr(jetstream, "SILENCE_SECONDS", 0.1)
-    with pytest.raises(PassingFault, match="silent"):
+    with pytest.raises(TransientError, match="silent"):
         list(jetstream.events(0))
     settings.JETSTREAM_URL = fake_bluesky.url.replace("http", "ws")
     fake_bluesky.routes[jetstream.PATH] = (429, b"", {"Retry-After": 9})
-    with pytest.raises(PassingFault) as caught:
+    with pytest.raises(TransientError) as caught:
         list(jetstream.events(0))
     assert caught.value.retry_after == 9
 
@@ -95,7 +95,7 @@ def test_search_signs_in_once_pages_past_an_empty_page_and_resumes(fake_bluesky)
     pages = {None: {"posts": [first, unknown], "cursor": "a"}, "a": {"posts": [], "cursor": "b"}, "b": (502, b"")}
     fake_bluesky.routes[SEARCH] = lambda request: pages[request.query.get("cursor")]
     read = []
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientError):
         read.extend(bluesky_search.poll(query(access=ACCOUNT), {}))
     pages["b"] = {"posts": [second]}
     read += bluesky_search.poll(query(access=ACCOUNT), read[-1].cursor)
@@ -108,9 +108,9 @@ def test_search_signs_in_once_pages_past_an_empty_page_and_resumes(fake_bluesky)
 def test_a_wrong_password_is_permanent_and_an_expired_session_passes(fake_bluesky):
     with pytest.raises(Refusal, match="did not accept") as caught:
         list(bluesky_search.poll(query(access=Access("desk.test", "wrong")), {}))
-    assert not isinstance(caught.value, PassingFault)
+    assert not isinstance(caught.value, TransientError)
     fake_bluesky.routes[SEARCH] = (400, {"error": "ExpiredToken", "message": "Token has expired"})
-    with pytest.raises(PassingFault, match="sign in again"):
+    with pytest.raises(TransientError, match="sign in again"):
         list(bluesky_search.poll(query(access=ACCOUNT), {}))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from newsroom.listening.ears import Ears
+from newsroom.intake.post_filter import PostFilter
 from newsroom.sources import keywords
 from newsroom.sources.records import ImageRecord, PostRecord
 
@@ -41,7 +41,7 @@ def test_keywords_are_understood_as_people_type_them(typed, understood):
     ],
 )
 def test_whole_words_match_whatever_their_case_and_accents(typed, text, found):
-    assert Ears(keywords.parse(typed), (), frozenset()).wants(keywords.fold(text)) is found
+    assert PostFilter(keywords.parse(typed), (), frozenset()).wants(keywords.fold(text)) is found
 
 
 def test_alt_text_and_tags_outside_the_text_count():

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from newsroom.fetcher import PassingFault
+from newsroom.core.fetcher import TransientError
 from newsroom.sources import mastodon
 from newsroom.sources.service import Access
 from ranking.errors import Refusal
@@ -56,7 +56,7 @@ def test_no_request_is_made_until_a_spent_limit_resets(fake_mastodon, status):
     reset = (datetime.now(UTC) + timedelta(seconds=200)).isoformat()
     fake_mastodon.routes[TIMELINE] = (status, [], {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": reset})
     for _ in range(2):
-        with pytest.raises(PassingFault, match="rate limit") as caught:
+        with pytest.raises(TransientError, match="rate limit") as caught:
             list(poll(fake_mastodon, typed="storm, flood"))
     assert 150 < caught.value.retry_after <= 200
     assert len([request for request in fake_mastodon.seen if "timelines" in request.route]) == 1

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from newsroom.fetcher import PassingFault
+from newsroom.core.fetcher import TransientError
 from newsroom.sources import keywords, x
 from newsroom.sources.service import Access
 from ranking.errors import Refusal
@@ -64,7 +64,7 @@ def test_a_rate_limit_passes_and_a_bad_token_or_spent_account_does_not(fake_x):
     with pytest.raises(Refusal, match="monthly cap"):
         x.look_up(["1"], Access(token=X.TOKEN))
     fake_x.routes[SEARCH] = (429, {"title": "Too Many Requests"}, {"x-rate-limit-reset": int(time.time()) + 600})
-    with pytest.raises(PassingFault) as caught:
+    with pytest.raises(TransientError) as caught:
         list(poll())
     assert 550 < caught.value.retry_after <= 600
 

@@ -1,13 +1,13 @@
 """The trust panel and downloads in a real browser, by keyboard alone."""
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
 
 from newsroom.models import Entry, Story
 from newsroom.trust.dossier import dossier_of
-from tests.support.pipeline import photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import upload
 from tests.support.tagged import tags
 from tests.support.trust import posted
 
@@ -38,7 +38,6 @@ def assert_accessible(page, within=None):
     assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
 
 
-@pytest.mark.one_set_up
 def test_from_sandy_to_a_credited_file_by_keyboard_alone(shared, editor, visit):
     sandy = shared / "sandy"
     # Every fifth picture keeps the test short. The posts of the others end in the tray.
@@ -60,7 +59,7 @@ def test_from_sandy_to_a_credited_file_by_keyboard_alone(shared, editor, visit):
     press(page, "Enter", "e")
     expect(page.locator("#earliest")).to_be_focused()
     entry = Entry.objects.get(pk=page.locator(".panel").get_attribute("data-id"))
-    posts = dossier_of(entry).holding.posts
+    posts = dossier_of(entry).stack_data.posts
     assert entry.width > entry.height and any("flood" in post.text.lower() for post in posts)
     expect(page.locator("#earliest")).to_contain_text(min(posts, key=lambda post: post.created_at).author)
 
@@ -106,7 +105,6 @@ def test_the_panel_quotes_verifies_attaches_and_asks_before_an_uncleared_downloa
     assert downloaded(page, "Enter").startswith(b"PK")
 
 
-@pytest.mark.one_set_up
 def test_the_api_reference_works_under_the_content_policy(story, editor, visit):
     page = visit(editor, reverse("tokens"))
     assert_accessible(page)

@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from newsroom import entries
 from newsroom.export.delivery import selection
 from newsroom.models import Entry, Post, Story
+from newsroom.pipeline import entries
 from newsroom.trust import states
 from newsroom.trust.dossier import dossier_of
 from newsroom.trust.spread import spread_of
@@ -14,7 +14,8 @@ from newsroom.trust.warnings import EYEWITNESS, warnings
 from ranking import stacking
 from ranking.errors import Refusal
 from ranking.models import Picture
-from tests.support.pipeline import add_photos, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, upload
 from tests.support.tagged import AI, tagged
 from tests.support.trust import posted
 

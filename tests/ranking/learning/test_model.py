@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
+from ranking.describe import describe
 from ranking.errors import Refusal
 from ranking.learning import archive, social
 from ranking.learning.batch import SOCIAL, Batch
 from ranking.learning.model import CHUNK, STAMPS, Model
-from ranking.learning.spam import CUT_OFF, KINDS
-from ranking.training import edits, examples, forgeries
+from ranking.learning.spam import KINDS, THRESHOLD
+from ranking.training import edits, examples, synthetic_spam
 from ranking.vision import schema
 from ranking.vision.decode import decode
-from ranking.vision.describe import describe
 from tests.support.scenes import scene
 
 
@@ -35,7 +35,7 @@ def model():
 @pytest.fixture(scope="module")
 def batch():
     return batch_of(
-        [scene(1), scene(2).filter(ImageFilter.GaussianBlur(4)), forgeries.screenshot([scene(3)], Random(1))]
+        [scene(1), scene(2).filter(ImageFilter.GaussianBlur(4)), synthetic_spam.screenshot([scene(3)], Random(1))]
     )
 
 
@@ -47,17 +47,17 @@ def storm_photos(shared):
 
 
 def test_spam_is_set_aside_and_scores_low(model, batch):
-    judgement = model.judge(batch)
-    assert judgement.kind[2] in KINDS
-    assert max(judgement.plain[2], judgement.newsworthy[2]) < 0.05
-    assert [kind in KINDS for kind in judgement.kind] == (judgement.spam > CUT_OFF).tolist()
+    predictions = model.predict(batch)
+    assert predictions.kind[2] in KINDS
+    assert max(predictions.plain[2], predictions.newsworthy[2]) < 0.05
+    assert [kind in KINDS for kind in predictions.kind] == (predictions.spam > THRESHOLD).tolist()
 
 
-def test_a_row_is_judged_alike_alone_and_among_many(model, batch):
+def test_a_row_is_predicted_alike_alone_and_among_many(model, batch):
     rows = np.arange(CHUNK + 5) % len(batch)
-    alone = np.array([model.judge(batch.take([row])).score[0] for row in range(len(batch))])
-    assert model.judge(batch.take(rows)).score == pytest.approx(alone[rows], rel=1e-3)
-    assert model.judge(batch.take([])).kind == []
+    alone = np.array([model.predict(batch.take([row])).score[0] for row in range(len(batch))])
+    assert model.predict(batch.take(rows)).score == pytest.approx(alone[rows], rel=1e-3)
+    assert model.predict(batch.take([])).kind == []
 
 
 @pytest.mark.parametrize("signal", range(len(SOCIAL)))
@@ -66,10 +66,10 @@ def test_more_of_a_signal_never_lowers_a_score_and_missing_is_no_better_than_zer
     for others in np.random.default_rng(signal).choice([np.nan, 0, 3, 1e5], (5, len(SOCIAL))):
         signals = np.tile(others, (len(counts), 1))
         signals[:, signal] = counts
-        judgement = model.judge(replace(batch.take([0] * len(counts)), social=signals))
-        assert (np.diff(judgement.score) >= -1e-6).all()
-        assert judgement.plain == pytest.approx(judgement.plain[0], rel=1e-4)
-        assert judgement.plain[-1] < judgement.score[-1] < 1
+        predictions = model.predict(replace(batch.take([0] * len(counts)), social=signals))
+        assert (np.diff(predictions.score) >= -1e-6).all()
+        assert predictions.plain == pytest.approx(predictions.plain[0], rel=1e-4)
+        assert predictions.plain[-1] < predictions.score[-1] < 1
 
 
 def test_fame_cannot_lift_a_poor_picture_over_a_good_one():
@@ -80,8 +80,8 @@ def test_less_sharpness_always_costs_something(model, batch):
     for name in schema.SHARPNESS:
         features = batch.features.copy()
         features[:, schema.FEATURES.index(name)] -= 0.2
-        assert (model.judge(replace(batch, features=features)).flaws <= model.judge(batch).flaws).all()
-    assert model.judge(batch).flaws[1] < model.judge(batch).flaws[0] < 0
+        assert (model.predict(replace(batch, features=features)).flaws <= model.predict(batch).flaws).all()
+    assert model.predict(batch).flaws[1] < model.predict(batch).flaws[0] < 0
 
 
 def test_a_caption_settles_a_doubt_and_nothing_else(model, batch):
@@ -92,7 +92,7 @@ def test_a_caption_settles_a_doubt_and_nothing_else(model, batch):
 
     def set_aside(words):
         rows.features[:, schema.FEATURES.index("caption_words")] = words
-        return model.judge(rows).spam > CUT_OFF
+        return model.predict(rows).spam > THRESHOLD
 
     matters = set_aside(12) != set_aside(np.nan)
     assert 0 < matters.sum() < 20
@@ -103,18 +103,18 @@ def test_a_caption_settles_a_doubt_and_nothing_else(model, batch):
 def test_reasons_add_up_to_the_score(model, batch):
     blurred = replace(batch.take([1]), social=np.array([[500, 1e5, 3, 3]]))
     reasons = dict(model.explain(blurred))
-    score = model.judge(blurred).score[0]
+    score = model.predict(blurred).score[0]
     assert sum(reasons.values()) == pytest.approx(np.log(score / (1 - score)), abs=0.8)
     assert reasons["Fine detail is soft"] < 0 < reasons["Shared by others, or by a widely followed account"]
     assert "" not in reasons
 
 
-def test_a_saved_model_judges_the_same(model, batch):
-    assert Model.loads(model.dumps()).judge(batch).score.tolist() == model.judge(batch).score.tolist()
+def test_a_saved_model_predicts_the_same(model, batch):
+    assert Model.loads(model.dumps()).predict(batch).score.tolist() == model.predict(batch).score.tolist()
 
 
 @pytest.mark.parametrize("stamp", STAMPS)
-def test_a_model_for_other_numbers_is_refused(model, stamp):
+def test_a_model_for_other_features_is_refused(model, stamp):
     with pytest.raises(Refusal, match=f"for {stamp} old"):
         Model.loads(archive.dumps(model, **{**STAMPS, stamp: "old"}))
 
@@ -127,13 +127,13 @@ def test_a_damaged_model_is_refused(model):
 
 
 def test_unseen_news_photographs_are_kept_and_their_blurred_copies_score_lower(model, storm_photos):
-    sharp = model.judge(batch_of(storm_photos))
-    soft = model.judge(batch_of([photo.filter(ImageFilter.GaussianBlur(2)) for photo in storm_photos]))
+    sharp = model.predict(batch_of(storm_photos))
+    soft = model.predict(batch_of([photo.filter(ImageFilter.GaussianBlur(2)) for photo in storm_photos]))
     assert sharp.kind.count("") >= 19
     assert (soft.plain < sharp.plain).sum() >= 19
 
 
 @pytest.mark.parametrize("kind", ["screenshot", "collage", "captioned"])
 def test_spam_made_from_unseen_photographs_is_mostly_caught_and_named(model, storm_photos, kind):
-    made = [forgeries.FORGERIES[kind](storm_photos[seed:], Random(seed)) for seed in range(10)]
-    assert model.judge(batch_of(made)).kind.count(kind) >= 7
+    made = [synthetic_spam.SYNTHETIC_SPAM[kind](storm_photos[seed:], Random(seed)) for seed in range(10)]
+    assert model.predict(batch_of(made)).kind.count(kind) >= 7

@@ -52,19 +52,19 @@ def tuned(known):
 
 def test_seventy_pictures_teach_a_new_taste(tuned, unseen):
     relevant = likes_bright(unseen) > 0.6
-    before, after = (average_precision(relevant, model.judge(unseen).score) for model in (Model.starter(), tuned))
+    before, after = (average_precision(relevant, model.predict(unseen).score) for model in (Model.starter(), tuned))
     assert after > max(0.85, before + 0.1)
-    assert ((tuned.judge(unseen).newsworthy > 0.5) == relevant).mean() > 0.8
+    assert ((tuned.predict(unseen).newsworthy > 0.5) == relevant).mean() > 0.8
 
 
 @pytest.mark.parametrize("direction", [1, -1])
 def test_more_sharing_never_lowers_a_score_whatever_the_votes_say(known, unseen, direction):
     model = tuned_to(known, ranks(direction * known.social[:, 0]))
-    before = model.judge(unseen)
+    before = model.predict(unseen)
     for column in range(4):
         more = unseen.social.copy()
         more[:, column] = more[:, column] * 3 + 10
-        after = model.judge(replace(unseen, social=more))
+        after = model.predict(replace(unseen, social=more))
         assert (after.score >= before.score).all()
         assert (after.plain == before.plain).all()
 
@@ -72,7 +72,7 @@ def test_more_sharing_never_lowers_a_score_whatever_the_votes_say(known, unseen,
 def test_missing_signals_do_not_come_to_mean_good(known, unseen):
     reference = np.arange(len(known)) % 3 == 0
     model = tuned_to(replace(known, social=np.where(reference[:, None], np.nan, known.social)), reference * 1.0)
-    missing, zero = (model.judge(replace(unseen, social=np.full((300, 4), value))) for value in (np.nan, 0))
+    missing, zero = (model.predict(replace(unseen, social=np.full((300, 4), value))) for value in (np.nan, 0))
     assert (missing.score <= zero.score).all()
     assert missing.score == pytest.approx(missing.plain)
 
@@ -80,7 +80,7 @@ def test_missing_signals_do_not_come_to_mean_good(known, unseen):
 def test_pictures_with_no_signals_or_labels_can_be_learnt_from(known):
     bare = replace(known, social=np.full_like(known.social, np.nan), labels=[[]] * len(known))
     model = Tuned.loads(tuned_to(bare, likes_bright(bare)).dumps())
-    assert np.isfinite(model.judge(known).score).all()
+    assert np.isfinite(model.predict(known).score).all()
 
 
 def test_a_blurred_copy_scores_lower_even_for_voters_who_like_soft_pictures(shared):
@@ -88,16 +88,16 @@ def test_a_blurred_copy_scores_lower_even_for_voters_who_like_soft_pictures(shar
     weights.prepare()
     sharp, blurred = real(paths, blur=0), real(paths[::3], blur=3)
     model = tuned_to(sharp, ranks(-sharp.columns(["detail"])[:, 0]))
-    assert (model.judge(blurred).score < model.judge(sharp).score[::3]).all()
+    assert (model.predict(blurred).score < model.predict(sharp).score[::3]).all()
 
 
 def test_a_score_does_not_depend_on_the_batch(tuned, unseen):
-    assert tuned.judge(unseen.take([7])).score[0] == pytest.approx(tuned.judge(unseen).score[7], abs=1e-4)
-    assert tuned.judge(unseen.take(slice(0))).kind == []
+    assert tuned.predict(unseen.take([7])).score[0] == pytest.approx(tuned.predict(unseen).score[7], abs=1e-4)
+    assert tuned.predict(unseen.take(slice(0))).kind == []
 
 
-def test_a_saved_model_judges_the_same(tuned, unseen):
-    assert (Tuned.loads(tuned.dumps()).judge(unseen).score == tuned.judge(unseen).score).all()
+def test_a_saved_model_predicts_the_same(tuned, unseen):
+    assert (Tuned.loads(tuned.dumps()).predict(unseen).score == tuned.predict(unseen).score).all()
 
 
 def test_another_format_is_refused(tuned):
@@ -114,12 +114,12 @@ def test_the_reasons_name_what_the_annotators_taught(tuned, unseen):
 
 def test_spam_corrections_are_followed_and_leave_other_pictures_alone(known, unseen):
     corrections = Corrections(unseen.take(slice(3)), np.ones(3, bool), unseen.take(slice(3, 200)))
-    kinds = fit(Model.starter(), graded(known, likes_bright(known)), corrections)[0].judge(unseen).kind
+    kinds = fit(Model.starter(), graded(known, likes_bright(known)), corrections)[0].predict(unseen).kind
     assert all(kinds[:3]) and not any(kinds[3:])
 
 
 def test_without_corrections_spam_verdicts_are_the_starters(tuned, unseen):
-    assert tuned.judge(unseen).spam == pytest.approx(Model.starter().judge(unseen).spam)
+    assert tuned.predict(unseen).spam == pytest.approx(Model.starter().predict(unseen).spam)
 
 
 def test_a_pictures_concept_sums_leave_out_its_own_label(known):
@@ -139,7 +139,7 @@ def test_votes_that_teach_nothing_are_refused_with_what_is_needed(labels, words)
 
 def test_measures_match_a_worked_example():
     test = Graded(made_up(4), np.array([1, 0.2, 0.6, 0]), np.array([1, 0, np.nan, 0]))
-    prediction = measures.Prediction(np.array([4, 3, 2, 1]), np.array([0.9, 0.8, 0.9, 0.1]))
+    prediction = measures.Scores(np.array([4, 3, 2, 1]), np.array([0.9, 0.8, 0.9, 0.1]))
     ndcg = (1 + 0.2 / np.log2(3) + 0.6 / 2) / (1 + 0.6 / np.log2(3) + 0.2 / 2)
     assert measures.measure(test, prediction) == pytest.approx([1 / 2, 2 / 3, 1 / 2, ndcg, (1 + 2 / 3) / 2])
     curve = dict(measures.precision_curve(test.relevant, prediction.score))

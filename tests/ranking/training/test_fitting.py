@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from ranking.errors import Refusal
+from ranking.labels import Labeller
 from ranking.learning.model import Model
-from ranking.training import examples, fitting, lessons
-from ranking.training.table import Table
-from ranking.training.workshop import Workshop
+from ranking.training import distillation, examples, fitting
+from ranking.training.dataset import Dataset
+from ranking.training.feature_cache import FeatureCache
 from ranking.vision import weights
-from ranking.vision.labels import Labeller
 from tests.support.scenes import scene
 
 GRADES = 4
@@ -51,7 +51,7 @@ def test_a_missing_data_folder_is_named(tmp_path):
         examples.for_training(tmp_path)
 
 
-@pytest.mark.parametrize("change", [*examples.EDITS, *examples.FORGERIES])
+@pytest.mark.parametrize("change", [*examples.EDITS, *examples.SYNTHETIC_SPAM])
 def test_an_edit_changes_the_picture_in_the_same_way_each_time(folder, change):
     original = examples.originals(folder, "press")[0]
     edited = replace(original, change=change)
@@ -60,23 +60,23 @@ def test_an_edit_changes_the_picture_in_the_same_way_each_time(folder, change):
 
 
 def test_the_shipped_labels_are_the_vocabulary():
-    assert Labeller.shipped().names.tolist() == list(lessons.vocabulary())
+    assert Labeller.shipped().names.tolist() == list(distillation.vocabulary())
 
 
 def test_a_fitted_model_learns_its_table_and_can_be_saved(folder, tmp_path, monkeypatch):
     weights.prepare()
-    (tmp_path / weights.network_path().name).symlink_to(weights.network_path())
+    (tmp_path / weights.model_path().name).symlink_to(weights.model_path())
     monkeypatch.setenv("PHOTODESK_CACHE", str(tmp_path))
     wanted = [example for example in examples.for_training(folder) if example.change in ("", "reframed")]
-    for change in (*examples.FORGERIES, "blur"):
+    for change in (*examples.SYNTHETIC_SPAM, "blur"):
         kind = "photo" if change == "blur" else change
         wanted += [replace(example, change=change, kind=kind) for example in examples.originals(folder, "press")]
-    table = Table.of(wanted, Workshop(folder, jobs=1)).labelled(Labeller.shipped())
+    dataset = Dataset.of(wanted, FeatureCache(folder, jobs=1)).labelled(Labeller.shipped())
     # With the pictures gone, only the cache can answer.
-    assert np.array_equal(Workshop(tmp_path).measure(wanted)[1], table.batch.embeddings)
+    assert np.array_equal(FeatureCache(tmp_path).measure(wanted)[1], dataset.batch.embeddings)
 
-    model = Model.loads(fitting.fit(table, np.nan_to_num(fitting.grades(table), nan=1)).dumps())
-    judgement = model.judge(table.batch)
-    assert judgement.spam[table.forged].min() > np.median(judgement.spam[~table.spam])
-    assert (judgement.plain < judgement.plain[table.parents])[table.damaged].all()
-    assert judgement.plain[table["grade"] == 3].mean() > judgement.plain[table["grade"] == 0].mean()
+    model = Model.loads(fitting.fit(dataset, np.nan_to_num(fitting.grades(dataset), nan=1)).dumps())
+    predictions = model.predict(dataset.batch)
+    assert predictions.spam[dataset.synthetic].min() > np.median(predictions.spam[~dataset.spam])
+    assert (predictions.plain < predictions.plain[dataset.parents])[dataset.damaged].all()
+    assert predictions.plain[dataset["grade"] == 3].mean() > predictions.plain[dataset["grade"] == 0].mean()

@@ -79,7 +79,7 @@ def test_int8_weights_cannot_overflow_a_processor_without_vnni():
     import onnx
 
     weights.prepare()
-    constants = map(onnx.numpy_helper.to_array, onnx.load(weights.network_path()).graph.initializer)
+    constants = map(onnx.numpy_helper.to_array, onnx.load(weights.model_path()).graph.initializer)
     peaks = [np.abs(constant.astype(int)).max() for constant in constants if constant.dtype == np.int8]
     assert len(peaks) == 48
     assert 2 * 255 * max(peaks) < 2**15
@@ -99,18 +99,18 @@ def python(code, **environment):
     return subprocess.run([sys.executable, "-c", code], env=settings, capture_output=True, text=True)
 
 
-def test_a_built_network_needs_no_hub_and_ranking_no_training_library():
+def test_a_built_model_needs_no_hub_and_ranking_no_training_library():
     weights.prepare()
     done = python(
         "import sys, numpy\n"
-        "from ranking.vision import decode, describe\n"
+        "from ranking import describe; from ranking.vision import decode\n"
         "describe.describe(decode.Frame(numpy.zeros((300, 300, 3), 'uint8'), 300, 300, 'PNG'))\n"
         "print(*{'huggingface_hub', 'onnx', 'xgboost', 'sklearn', 'scipy'} & {*sys.modules}, end='')"
     )
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_without_the_hub_the_refusal_says_so_and_leaves_no_network(tmp_path):
+def test_without_the_hub_the_refusal_says_so_and_leaves_no_model(tmp_path):
     done = python(
         "from ranking.vision import weights; weights.prepare()",
         PHOTODESK_CACHE=tmp_path,

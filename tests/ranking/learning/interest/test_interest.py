@@ -9,8 +9,8 @@ from scipy.stats import spearmanr
 from ranking.learning.interest.articles import Articles, trim
 from ranking.learning.interest.estimator import Estimator
 from ranking.learning.interest.evaluation import Settings, best, choose, evaluate, splits, train
-from ranking.learning.interest.measures import chance, measure, spearman
 from ranking.learning.interest.methods import METHODS, fit_labels
+from ranking.learning.interest.newsreel import chance, measure, spearman
 from ranking.learning.interest.subjects import label_figures
 
 

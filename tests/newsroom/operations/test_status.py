@@ -6,11 +6,12 @@ from django.utils import timezone
 
 from annotation.models import Training
 from newsroom.models import Arrival
+from newsroom.models.operations import Process
 from newsroom.models.sources import Source
-from newsroom.models.upkeep import Process
 from ranking import pictures
 from ranking.models import Picture
-from tests.support.pipeline import add_photos, photo, upload, work
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, upload, work
 from tests.support.servers import Postgres, free_port, wait_for
 from tests.support.site import Site
 
@@ -59,7 +60,7 @@ def test_only_what_another_try_could_cure_is_offered_and_retried(story, client, 
 
 def test_the_retry_button_brings_a_picture_into_its_gallery(visit, admin, story, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("ranking.vision.reading.read", lambda data: 1 / 0)
+        patch.setattr("ranking.reading.read", lambda data: 1 / 0)
         patch.setattr(Picture, "MAX_ATTEMPTS", 1)
         upload(story, {"<b>1.jpg": photo(1)})
         Picture.objects.update(due_at=timezone.now())

@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.models import F
 from django.test import Client, RequestFactory
 
-from newsroom import guesses
+from newsroom.accounts import throttle
 from newsroom.models.people import Guess
 from tests.support.site import PASSWORD
 
@@ -26,11 +26,11 @@ def sign_in(password="wrong", name="editor", address="192.0.2.1", client=None):
 
 def test_guessing_is_stopped_for_some_minutes_that_more_guesses_do_not_prolong():
     assert [sign_in() for _ in range(7)] == [200] * 5 + [429] * 2
-    Guess.objects.update(at=F("at") - timedelta(minutes=guesses.MINUTES - 1))
+    Guess.objects.update(at=F("at") - timedelta(minutes=throttle.MINUTES - 1))
     assert [sign_in(PASSWORD) for _ in range(6)] == [429] * 6
     Guess.objects.update(at=F("at") - timedelta(minutes=1))
     assert sign_in(PASSWORD) == 302
-    guesses.forget_old()
+    throttle.forget_old()
     assert not Guess.objects.exists()
 
 
@@ -44,7 +44,7 @@ def test_many_strangers_are_stopped_but_do_not_lock_out_a_browser_that_the_edito
     own = Client()
     sign_in(PASSWORD, client=own)
     own.post("/sign-out/")
-    assert Counter(sign_in(address=f"192.0.2.{n}") for n in range(25)) == {200: guesses.FOR_NAME, 429: 5}
+    assert Counter(sign_in(address=f"192.0.2.{n}") for n in range(25)) == {200: throttle.FOR_NAME, 429: 5}
     assert sign_in(PASSWORD, client=own) == 302
 
 
@@ -55,8 +55,8 @@ def test_a_browser_known_for_one_name_has_no_more_guesses_at_another():
 
 
 def test_trying_one_password_on_many_names_is_stopped_and_an_office_signing_in_is_not():
-    assert {sign_in(PASSWORD) for _ in range(guesses.AT_ADDRESS + 1)} == {302}
-    assert [sign_in(name=f"editor-{n}") for n in range(guesses.AT_ADDRESS + 1)][-2:] == [200, 429]
+    assert {sign_in(PASSWORD) for _ in range(throttle.AT_ADDRESS + 1)} == {302}
+    assert [sign_in(name=f"editor-{n}") for n in range(throttle.AT_ADDRESS + 1)][-2:] == [200, 429]
 
 
 def test_parallel_guesses_gain_nothing(transactional_db):
@@ -96,4 +96,4 @@ def test_what_was_typed_is_not_logged(caplog):
 def test_only_what_the_proxy_wrote_is_believed(settings, site, peer, forwarded, address):
     settings.SITE_URL = site
     request = RequestFactory().get("/", REMOTE_ADDR=peer, headers={"X-Forwarded-For": forwarded})
-    assert guesses.address_of(request) == address
+    assert throttle.address_of(request) == address

@@ -5,12 +5,13 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 
-from newsroom.upkeep import integrity
+from newsroom.storage import integrity
 from ranking import pictures
 from ranking.errors import Refusal
-from tests.support.pipeline import add_photos, photo, upload, work
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, upload, work
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.s3]
 
 
 @pytest.fixture(autouse=True)

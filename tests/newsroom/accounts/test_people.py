@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from newsroom import people
+from newsroom.accounts import people
 from newsroom.models import Invite, Token, User
 from ranking.errors import Refusal
 from tests.support.site import PASSWORD

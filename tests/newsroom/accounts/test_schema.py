@@ -1,4 +1,4 @@
-"""The whole API against its own schema. PHOTODESK_API_EXAMPLES sets the requests of each kind for an operation."""
+"""The whole API against its own schema."""
 
 import os
 import re
@@ -25,7 +25,6 @@ from schemathesis.specs.openapi.checks import (
 from newsroom.models import Token
 from tests.support.api import populate
 
-EXAMPLES = int(os.environ.get("PHOTODESK_API_EXAMPLES", 4))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 # It fetches the link that it is given, and is tested against local servers elsewhere.
 CALLS_OUT = "/links/"
@@ -64,7 +63,7 @@ def test_every_operation_wants_a_user(client, admin):
             assert client.generic(method, url).status_code == 401, (method, path)
 
 
-def test_generated_requests_get_the_documented_answers(application, story, admin, subtests):
+def test_generated_requests_get_the_documented_answers(application, story, admin, subtests, soak):
     ids = populate(story, admin)
     headers = {"Authorization": f"Bearer {Token.issue(admin, 'Tests')[1]}"}
     schema = schemathesis.openapi.from_wsgi(reverse("api-schema"), application, headers=headers)
@@ -75,13 +74,13 @@ def test_generated_requests_get_the_documented_answers(application, story, admin
         real = {name: ids[kind] for kind, name in re.findall(r"(\w+)/\{(\w+)\}", operation.path) if kind in ids}
         for mode in schemathesis.GenerationMode:
             with subtests.test(operation.label, mode=mode.value):
-                exercise(operation, mode, real, headers)
+                exercise(operation, mode, real, headers, 20 if soak else 2)
 
 
-def exercise(operation, mode, real, headers):
+def exercise(operation, mode, real, headers, examples):
     @hypothesis.given(operation.as_strategy(generation_mode=mode), strategies.integers(0, 4))
     @hypothesis.settings(
-        max_examples=EXAMPLES,
+        max_examples=examples,
         derandomize=True,
         deadline=None,
         phases=[hypothesis.Phase.generate],

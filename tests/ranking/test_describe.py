@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from ranking.describe import describe, measure
 from ranking.learning.model import Model
 from ranking.training import edits
 from ranking.vision import ocr, schema
 from ranking.vision.decode import Frame, decode
-from ranking.vision.describe import describe, measure
 from tests.support.scenes import scene
 
 needs_tesseract = pytest.mark.skipif(not ocr.available(), reason="Tesseract is not installed")

@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
+from tests.support.records import ROOT
 from tests.support.servers import wait_for
 from tests.support.site import kill
 from tests.support.webserver import WebServer
@@ -32,8 +33,6 @@ def test_every_input_gets_one_line_and_a_second_run_adds_nothing(site, folder):
     with zipfile.ZipFile(folder / "more.zip", "w") as archive:
         archive.writestr("inner/other.png", photo(2, format="PNG"))
     site.rank(folder)
-    site.ask("from tests.support.pipeline import keep_all; keep_all(Story.objects.get())")
-    site.ask("Copy.objects.filter(picture__width=240).update(override='', dirty=True)")
     counts = site.ask(COUNTS)
 
     done = site.run("rank", "storm", "--format=jsonl", cwd=folder.parent)
@@ -87,11 +86,12 @@ def test_run_again_it_finishes_what_a_killed_run_left(site, folder):
     for seed in range(40):
         (folder / f"{seed}.jpg").write_bytes(photo(seed))
     site.env["PHOTODESK_LEASE_SECONDS"] = "3600"  # so that it cannot pass by waiting for leases to end
-    site.run("migrate")
-    first = site.spawn("rank", folder)
-    wait_for(lambda: site.ask("answer = Picture.objects.exclude(attempts=0).exists()"))
+    # Whichever process reads this picture stops there, with the rest of its batch claimed, until it is killed.
+    (folder / "20.jpg").write_bytes(photo(20) + b"hangs its decoder")
+    first = site.spawn("rank", folder, PYTHONPATH=str(ROOT / "tests" / "faults" / "mischief"))
+    wait_for(lambda: "The decoder hangs" in site.log)
     kill(first)
-
+    assert site.ask("answer = Picture.waiting().exclude(holder='').count()") > 0
     rows = site.rank(folder)
 
     assert len({row["stack"] for row in rows} - {None}) == len(rows) == 40

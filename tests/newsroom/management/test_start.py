@@ -5,8 +5,15 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.servers import listening, wait_for
+from tests.support.site import Site
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Site(tmp_path, new=True) as own:
+        yield own
 
 
 def test_a_new_home_serves_ranks_an_upload_and_stops_on_ctrl_c(site):

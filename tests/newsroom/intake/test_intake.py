@@ -9,13 +9,16 @@ from hypothesis import strategies as st
 
 from newsroom.intake import archives
 from newsroom.intake.files import below, walk
-from newsroom.intake.reception import Reception
+from newsroom.intake.importer import Importer
 from newsroom.models import Arrival, Attachment, Copy, Entry, Post, Upload
-from newsroom.progress import progress_of, refusals
+from newsroom.pipeline.progress import progress_of, refusals
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.models import Picture
-from tests.support.pipeline import entry_of, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import entry_of, upload
+
+pytestmark = pytest.mark.s3
 
 POSTS = b"id,author,images,reposts\n1,first,images/a.jpg,4\n2,second,images\\a.jpg|./images/b.jpg,\n"
 
@@ -119,7 +122,7 @@ def test_a_folder_with_a_loop_a_pipe_and_an_odd_name_is_read_to_its_end(story, t
     (tmp_path / os.fsdecode(b"caf\xe9.jpg")).write_bytes(photo(1))
     (tmp_path / "loop").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "pipe.jpg")
-    Reception(story).take(walk(tmp_path))
+    Importer(story).take(walk(tmp_path))
     assert story.copies.count() == 1
     assert list(refused(story)) == [str(tmp_path / "pipe.jpg")]
 

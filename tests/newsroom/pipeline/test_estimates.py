@@ -2,13 +2,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.template import Context, Template
 
-from newsroom import stories
-from newsroom.interest.providers import own_words
 from newsroom.models import Publisher
 from newsroom.models.services import Labelling, Services
+from newsroom.pipeline.providers import own_words
+from newsroom.stories import editing
 from ranking.learning.interest.articles import trim
 from tests.support.analytics import dark, illustrated, labelled, learn, trained
-from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, entry_of, upload
 
 pytestmark = pytest.mark.django_db
 
@@ -19,7 +20,7 @@ def shown(story, entry):
 
 
 def assign(story, publisher, *entries):
-    stories.change(story, {"publisher": publisher})
+    editing.change(story, {"publisher": publisher})
     learn(story, *entries)
 
 
@@ -29,7 +30,6 @@ def test_a_gallery_gets_estimates_with_its_publisher_and_loses_them_without(stor
     publisher = trained(*illustrated())
     assign(story, publisher, bright)
     upload(story, {"late.jpg": dark(1)})
-    keep_all(story)
     assert story.shows_interest
     assert bright.interest > 1 > entry_of(story, "late.jpg").interest
     assert f"{bright.interest:.2f}×" in shown(story, bright)

@@ -10,8 +10,8 @@ from email.utils import formatdate
 
 import pytest
 
-from newsroom import fetcher, guard
-from newsroom.fetcher import PassingFault, fetch
+from newsroom.core import fetcher, ssrf
+from newsroom.core.fetcher import TransientError, fetch
 from ranking.errors import Refusal
 from tests.support.webserver import WebServer
 
@@ -34,11 +34,11 @@ def names(monkeypatch):
             raise socket.gaierror(socket.EAI_NONAME, "unknown")
         return [(socket.AF_INET, ("127.0.0.1", port))]
 
-    monkeypatch.setattr(guard, "resolve", resolve)
+    monkeypatch.setattr(ssrf, "resolve", resolve)
     monkeypatch.setenv("PHOTODESK_FETCH_ALLOW", "Pictures.test, other.test")
-    guard.pools.cache_clear()
+    ssrf.pools.cache_clear()
     yield
-    guard.pools.cache_clear()
+    ssrf.pools.cache_clear()
 
 
 @pytest.fixture
@@ -55,13 +55,13 @@ def refusal(url, max_bytes=1000):
 
 
 def test_only_global_unicast_addresses_are_public():
-    assert [address for address in PRIVATE + PUBLIC if guard.is_public(address)] == PUBLIC
+    assert [address for address in PRIVATE + PUBLIC if ssrf.is_public(address)] == PUBLIC
 
 
 def test_a_name_with_mixed_answers_keeps_only_the_public_ones(monkeypatch):
     answers = [(socket.AF_INET, ("127.0.0.1", 80)), (socket.AF_INET, (PUBLIC[0], 80))]
-    monkeypatch.setattr(guard, "resolve", lambda host, port: answers)
-    assert guard.permitted_addresses("mixed.test", 80) == answers[1:]
+    monkeypatch.setattr(ssrf, "resolve", lambda host, port: answers)
+    assert ssrf.permitted_addresses("mixed.test", 80) == answers[1:]
 
 
 def test_connections_are_reused_and_proxies_ignored(server, monkeypatch):
@@ -85,7 +85,7 @@ def test_a_private_host_is_blocked_directly_and_after_a_redirect(server, host):
     server.routes["/hop"] = (302, b"", {"Location": target})
     for url in (target, f"{server.url}/hop"):
         error = refusal(url)
-        assert "not a public address" in str(error) and not isinstance(error, PassingFault)
+        assert "not a public address" in str(error) and not isinstance(error, TransientError)
     assert not server.requests("/a.jpg")
 
 
@@ -139,7 +139,7 @@ def test_a_dripping_server_runs_out_of_time(server, monkeypatch, opening):
     monkeypatch.setattr(fetcher, "TOTAL_SECONDS", 0.3)
     server.routes["/drip"] = drip(opening)
     error = refusal(f"{server.url}/drip")
-    assert isinstance(error, PassingFault) and "in time" in str(error)
+    assert isinstance(error, TransientError) and "in time" in str(error)
 
 
 def test_passing_faults_are_told_from_permanent_ones(server):

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from benchmarks.bigstory import fill
-from newsroom.gallery import words
 from newsroom.models import Entry
+from newsroom.pipeline import search_index
 from ranking.errors import Refusal
 
 TEXTS = {
@@ -18,8 +18,8 @@ TEXTS = {
 @pytest.fixture
 def find(db):
     fill(4)
-    words.index(TEXTS)
-    return lambda search: sorted(Entry.objects.filter(words.matching(search)).values_list("pk", flat=True))
+    search_index.index(TEXTS)
+    return lambda search: sorted(Entry.objects.filter(search_index.matching(search)).values_list("pk", flat=True))
 
 
 def test_words_are_found_as_people_type_them(find):
@@ -48,7 +48,7 @@ def test_words_are_found_as_people_type_them(find):
 
 
 def test_changed_and_deleted_texts_leave_the_index(find):
-    words.index({1: ["Dry again"]})
+    search_index.index({1: ["Dry again"]})
     Entry.objects.filter(pk=2).delete()
     assert (find("flood"), find("dry")) == ([], [1])
 
@@ -61,11 +61,11 @@ def test_no_typing_is_taken_for_query_syntax(find):
 
 
 def test_a_huge_text_is_cut_to_what_the_index_holds(find):
-    words.index({4: ["first " + "x" * 5000, *(f"{number}{'𐐨' * 60}" for number in range(20_000))]})
+    search_index.index({4: ["first " + "x" * 5000, *(f"{number}{'𐐨' * 60}" for number in range(20_000))]})
     assert find("first") == [4]
 
 
 @pytest.mark.parametrize("search", ["?!", "-shark", " ".join(f"word{number}" for number in range(13))])
 def test_a_search_that_cannot_be_run_says_why(search):
     with pytest.raises(Refusal, match="search"):
-        words.matching(search)
+        search_index.matching(search)

@@ -4,7 +4,7 @@ from queue import Empty
 
 from kombu import Connection
 
-import newsroom.celery  # noqa: F401  It names the transport.
+import newsroom.core.queue  # noqa: F401  It names the transport.
 
 
 def test_each_message_comes_whole_and_once_to_readers_that_race_its_writer(settings):
@@ -12,12 +12,12 @@ def test_each_message_comes_whole_and_once_to_readers_that_race_its_writer(setti
     received = []
 
     def read():
-        with Connection("spool://localhost") as connection, connection.SimpleQueue("race", no_ack=True) as queue:
+        with Connection("folder://localhost") as connection, connection.SimpleQueue("race", no_ack=True) as queue:
             while len(received) < 300:
                 with suppress(Empty):
                     received.append(queue.get_nowait().payload["number"])
 
-    with ThreadPoolExecutor() as pool, Connection("spool://localhost") as connection:
+    with ThreadPoolExecutor() as pool, Connection("folder://localhost") as connection:
         readers = [pool.submit(read) for _ in range(3)]
         for number in range(300):
             connection.Producer().publish({"number": number, "padding": "x" * 20_000}, routing_key="race")

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from newsroom.pipeline.signals import Signals, assess, disputes
 from newsroom.sources.records import PostRecord
-from newsroom.trust.signals import Signals, assess, disputes
 
 POSTED = datetime(2012, 10, 30, tzinfo=UTC)
 

@@ -6,7 +6,8 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from newsroom.models import Arrival, Story, Upload
-from tests.support.pipeline import photo, work
+from tests.support.pictures import photo
+from tests.support.pipeline import work
 from tests.support.servers import wait_for
 
 

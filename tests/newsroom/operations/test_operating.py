@@ -1,11 +1,9 @@
-import logging
 import re
 
 import httpx
 import pytest
 
-from newsroom import logs
-from tests.support.pipeline import photo
+from tests.support.pictures import photo
 from tests.support.records import ROOT
 from tests.support.servers import free_port
 from tests.support.site import PASSWORD, Site
@@ -44,11 +42,16 @@ def test_behind_a_tls_proxy_the_checks_are_clean_and_signing_in_works(own):
     assert "Traceback" not in own.log
 
 
-def test_an_error_on_a_joining_page_does_not_log_its_link(caplog):
-    caplog.handler.addFilter(logs.tidy)
-    logging.getLogger("django.request").error("%s: %s", "Internal Server Error", "/join/a-secret_token/")
-    caplog.handler.removeFilter(logs.tidy)
-    assert caplog.messages == ["Internal Server Error: /join/…/"]
+def test_an_error_on_a_joining_page_does_not_log_its_link(own):
+    code = """
+from django.db import connection
+from django.test import Client
+connection.cursor().execute("ALTER TABLE newsroom_invite RENAME TO broken")
+Client(SERVER_NAME="localhost", raise_request_exception=False).get("/join/a-secret_token/")
+"""
+    logged = own.run("shell", "--command", code).stderr
+    assert "/join/…/" in logged
+    assert "a-secret_token" not in logged
 
 
 def test_no_network_for_the_weights_gives_one_sentence(own, tmp_path):

@@ -6,33 +6,35 @@ from django.core.management import call_command
 from django.db.models import F
 from django.utils import timezone
 
-from annotation import ballots, campaigns, lessons
+from annotation import ballots, campaigns, dataset
 from annotation.models import Annotator, Vote
-from newsroom import entries
 from newsroom.gallery.decisions import decide
 from newsroom.intake import uploads
 from newsroom.listening.controls import set_closed
 from newsroom.models import Entry, Illustration, Story
-from newsroom.models.upkeep import Expiry
-from newsroom.stories import story_named
+from newsroom.models.operations import Expiry
+from newsroom.operations.tasks import delete_what_is_due
+from newsroom.pipeline import entries
+from newsroom.storage import cleanup, integrity, inventory
+from newsroom.stories import deleting
+from newsroom.stories.lookup import find_or_create
 from newsroom.trust.states import verify
-from newsroom.upkeep import deleting, discards, integrity, inventory
-from newsroom.upkeep.tasks import delete_what_is_due
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import Picture, Priority
 from tests.support.analytics import zipped
-from tests.support.pipeline import add_photos, entry_of, keep_all, photo, upload, work
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, entry_of, upload, work
 from tests.support.records import record
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.s3]
 POSTS = b"images,text,reposts,created_at\n1.jpg,The bridge,70,2020-01-01\n"
 
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(deleting, "COPIES_AT_ONCE", 1)
+    monkeypatch.setattr(deleting, "COPY_BATCH_SIZE", 1)
     monkeypatch.setattr(deleting, "PAUSE_SECONDS", 0)
 
 
@@ -56,7 +58,6 @@ def test_another_story_keeps_its_pictures_and_the_marks_made_on_their_copies(sto
     add_photos(story, [1, 2, 3])
     verify(entry_of(story, "2.jpg"), editor, "manipulated")
     upload(other, {"same.jpg": photo(1), "copy.jpg": photo(2, (360, 240))})
-    keep_all(other)
     shown = list(other.entries.order_by("pk").values("pk", "picture", "score", "verification"))
     assert {row["verification"] for row in shown} == {"unchecked", "manipulated"}
 
@@ -82,15 +83,14 @@ def test_a_split_between_what_stays_and_what_went_still_holds(story, other, edit
 
 def test_graded_pictures_and_publishers_pictures_stay(story, annotator):
     upload(story, {"1.jpg": photo(1), "posts.csv": POSTS})
-    keep_all(story)
     item = campaigns.create([story], 1, name="Round", min_votes=1, max_votes=1).items.get()
     ballots.cast(item, Annotator.of(annotator), "yes")
     published, _ = add_photos(story, [2, 3])
     Illustration.objects.create(key="key", location="2.jpg", picture=published.picture, state="done")
 
     def lesson():
-        split = lessons.split()
-        graded = lessons.graded(split.training + split.test)
+        split = dataset.split()
+        graded = dataset.graded(split.training + split.test)
         return graded.share.tolist(), str(graded.batch.social), graded.batch.embeddings.tobytes()
 
     before = lesson()
@@ -119,14 +119,14 @@ def test_a_picture_that_another_story_is_just_taking_in_keeps_its_file(story):
 
 def test_files_wait_for_a_backup_and_stay_if_they_are_brought_again(story, other):
     add_photos(story, [1, 2])
-    with exclusive(discards.REMOVAL), pytest.MonkeyPatch.context() as patch:
+    with exclusive(cleanup.REMOVAL), pytest.MonkeyPatch.context() as patch:
         # In one process PostgreSQL would grant the lock again.
-        patch.setattr(discards, "flush", lambda most: 0)
+        patch.setattr(cleanup, "flush", lambda most: 0)
         deleting.delete(story, "admin")
         assert len(list(inventory.stored())) == 6
         assert not list(integrity.faults())
         add_photos(other, [1])
-    discards.flush()
+    cleanup.flush()
     assert len(list(inventory.stored())) == 3
     assert not list(integrity.faults())
 
@@ -138,7 +138,7 @@ def test_the_workers_finish_what_a_request_had_no_time_for(story, client, admin,
     assert client.delete(f"/api/stories/{story.pk}/").status_code == 202
     assert Entry.objects.count() == 2
     assert client.get(f"/stories/{story.pk}/").status_code == 200
-    again = story_named("Flood")
+    again = find_or_create("Flood")
     delete_what_is_due()
     assert Story.objects.get() == again
     assert client.get(f"/api/stories/{story.pk}/").status_code == 404

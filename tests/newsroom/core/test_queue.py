@@ -1,0 +1,21 @@
+import pytest
+from django.conf import settings
+
+from newsroom.core.queue import app
+
+NAMES = {
+    "waiting": "newsroom.tasks.unpack_uploads newsroom.tasks.fetch_pictures newsroom.tasks.sweep annotation.tasks.sweep"
+    " newsroom.interest.tasks.sweep_interest newsroom.interest.tasks.fetch_illustrations"
+    " newsroom.upkeep.tasks.delete_what_is_due newsroom.upkeep.tasks.forget_what_has_lapsed",
+    "celery": "newsroom.tasks.rank_pictures newsroom.tasks.rescore_stories newsroom.interest.tasks.learn_interest"
+    " annotation.tasks.retrain",
+}
+
+
+@pytest.mark.parametrize("queue", NAMES)
+def test_every_task_that_a_release_may_have_queued_has_its_name_and_its_queue(queue):
+    app.loader.import_default_modules()
+    for name in NAMES[queue].split():
+        assert name in app.tasks
+        assert app.amqp.router.route({}, name)["queue"].name == queue
+    assert settings.PERIODIC_TASKS.keys() <= app.tasks.keys()
