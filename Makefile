@@ -30,7 +30,7 @@ test: develop lint
 	@$(MAKE) --jobs=2 --keep-going $(if $(filter output-sync,$(.FEATURES)),--output-sync) test-sqlite test-servers
 
 test-sqlite:
-	$(APART) $(PYTEST) -m "not servers_only"
+	$(APART) $(PYTEST) --numprocesses=3 -m "not servers_only"
 
 test-servers:
 	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --only-stored

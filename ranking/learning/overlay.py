@@ -46,11 +46,11 @@ def overlay(first: np.ndarray, second: np.ndarray, matrix: np.ndarray) -> Overla
     moved, _, _ = cv2.calcOpticalFlowPyrLK(
         _even(ours), _even(theirs), spots, spots.copy(), winSize=(12, 12), maxLevel=0, criteria=criteria
     )
-    enqueue, _ = cv2.estimateAffine2D(spots, moved, ransacReprojThreshold=0.5, maxIters=200, confidence=0.9999)
-    if enqueue is None:
+    adjustment, _ = cv2.estimateAffine2D(spots, moved, ransacReprojThreshold=0.5, maxIters=200, confidence=0.9999)
+    if adjustment is None:
         return None
-    drift = _drift(moved - cv2.transform(spots[None], enqueue)[0], tracked)
-    matrix = matrix @ np.vstack([enqueue, [0, 0, 1]])
+    drift = _drift(moved - cv2.transform(spots[None], adjustment)[0], tracked)
+    matrix = matrix @ np.vstack([adjustment, [0, 0, 1]])
     correlation, detail = _compare(ours, _detail(_warp(second, matrix, first.shape)))
     return Overlay(matrix, shared, detail, correlation, drift)
 

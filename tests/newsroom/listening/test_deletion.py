@@ -139,8 +139,8 @@ def test_votes_stay(post, annotator):
 
 
 def test_a_reference_photo_outlives_a_post_of_the_same_file(post, story):
-    picture = story.entries.get().picture
+    posted, picture = post("a", photo(1)), story.entries.get().picture
     Campaign.objects.create(name="Wire").references.create(picture=picture, name="wire.jpg")
-    deletion.withdraw(story.posts.all())
+    delete(posted)
     assert not story.entries.exists()
     assert picture.read()
