@@ -1,6 +1,7 @@
 """Storing a picture's bytes, once."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 from django.core.files.base import ContentFile
@@ -13,6 +14,13 @@ from ranking.vision.limits import MAX_BYTES
 # Small enough to keep a batch of them in memory, and above nearly all that networks serve.
 SPARE_BYTES = 2 * 2**20
 FILE_MISSING = "Its stored file is missing. Add it again."
+NOT_A_PICTURE = "The file is not a readable JPEG, PNG, GIF, BMP, WebP, TIFF, AVIF or HEIC picture."
+# How the files that the decoder reads begin. No decoder is asked, since one may crash, and only a worker can afford to.
+SIGNATURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|BM.{13}\0{3}|RIFF.{4}WEBP|(II|MM)([*+]\0|\0[*+])"
+    rb"|.{4}ftyp(avi[fs]|he[iv][cxms]|m[is]f1)",
+    re.DOTALL,
+)
 
 
 def check_size(size: int) -> None:
@@ -28,6 +36,8 @@ def write(data: bytes) -> Picture:
     The file comes first, so that no row ever names a file that is not there.
     """
     check_size(len(data))
+    if not SIGNATURE.match(data):
+        raise Refusal(NOT_A_PICTURE)
     picture = Picture(sha256=hashlib.sha256(data).hexdigest(), size=len(data))
     if not default_storage.exists(picture.path()):
         default_storage.save(picture.path(), ContentFile(data))

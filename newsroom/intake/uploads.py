@@ -74,5 +74,8 @@ def _earlier(story: Story, name: str) -> BinaryIO:
     """A picture that came through the site before the post file that names it."""
     arrival = Arrival.objects.filter(story=story, file=Arrival.key_of(name), picture__erased=False).last()
     if arrival is None or arrival.picture is None:
-        raise Refusal("It was not among the uploaded files. Drop the post file's whole folder, or a ZIP of it.")
+        refused = Arrival.objects.filter(story=story, key=Arrival.key_of(name)).values_list("reason", flat=True).first()
+        raise Refusal(
+            refused or "It was not among the uploaded files. Drop the post file's whole folder, or a ZIP of it."
+        )
     return io.BytesIO(arrival.picture.read())

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.django_db
 
 
 def waiting(count, priority=Priority.BULK):
-    return [pictures.store(f"{priority} {number}".encode(), priority) for number in range(count)]
+    return [pictures.store(f"GIF89a {priority} {number}".encode(), priority) for number in range(count)]
 
 
 def end_leases():

@@ -24,7 +24,7 @@ def test_an_editor_makes_a_story_adds_a_folder_and_watches_it_be_ranked(transact
     page.get_by_role("button", name="New story").click()
     page.wait_for_url("**/upload/")
     page.set_input_files("#folder", folder)
-    expect(page.locator("#state")).to_contain_text("36 to rank", timeout=60_000)
+    expect(page.locator("#state")).to_contain_text("35 to rank", timeout=60_000)
     wait_for(Upload.objects.exists)
     work()
 
