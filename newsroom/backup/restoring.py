@@ -20,10 +20,12 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
 
 from newsroom.backup import archive, manifest, tables
 from newsroom.backup.archive import Damaged, Member
 from newsroom.backup.manifest import Manifest
+from newsroom.models.services import NEVER
 from newsroom.operations.migrating import migrate
 from newsroom.storage import inventory
 from ranking.errors import Refusal
@@ -44,6 +46,7 @@ def restore(path: Path, on_file: Callable[[], object] = lambda: None) -> Manifes
                 _make_earlier_tables(described)
             with _undoing_files() as note_new, transaction.atomic():
                 _load_rows(file, described, models)
+                _hold_still(models)
                 _store_files(file, note_new, on_file)
     finally:
         migrate()
@@ -112,6 +115,17 @@ def _load_rows(file: IO[bytes], described: Manifest, models: dict[str, tables.Mo
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, models))}")
+
+
+def _hold_still(models: dict[str, tables.Model]) -> None:
+    """Nothing is read, paid for or expired before someone has looked: the site that was backed up may still run.
+
+    It is committed with the rows, so that no crash comes between, and so uses only columns that every release has.
+    """
+    models["newsroom_source"]._base_manager.update(paused=True)
+    models["newsroom_watch"]._base_manager.filter(network="x").update(due_at=None)
+    models["newsroom_services"]._base_manager.update(vision_due_at=NEVER)
+    models["newsroom_expiry"]._base_manager.update(set_at=timezone.now())
 
 
 @contextmanager

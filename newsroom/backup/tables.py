@@ -11,6 +11,8 @@ from django.apps.registry import Apps
 from django.db import connection, models, transaction
 from django.db.models.functions import Cast
 
+from newsroom.models.secrets import SecretField
+
 Model = type[models.Model]
 
 PART_BYTES = 4 * 2**20
@@ -66,7 +68,8 @@ def snapshot() -> Iterator[None]:
 def dump(model: Model) -> Iterator[bytes]:
     """The table, in parts of about PART_BYTES."""
     fields = fields_of(model).values()
-    columns = [Cast(f.attname, models.TextField()) if isinstance(f, models.JSONField) else f.attname for f in fields]
+    as_stored = models.JSONField | SecretField  # reading a secret would decrypt it
+    columns = [Cast(f.attname, models.TextField()) if isinstance(f, as_stored) else f.attname for f in fields]
     heavy = any(isinstance(field, models.BinaryField) for field in fields)
     encode = json.JSONEncoder(default=_text, separators=(",", ":"), check_circular=False).encode
     part = bytearray()

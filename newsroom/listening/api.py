@@ -48,7 +48,6 @@ class SourceSerializer(serializers.ModelSerializer):
 
 class SourceChangeSerializer(SourceSerializer):
     class Meta(SourceSerializer.Meta):
-        fields = [name for name in SourceSerializer.Meta.fields if name != "address"]
         read_only_fields = [*SourceSerializer.Meta.read_only_fields, "kind", "filtered", "reach_back"]
 
     def update(self, instance: Source, validated_data: dict[str, Any]) -> Source:

@@ -14,6 +14,7 @@ from newsroom.intake.posts import stored_key
 from newsroom.listening import recording
 from newsroom.listening.networks import CLIENTS, access_to
 from newsroom.models import Post, Story
+from newsroom.models.secrets import Lost
 from newsroom.models.sources import Kind, Source, Watch
 from newsroom.sources import jetstream
 from ranking.errors import Refusal
@@ -33,8 +34,7 @@ def add_source(story: Story, kind: str, address: str = "", token: str = "", **op
         )
     if (kind != Kind.FEED or options.get("filtered")) and not PostFilter.of(story).keywords:
         raise Refusal("Give the story some keywords first.")
-    if story.sources.filter(kind=kind, address=address).exists():
-        raise Refusal("The story has this source already.")
+    _must_be_new(story.sources.filter(kind=kind), address)
     if story.sources.count() >= MAX_SOURCES:
         raise Refusal(f"A story can have {MAX_SOURCES} sources.")
     # The other kinds are searched by keyword already.
@@ -45,6 +45,11 @@ def add_source(story: Story, kind: str, address: str = "", token: str = "", **op
         if access_to(kind).token and source.reach_back:
             story.sources.get_or_create(kind=Kind.BLUESKY_SEARCH, defaults={"reach_back": source.reach_back})
     return source
+
+
+def _must_be_new(others: QuerySet[Source], address: str) -> None:
+    if address in others.values_list("address", flat=True):
+        raise Refusal("The story has this source already.")
 
 
 def _address(kind: str, typed: str) -> str:
@@ -64,13 +69,19 @@ def _with_scheme(typed: str) -> str:
 
 @transaction.atomic
 def change_source(source: Source, values: dict[str, Any]) -> Source:
-    """Pause or resume a source, or change its cap or token. Any change gives a failed source another try."""
-    Story.lock(source.story_id)
+    """Pause or resume a source, or change its cap, token or lost address. Any change gives a failed one another try."""
+    story = Story.lock(source.story_id)
+    if "address" in values:
+        values = values | {"address": _address(source.kind, values["address"])}
+        if values["address"] != source.address and not isinstance(source.address, Lost):
+            raise Refusal("A source keeps its address. Add another source.")
+        _must_be_new(story.sources.filter(kind=source.kind).exclude(pk=source.pk), values["address"])
     if source.paused:
         _catch_up(source)
     row = Source.objects.filter(pk=source.pk)
     row.update(**values)
     revive(row)
+    wake(source.watches.filter(source__paused=False))
     return row.get()
 
 
@@ -84,6 +95,11 @@ def remove_source(source: Source) -> None:
 
 def revive(sources: QuerySet[Source]) -> None:
     sources.update(failed=False, faults=0, due_at=timezone.now())
+
+
+def wake(watches: QuerySet[Watch]) -> None:
+    """Take up the paid lookups that a restore put off."""
+    watches.filter(network=Kind.X, due_at=None, post__story__closed_at=None).update(due_at=timezone.now())
 
 
 def _catch_up(source: Source) -> None:
@@ -116,7 +132,8 @@ def add_link(story: Story, link: str) -> Post:
     name, ref = next(found, ("", ""))
     if not name:
         raise Refusal("That is not a link to a post on Bluesky, Mastodon or X.")
-    source = story.sources.filter(kind=name, address=ref.rpartition(" ")[0]).first()
+    server = ref.rpartition(" ")[0]
+    source = next((source for source in story.sources.filter(kind=name) if source.address == server), None)
     lookup = CLIENTS[name].look_up([ref], access_to(name, source.token if source else ""))
     records = [record for record in lookup.records if record.images]
     if not records:

@@ -60,7 +60,7 @@ class SourceForm(forms.ModelForm):
 class SourceChangeForm(forms.ModelForm):
     class Meta:
         model = Source
-        fields = ["paused", "cap", "token"]
+        fields = ["paused", "cap", "token", "address"]
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)

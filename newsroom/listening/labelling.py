@@ -1,14 +1,16 @@
-"""Buying labels from Google Cloud Vision for the pictures in open stories' galleries, best first."""
+"""Buying labels from Google Cloud Vision for the open stories that ask for them, best picture first."""
 
 from contextlib import suppress
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from newsroom.listening import vision
-from newsroom.models import Copy, Entry, Verdict
+from newsroom.models import Attachment, Copy, Entry, Verdict
 from newsroom.models.publishers import GOOGLE
+from newsroom.models.sensitivity import is_sensitive
 from newsroom.models.services import Labelling, Services
+from newsroom.models.stories import Vision
 from newsroom.pipeline import enqueueing
 from ranking.models import Picture
 from ranking.models.jobs import in_seconds
@@ -24,7 +26,7 @@ def sent_this_month() -> int:
 
 
 def is_due() -> bool:
-    return Services.objects.filter(vision_due_at__lte=timezone.now()).exclude(vision_key="").exists()
+    return any(Services.objects.filter(vision_due_at__lte=timezone.now()).values_list("vision_key", flat=True))
 
 
 def label_next() -> None:
@@ -56,8 +58,14 @@ def label_next() -> None:
 def _next_images(most: int) -> dict[str, bytes]:
     sent = Labelling.objects.filter(pk=OuterRef("picture__sha256"))
     shown = Entry.objects.filter(~Exists(sent), verdict=Verdict.KEPT, story__closed_at=None, picture__erased=False)
+    fetched = Attachment.objects.filter(
+        post__story=OuterRef("story"), arrival__picture=OuterRef("picture"), arrival__file=None
+    )
+    chosen = Q(story__vision=Vision.ALL) | Q(Exists(fetched), story__vision=Vision.POSTED)
+    # Not the entry's own flag, which follows a mark in another story only after a moment.
+    allowed = shown.filter(chosen).exclude(is_sensitive("picture__"))
     images = {}
-    for sha256 in shown.order_by("-score").values_list("picture__sha256", flat=True)[:most]:
+    for sha256 in allowed.order_by("-score").values_list("picture__sha256", flat=True)[:most]:
         with suppress(FileNotFoundError):
             # A thumbnail is large enough for labels, and carries no metadata.
             images[sha256] = Picture(sha256=sha256).read("thumbnail")

@@ -13,7 +13,9 @@ from ranking.errors import Refusal
 def poll(source_id: int) -> None:
     source = Source.due().filter(pk=source_id).first()
     if not source:
-        return
+        return None
+    if source.lost:
+        return recording.record_fault(source, Refusal(source.lost))
     module, post_filter = POLLED[source.kind], PostFilter.of(source.story)
     query = Query(
         keywords=post_filter.keywords,
@@ -27,7 +29,7 @@ def poll(source_id: int) -> None:
         with recording.unexpected_as_transient():
             for page in module.poll(query, source.cursor):
                 if not recording.store(source, page):
-                    return
+                    return None
     except Refusal as fault:
         recording.record_fault(source, fault, shortest_wait=module.INTERVAL / 4)
     else:

@@ -1,7 +1,14 @@
 """The desk's accounts with outside services, and the labels bought from one of them."""
 
+from datetime import UTC, datetime
+
 from django.db import models
 from django.utils import timezone
+
+from newsroom.models.secrets import Lost, SecretField
+
+# When paid work is due on a restored site, until an admin resumes it.
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Services(models.Model):
@@ -10,9 +17,9 @@ class Services(models.Model):
     SECRETS = ("bluesky_password", "x_token", "vision_key")
 
     bluesky_handle = models.CharField("Bluesky handle", max_length=253, blank=True)
-    bluesky_password = models.CharField("Bluesky app password", max_length=200, blank=True)
-    x_token = models.CharField("X bearer token", max_length=500, blank=True)
-    vision_key = models.CharField("Google Cloud API key", max_length=200, blank=True)
+    bluesky_password = SecretField("Bluesky app password", max_length=200, blank=True)
+    x_token = SecretField("X bearer token", max_length=500, blank=True)
+    vision_key = SecretField("Google Cloud API key", max_length=200, blank=True)
     vision_cap = models.PositiveIntegerField("most pictures a month", default=1000)
 
     vision_error = models.TextField(blank=True)
@@ -21,6 +28,15 @@ class Services(models.Model):
     @classmethod
     def current(cls) -> "Services":
         return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @property
+    def lost(self) -> list[str]:
+        """The names of the secrets that must be entered again."""
+        return [name for name in self.SECRETS if isinstance(getattr(self, name), Lost)]
+
+    @property
+    def on_hold(self) -> bool:
+        return self.vision_due_at == NEVER
 
 
 class Labelling(models.Model):

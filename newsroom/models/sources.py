@@ -8,6 +8,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from newsroom.models.secrets import AddressField, Lost, SecretField
+
 # A source whose turn came this long ago has no listener.
 STALLED_AFTER = timedelta(minutes=2)
 FAULTS_BEFORE_ALARM = 4
@@ -58,8 +60,8 @@ class Source(models.Model):
     story = models.ForeignKey("Story", models.CASCADE, related_name="sources")
     kind = models.CharField(max_length=16, choices=Kind)
     # Neither is shown again: a feed's address can be a secret too.
-    address = models.CharField(max_length=2000, blank=True, help_text="A Mastodon server, or a feed's URL.")
-    token = models.CharField("access token", max_length=500, blank=True, help_text="If a Mastodon server needs one.")
+    address = AddressField(max_length=2000, blank=True, help_text="A Mastodon server, or a feed's URL.")
+    token = SecretField("access token", max_length=500, blank=True, help_text="If a Mastodon server needs one.")
     filtered = models.BooleanField("only entries with the story's keywords", default=False)
     reach_back = models.PositiveSmallIntegerField(
         "hours to reach back", default=24, validators=[MaxValueValidator(24 * 30)]
@@ -97,10 +99,19 @@ class Source(models.Model):
 
     @property
     def name(self) -> str:
-        if not self.address:
+        address = self.address.in_clear if isinstance(self.address, Lost) else self.address
+        if not address:
             return self.get_kind_display()
         title = self.cursor.get("title") if self.kind == Kind.FEED else ""
-        return f"{title or self.get_kind_display()} at {urlsplit(self.address).hostname}"
+        return f"{title or self.get_kind_display()} at {urlsplit(address).hostname}"
+
+    @property
+    def lost(self) -> str:
+        """A request for the secret that must be entered again, or ""."""
+        for name, value in {"address": self.address, "access token": self.token}.items():
+            if isinstance(value, Lost):
+                return f"Enter its {name} again. It was stored under a key that this site does not have."
+        return ""
 
     @property
     def state(self) -> str:
@@ -119,6 +130,8 @@ class Source(models.Model):
     @property
     def trouble(self) -> str:
         """Why it brings no posts just now, or ""."""
+        if self.lost:
+            return self.lost
         if self.state == SourceState.STALLED:
             return "The listener is not running."
         return self.last_error if self.state in (SourceState.FAILED, SourceState.RETRYING) else ""

@@ -3,6 +3,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 
+class Vision(models.TextChoices):
+    OFF = "off", "None"
+    POSTED = "posted", "Those fetched from posts and feeds"
+    ALL = "all", "Those and uploads too"
+
+
 class Story(models.Model):
     name = models.CharField(max_length=200, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -15,6 +21,13 @@ class Story(models.Model):
         blank=True,
         related_name="stories",
         help_text="Lets the gallery sort by the interest of this publisher's readers.",
+    )
+    vision = models.CharField(
+        "pictures to send to Google Cloud Vision",
+        max_length=8,
+        choices=Vision,
+        default=Vision.OFF,
+        help_text="Google labels their thumbnails, and bills for each. A picture marked as sensitive is never sent.",
     )
     # Whether every entry has an estimate of interest, and the stamp of the publisher's model behind them.
     shows_interest = models.BooleanField(default=False)

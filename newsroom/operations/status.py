@@ -11,6 +11,7 @@ from django.db.models import Count, Max, Min, QuerySet, Sum
 from django.utils import timezone
 
 from newsroom.models.operations import Process
+from newsroom.models.services import Services
 from newsroom.models.sources import Source
 from newsroom.operations import failures
 from ranking import predicting
@@ -127,6 +128,7 @@ def _problems(disk: Disk) -> list[str]:
         "Redis does not answer, so the workers hear of no work.": not _broker_answers(),
         "Live pictures have waited over ten minutes. Add workers, or narrow the keywords.": late.exists(),
         "The disk is nearly full. Delete old stories, or make room.": disk.free_bytes < LOW_DISK_BYTES,
+        "The keys of outside services cannot be read. Enter them again under Services.": Services.current().lost,
     }
     return [words for words, wrong in checks.items() if wrong]
 

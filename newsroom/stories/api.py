@@ -17,7 +17,8 @@ from newsroom.stories import deleting, editing
 class StorySerializer(serializers.ModelSerializer):
     class Meta:
         model = Story
-        fields = ["id", "name", "created_at", "closed_at", "event_start", "publisher", *editing.FILTER_FIELDS]
+        fields = ["id", "name", "created_at", "closed_at", "event_start", "publisher", "vision"]
+        fields += editing.FILTER_FIELDS
         read_only_fields = ["created_at", "closed_at"]
 
     def update(self, instance: Story, validated_data: dict[str, Any]) -> Story:

@@ -12,6 +12,8 @@ from newsroom.accounts.access import SignedIn, needs
 from newsroom.intake import archives
 from newsroom.models import Entry, Publisher, Role, Status, Story, Verdict
 from newsroom.models.operations import Expiry
+from newsroom.models.services import Services
+from newsroom.models.stories import Vision
 from newsroom.stories import deleting, editing
 from ranking.vision import limits, ocr
 
@@ -27,7 +29,7 @@ class NewStoryForm(forms.ModelForm):
 class StoryForm(forms.ModelForm):
     class Meta:
         model = Story
-        fields = ["name", "event_start", "publisher", *editing.FILTER_FIELDS]
+        fields = ["name", "event_start", "publisher", "vision", *editing.FILTER_FIELDS]
         labels = {"event_start": "Event start (UTC)"}
         widgets = {"event_start": forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")}
 
@@ -37,6 +39,15 @@ class StoryForm(forms.ModelForm):
             cast(forms.ModelChoiceField, self.fields["publisher"]).queryset = Publisher.listed()
         else:
             del self.fields["publisher"]
+        self.fields["vision"].required, self.fields["vision"].show_hidden_initial = False, True
+        if self.instance.vision == Vision.OFF and not Services.current().vision_key:
+            del self.fields["vision"]
+
+    def clean(self) -> dict[str, Any]:
+        # A page that was opened before a colleague stopped the sending must not start it again.
+        if "vision" not in self.changed_data or not self.cleaned_data.get("vision"):
+            self.cleaned_data.pop("vision", None)
+        return self.cleaned_data
 
 
 @needs(Role.ANNOTATOR)

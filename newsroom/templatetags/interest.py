@@ -5,6 +5,7 @@ from typing import Any
 from django import template
 
 from newsroom.models import Entry, Publisher, Story, Verdict
+from newsroom.models.stories import Vision
 from newsroom.pipeline import estimates
 
 register = template.Library()
@@ -18,7 +19,9 @@ def interest_notice(story: Story) -> dict[str, Any]:
     obstacle, caution = estimates.obstacle(publisher), ""
     if story.shows_interest and not obstacle:
         kept = story.entries.filter(verdict=Verdict.KEPT)
-        if publisher.buys_labels:
+        if publisher.buys_labels and story.vision == Vision.OFF:
+            caution = "Estimates need Google Vision's labels, which this story's Settings do not ask for."
+        elif publisher.buys_labels:
             caution = "Estimates use Google Vision's labels. A picture counts as typical until it has them."
         elif not kept.exclude(interest=estimates.TYPICAL).exists() and kept.exists():
             caution = "The publisher's labels and this gallery's do not overlap, so every picture counts as typical."

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -65,8 +66,31 @@ def today(tmp_path):
     return path
 
 
+def without_refused_files(recorded):
+    for row in recorded["rows"]["ranking_picture"].values():
+        if row["reason"].startswith("The file is not a readable"):
+            row["erased"] = True
+            recorded["files"].pop(f"originals/{row['sha256'][:2]}/{row['sha256']}", None)
+
+
+def held_still(recorded):
+    """What a restore changes on purpose."""
+    for row in recorded["rows"]["newsroom_source"].values():
+        row["paused"] = True
+    for table, clock in {"newsroom_expiry": "set_at", "newsroom_services": "vision_due_at"}.items():
+        for row in recorded["rows"][table].values():
+            row[clock] = ANY
+    return recorded
+
+
+# One function for each migration that renames or rewrites something, which does the same to a record.
+REWRITES = [without_refused_files]
+
+
 def assert_holds(site, recorded):
-    """Later releases may add tables and columns. One that renames or rewrites any must map it here."""
+    """Later releases may add tables and columns, and change only what REWRITES does."""
+    for rewrite in REWRITES:
+        rewrite(recorded)
     found = record_of(site)
     assert found["files"] == recorded["files"]
     for table, rows in recorded["rows"].items():
@@ -103,7 +127,7 @@ def test_a_releases_data_folder_opens_whole(name, tmp_path):
 def test_a_releases_backup_restores_whole_on_either_set_up(name, site, tmp_path):
     recorded = unpack(RELEASES[name], tmp_path)
     site.run("restore", tmp_path / "backup.tar")
-    assert_holds(site, recorded)
+    assert_holds(site, held_still(recorded))
     assert_works(site)
 
 
@@ -124,7 +148,7 @@ def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new
     later("restore", "backup.tar")
     for row in recorded["rows"]["newsroom_decision"].values():
         row["text"] = row["text"].upper()
-    assert_holds(site, recorded)
+    assert_holds(site, held_still(recorded))
     assert "newer release" in site.run("integrity", check=False).stderr
 
     later("backup", "later.tar")
@@ -140,5 +164,5 @@ def test_todays_data_goes_to_either_set_up_and_comes_back(today, site, tmp_path)
     site.run("backup", tmp_path / "again.tar")
     with Site(tmp_path / "laptop", **ONE_MACHINE) as laptop:
         laptop.run("restore", tmp_path / "again.tar")
-        assert record_of(laptop) == recorded
+        assert record_of(laptop) == held_still(recorded)
     assert_works(site, photo)

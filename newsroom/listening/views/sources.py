@@ -36,7 +36,7 @@ def page(request: SignedIn, pk: int) -> HttpResponse:
         else:
             messages.success(request, "Saved.")
             return redirect("sources", pk)
-    single = {source.kind for source in sources if not source.address}
+    single = {source.kind for source in sources if source.kind not in (Kind.MASTODON, Kind.FEED)}
     unavailable = {kind for kind in (Kind.X, Kind.BLUESKY_SEARCH) if not access_to(kind).token}
     context = {
         "story": story,

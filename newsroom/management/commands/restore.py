@@ -7,6 +7,8 @@ from tqdm import tqdm
 
 from newsroom.backup.restoring import restore
 from newsroom.management.base import HomeCommand
+from newsroom.models.services import Services
+from newsroom.models.sources import Source
 
 
 class Command(HomeCommand):
@@ -20,3 +22,9 @@ class Command(HomeCommand):
         with tqdm(unit=" files", disable=None, leave=False) as bar:
             restored = restore(file, bar.update)
         self.stdout.write(f"Restored the backup of {restored.created_at}, from Photodesk {restored.release}.")
+        self.stdout.write(
+            "Sources are paused until an editor resumes them. Nothing paid for runs until then, or until an admin "
+            "saves the Services page. The days to each story's expiry count from now."
+        )
+        if lost := len(Services.current().lost) + sum(bool(source.lost) for source in Source.objects.all()):
+            self.stdout.write(f"The Services and Sources pages ask again for keys and feed addresses ({lost}).")

@@ -4,12 +4,16 @@ import time
 
 import pytest
 
+from newsroom.intake.posts import add_posts
 from newsroom.listening import labelling, vision
-from newsroom.models import Entry
+from newsroom.models import Entry, Story
 from newsroom.models.services import Labelling, Services
 from newsroom.pipeline import providers
-from ranking.models import Analysis
-from tests.support.pipeline import add_photos, work
+from newsroom.sources.records import ImageRecord, PostRecord
+from newsroom.stories import editing
+from ranking.models import Analysis, Picture
+from tests.support.pictures import photo
+from tests.support.pipeline import add_photos, entry_of, work
 from tests.support.webserver import WebServer
 
 ANNOTATE = "/v1/images:annotate"
@@ -22,7 +26,8 @@ def asked(request):
 
 
 @pytest.fixture
-def google(settings, db):
+def google(settings, story):
+    editing.change(story, {"vision": "all"})
     with WebServer({ANNOTATE: lambda request: {"responses": [FLOOD for _ in asked(request)]}}) as server:
         settings.VISION_URL = server.url
         Services.objects.create(pk=1, vision_key=KEY)
@@ -96,3 +101,32 @@ def test_a_call_that_timed_out_is_not_repeated_but_one_that_never_connected_is(s
 def test_the_recorded_reply_is_read(shared, google):
     google.routes[ANNOTATE] = (shared / "services/vision/annotate_labels.json").read_bytes()
     assert vision.label([b"picture"], KEY)[0].labels[:2] == [("display device", 0.951), ("computer monitor", 0.947)]
+
+
+def test_only_what_a_story_chooses_is_sent_and_never_a_sensitive_picture(story, google, local_services, client, editor):
+    google.routes |= {f"/{seed}": photo(seed) for seed in (1, 2, 3)}
+    posts = [PostRecord("bluesky", str(n), (ImageRecord(f"{google.url}/{n}"),), sensitive=n == 2) for n in (1, 2, 3)]
+    add_posts(story, posts)
+    (uploaded,) = add_photos(story, [4])
+    add_photos(Story.objects.create(name="Another"), [5])
+    posted, _, marked = (entry_of(story, post.images[0].location) for post in posts)
+    Picture.objects.filter(pk=marked.picture_id).update(sensitive=True)
+    client.force_login(editor)
+
+    def sent_after(choice):
+        client.patch(f"/api/stories/{story.pk}/", {"vision": choice}, content_type="application/json")
+        label()
+        return set(Labelling.objects.values_list("pk", flat=True))
+
+    assert sent_after("off") == set()
+    assert sent_after("posted") == {posted.picture.sha256}
+    assert sent_after("all") == {posted.picture.sha256, uploaded.picture.sha256}
+
+
+def test_a_settings_page_left_open_does_not_start_the_sending_again(story, google, visit, editor):
+    stale, page = (visit(editor, f"/stories/{story.pk}/settings/") for _ in range(2))
+    page.get_by_label("Pictures to send to Google").select_option("None")
+    for each in (page, stale):
+        each.get_by_role("button", name="Save").click()
+        each.get_by_text("Saved.").wait_for()
+    assert Story.objects.get().vision == "off"
