@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
-import imagehash
 import numpy as np
 from PIL import Image
 
@@ -19,12 +18,16 @@ VERSION = 1
 
 AREA = 26_000  # pixels in the miniature, whatever its shape
 _HEADER = struct.Struct("<BfH8q")  # version, merit, number of keypoints, layout hashes
+_COSINES = np.cos(np.pi * np.outer(np.arange(8), np.arange(32) + 0.5) / 32)
 
 
 def phash(frame: Frame) -> int:
-    """The paper's perceptual hash, as a signed 64-bit number."""
+    """The paper's perceptual hash, as a signed 64-bit number. It is ImageHash's, which takes long to import."""
     grey = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
-    bits = imagehash.phash(Image.fromarray(fit(grey, max(128, grey.shape[1] // 4), max(128, grey.shape[0] // 4)))).hash
+    small = Image.fromarray(fit(grey, max(128, grey.shape[1] // 4), max(128, grey.shape[0] // 4)))
+    # Rounded, so that the waves that a flat picture lacks are equal.
+    waves = (_COSINES @ np.asarray(small.resize((32, 32), Image.Resampling.LANCZOS)) @ _COSINES.T).round(6)
+    bits = waves > np.median(waves)
     return int.from_bytes(np.packbits(bits).tobytes(), "big", signed=True)
 
 
