@@ -1,17 +1,23 @@
 """A run of retraining, from the button to a new version. The live model changes in one place, at the very end."""
 
 import logging
+import time
+from collections.abc import Callable
 
 from django.db import transaction
 
 from annotation.models import Training
 from newsroom.models import User
-from ranking import predicting
+from ranking import deep, predicting
 from ranking.locks import exclusive
-from ranking.models import ModelVersion, State
-from ranking.vision import schema
+from ranking.models import DeepAnalysis, ModelVersion, Priority, State
+from ranking.vision import schema, weights
 
 log = logging.getLogger(__name__)
+
+# Above any score, since a picture that people voted on is worth more than the best of an import.
+URGENCY = 2
+POLL_SECONDS = 0.2
 
 
 def request(user: User | None = None) -> Training:
@@ -38,6 +44,16 @@ def run_next() -> int:
     return len(claimed)
 
 
+def _deepen(pictures: list[int], report: Callable[[int], None]) -> None:
+    """Ask for these pictures' deep analyses, and help to make them. Without the model, they are left for next time."""
+    deep.request(dict.fromkeys(pictures, URGENCY), Priority.BULK)
+    while weights.DEEP.is_ready() and (left := DeepAnalysis.waiting().filter(urgency=URGENCY).count()):
+        report(left)
+        if not deep.analyse_next():  # other processes hold the last of them
+            DeepAnalysis.free_abandoned()
+            time.sleep(POLL_SECONDS)
+
+
 def _run(training: Training) -> None:
     def step(percent: int, words: str) -> None:
         log.info("Retraining, %d%%: %s", percent, words)
@@ -52,18 +68,20 @@ def _run(training: Training) -> None:
 
     split = dataset.split()
     graded.check(dataset.labels(split.training))
+    pictures = [example.picture for example in (*split.training, *split.test)]
+    _deepen(pictures, lambda left: step(15, f"Analysing pictures in depth: {left:,} left"))
     known, test = dataset.graded(split.training), dataset.graded(split.test)
     corrections, spam_record = dataset.corrections()
 
     step(25, "Fitting the new model")
     tuned, importances = fitting.fit(Model.starter(), known, corrections)
-    weights = tuned.dumps()
+    saved = tuned.dumps()
 
     step(60, "Comparing it with the live model")
     live_key = predicting.live_key()
     live = predicting.load(live_key)
     # What is measured is what was saved.
-    tuned = Tuned.loads(weights)
+    tuned = Tuned.loads(saved)
     found = report.compare(tuned, live, known, test, [example.sha256 for example in split.test], importances)
     found["spam"] = report.spam_summary(tuned, live, corrections)
     found["compared_with"] = version_of(live_key)
@@ -73,7 +91,7 @@ def _run(training: Training) -> None:
         version = ModelVersion.objects.create(
             analysis_version=schema.VERSION,
             vocabulary=schema.VOCABULARY,
-            weights=weights,
+            weights=saved,
             report=found,
             trained_on=split.record() | {"spam_corrections": spam_record},
         )

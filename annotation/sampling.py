@@ -11,7 +11,6 @@ from ranking.errors import Refusal
 from ranking.learning.batch import SOCIAL
 from ranking.learning.retraining.graded import HELD_OUT_SHARE
 from ranking.models import ModelVersion
-from ranking.vision import schema
 
 POOLED_VERSIONS = 3
 ROW_BATCH_SIZE = 5000
@@ -108,7 +107,7 @@ def _other_versions(eligible: list[Eligible]) -> dict[str, list[float]]:
     from ranking.learning.model import Model
     from ranking.learning.tuned import Tuned
 
-    usable = ModelVersion.objects.filter(analysis_version=schema.VERSION, vocabulary=schema.VOCABULARY, live=False)
+    usable = ModelVersion.objects.filter(live=False)
     models: dict[str, Model | Tuned] = {
         f"Version {pk}": Tuned.loads(bytes(weights))
         for pk, weights in usable.order_by("-pk").values_list("pk", "weights")[:POOLED_VERSIONS]

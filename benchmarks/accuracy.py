@@ -1,4 +1,4 @@
-"""Ranking and spam on held-out stories and sources, beside the paper's method. docs/accuracy.md has the method.
+"""Ranking and spam on held-out stories and sources, beside simpler methods. docs/accuracy.md has the method.
 
 The first run analyses some 8,500 pictures and keeps the results in the cache folder.
 """
@@ -11,22 +11,22 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks import stopwatch
-from benchmarks.baseline import CAPTION_WORDS, Baseline
+from benchmarks.baseline import CAPTION_WORDS, Baseline, LinearHeads
 from benchmarks.home import DATA
-from ranking.labels import Labeller
+from ranking.learning.batch import Depth
 from ranking.learning.metrics import average_precision, ndcg_at, precision_at
 from ranking.learning.model import Model
-from ranking.learning.spam import THRESHOLD
-from ranking.training import examples, fitting
+from ranking.learning.spam import THRESHOLD, UNNAMED
+from ranking.training import deep_fitting, examples, fitting
 from ranking.training.dataset import Dataset
-from ranking.training.distillation import Distillation
 from ranking.training.examples import TWEET_FOLDS, Example
 from ranking.training.feature_cache import FeatureCache
+from ranking.training.prompts import Prompts
 from ranking.vision import ocr
-from ranking.vision.schema import FEATURES
 
 LARGEST_OUTLET = "Denver Post"
-METHODS = ("paper", "product")
+PRIZE_STORIES = "pulitzers"
+METHODS = {"paper": "Paper's method", "linear": "Linear heads", "quick": "Quick", "complete": "Complete"}
 Results = dict[str, np.ndarray]
 
 
@@ -53,52 +53,54 @@ def folds(dataset: Dataset) -> np.ndarray:
     return np.where(dataset.within("press"), dataset.parents % TWEET_FOLDS, found)
 
 
-def predict(dataset: Dataset, model: Model, baseline: Baseline, feature_cache: FeatureCache) -> Results:
-    batch = dataset.batch
-    unread, synthetic = model.predict(batch), baseline.is_synthetic(batch)
-    doubtful = model.spam.worth_reading(batch.features, batch.embeddings)
-    wanted = dataset.unchanged & (doubtful | ~synthetic) & ocr.available()
-    words = np.full(len(batch), np.nan)
-    words[wanted] = feature_cache.read_captions(dataset.take(wanted).examples)
-    features = batch.features.copy()
-    features[doubtful, FEATURES.index("caption_words")] = words[doubtful]
-    read = model.predict(replace(batch, features=features))
+def predict(dataset: Dataset, model: Model, seen: Dataset, feature_cache: FeatureCache) -> Results:
+    """The simpler methods are fitted here, to what the model has seen."""
+    batch, deepened = dataset.batch, dataset.batch.deepened()
+    paper, linear = Baseline.fit(seen.deepened()), LinearHeads.fit(seen.deepened())
+    paper_spam = paper.is_synthetic(batch)
+    unsure = dataset.unchanged & ~paper_spam & ~dataset.within("quality") & ocr.available()
+    paper_spam[unsure] = feature_cache.read_captions(dataset.take(unsure).examples) >= CAPTION_WORDS
+
+    assert batch.deep
+    quick = model.predict(replace(batch, deep=None))
+    depths = np.where(quick.plainly_spam, Depth.QUICK, Depth.OWN)
+    complete = model.predict(replace(batch, deep=replace(batch.deep, depths=depths)))
+    lent = replace(batch.deep, depths=np.minimum(depths, Depth.BORROWED)).take(dataset.parents)
     return {
-        "paper": baseline.scores(batch),
-        "product": read.plain,
-        "paper, spam": synthetic | (words >= CAPTION_WORDS),
-        "product, spam": read.spam > THRESHOLD,
-        "unread, spam": unread.spam > THRESHOLD,
-        "named": np.array(read.kind) == dataset["kind"],
-        "doubtful": doubtful,
-        "yes": read.newsworthy > 0.5,
+        "paper": paper.scores(deepened),
+        "linear": linear.scores(deepened),
+        "quick": quick.plain,
+        "complete": complete.plain,
+        "borrowed": model.predict(replace(batch, deep=lent)).plain,
+        "paper, spam": paper_spam,
+        "linear, spam": linear.spam(deepened.embeddings) > 0,
+        "quick, spam": quick.spam > THRESHOLD,
+        "complete, spam": complete.spam > THRESHOLD,
+        "skipped": quick.plainly_spam,
+        "deep, spam": model.predict(batch).spam > THRESHOLD,
+        "named": np.array(complete.kind) == dataset["kind"],
+        "unnamed": np.array(complete.kind) == UNNAMED,
+        "yes": complete.newsworthy > 0.5,
     }
 
 
 def cross_validate(
-    dataset: Dataset,
-    trainable: np.ndarray,
-    outlets: np.ndarray,
-    distillation: Distillation,
-    feature_cache: FeatureCache,
+    dataset: Dataset, trainable: np.ndarray, outlets: np.ndarray, feature_cache: FeatureCache
 ) -> Results:
     """Each row is scored by a model that saw neither its fold nor any press row marked in `outlets`."""
     results: Results = defaultdict(lambda: np.full(len(trainable), np.nan))
-    fold_of, press = folds(dataset), dataset.within("press")
+    fold_of, press, prompts = folds(dataset), dataset.within("press"), Prompts.of(feature_cache.read_phrases)
     for fold in range(TWEET_FOLDS):
         seen = dataset.take(trainable & ~outlets & (press | (fold_of != fold)))
-        labeller = distillation.labeller(seen)
-        seen = seen.labelled(labeller)
-        model = fitting.fit(seen, distillation.grades(seen))
+        deep = deep_fitting.fit(seen.deepened(), prompts)
+        model = replace(fitting.fit(seen, deep), deep=deep)
         unseen = (fold_of == fold) & (outlets | ~press)
-        for name, values in predict(
-            dataset.take(unseen).labelled(labeller), model, Baseline.fit(seen), feature_cache
-        ).items():
+        for name, values in predict(dataset.take(unseen), model, seen, feature_cache).items():
             results[name][unseen] = values
     return results
 
 
-def report_ranking(name: str, dataset: Dataset, results: Results, rows: np.ndarray) -> None:
+def report_ranking(name: str, dataset: Dataset, results: Results, rows: np.ndarray, target: str) -> None:
     grades = dataset["grade"][rows]
 
     def figures(method: str) -> str:
@@ -106,12 +108,12 @@ def report_ranking(name: str, dataset: Dataset, results: Results, rows: np.ndarr
         found = average_precision(good, scores), precision_at(good, scores, 30), ndcg_at(grades, scores, 50)
         return " / ".join(f"{figure:.2f}" for figure in found)
 
-    show(f"{name}: AP / P@30 / nDCG@50", rows, figures, "0.65 / 0.80 / 0.75")
+    show(f"{name}: AP / P@30 / nDCG@50", rows, figures, target)
 
 
-def report_newspaper(outlet: str, dataset: Dataset, results: Results) -> None:
+def report_among_tweets(name: str, dataset: Dataset, results: Results, rows: np.ndarray, target: str) -> None:
     squared = dataset["change"] == "squared"
-    theirs, tweets = squared & (dataset["source"] == outlet), squared & dataset.within("tweets")
+    theirs, tweets = squared & rows, squared & dataset.within("tweets")
     count = min(theirs.sum(), tweets.sum() // 9)
 
     def figure(method: str) -> str:
@@ -121,16 +123,14 @@ def report_newspaper(outlet: str, dataset: Dataset, results: Results) -> None:
         ]
         return f"{np.mean([average_precision(np.arange(10 * count) < count, draw) for draw in draws]):.2f}"
 
-    show(f"{outlet} among tweets, one in ten: AP", theirs, figure, "0.65")
+    show(f"{name} among tweets, one in ten: AP", theirs, figure, target)
 
 
-def report_spam(name: str, results: Results, spam: np.ndarray, photos: np.ndarray, target: str) -> None:
+def report_spam(name: str, results: Results, groups: list[np.ndarray], target: str) -> None:
     def figures(method: str) -> str:
-        return " / ".join(f"{results[f'{method}, spam'][rows].mean():.1%}" for rows in (spam, photos))
+        return " / ".join(f"{100 * results[f'{method}, spam'][rows].mean():.1f}" for rows in groups) + "%"
 
-    counts = f"{spam.sum()} / {photos.sum()}"
-    stopwatch.row(name, counts, *map(figures, METHODS), target)
-    stopwatch.row("... without Tesseract", counts, "", figures("unread"), target)
+    stopwatch.row(name, " / ".join(str(rows.sum()) for rows in groups), *map(figures, METHODS), target)
 
 
 def report_damage(name: str, dataset: Dataset, results: Results, copies: np.ndarray, target: str) -> None:
@@ -147,35 +147,50 @@ def show(test: str, rows: np.ndarray, figures: Callable[[str], str], target: str
 def report(dataset: Dataset, results: Results, runs: dict[bool, Results]) -> None:
     """`runs` holds the results with and without the largest outlet held out."""
     real, good = dataset.unchanged, dataset["grade"] >= fitting.NEWSWORTHY_GRADE
-    stories = {
-        "Sandy, an unseen story": dataset.within("sandy") & real,
-        "Tweets, five folds": dataset.within("tweets") & real,
-    }
-    stopwatch.table("Test", "Pictures", "Paper's method", "Photodesk", "Target")
+    stories = {"Tweets": dataset.within("tweets") & real, "Sandy": dataset.within("sandy") & real}
+    stopwatch.table("Test", "Pictures", *METHODS.values(), "Target")
     for name, rows in stories.items():
-        report_ranking(name, dataset, results, rows)
+        report_ranking(name, dataset, results, rows, "0.87 / 0.95 / 0.92")
+    prizes = np.char.startswith(dataset["group"], PRIZE_STORIES)
     for outlet in dict.fromkeys(dataset["source"][dataset.within("press")]):
-        report_newspaper(outlet, dataset, runs[outlet == LARGEST_OUTLET])
+        rows = (dataset["source"] == outlet) & ~prizes
+        report_among_tweets(outlet, dataset, runs[outlet == LARGEST_OUTLET], rows, "0.82")
+    report_among_tweets("Pulitzer-winning stories", dataset, runs[True], prizes, "0.90")
+    for name, rows in stories.items():
+        groups = [rows & dataset.spam, rows & good, rows & ~dataset.spam & ~good]
+        report_spam(f"{name}: spam caught / good photos lost / poor snapshots lost", results, groups, "87 / 1.5 / 5%")
     curated = dataset.within("spam", "press") & real
-    report_spam(
-        "Curated spam caught / real photos lost", results, curated & dataset.spam, curated & ~dataset.spam, "98% / 1%"
-    )
-    for name, rows in stories.items():
-        report_spam(f"{name}: spam caught / good photos lost", results, rows & dataset.spam, rows & good, "80% / 3%")
+    groups = [curated & dataset.spam, curated & ~dataset.spam]
+    report_spam("Curated spam caught / real photos lost", results, groups, "99.5 / 1%")
     for change in ("blur", "slight blur", "shake", "noise", "exposure", "compression"):
-        report_damage(change, dataset, results, dataset["change"] == change, "95%" if "blur" in change else "")
+        report_damage(change, dataset, results, dataset["change"] == change, "100%" if "blur" in change else "")
+    print()
+    remark(dataset, results, stories)
 
-    counted = real & ~dataset.within("quality")
-    caught, tweets = counted & dataset.spam & (results["product, spam"] > 0), dataset.within("tweets") & real
-    print(f"\nThe kind is named rightly for {results['named'][caught].mean():.0%} of the spam caught.")
-    poor = results["product, spam"][tweets & ~dataset.spam & ~good]
-    print(f"Of the tweets' photos of grade 0 or 1, {poor.mean():.0%} are lost.")
+
+def remark(dataset: Dataset, results: Results, stories: dict[str, np.ndarray]) -> None:
+    blurred = np.char.endswith(dataset["change"], "blur")
+    lower = (results["borrowed"] < results["complete"][dataset.parents])[blurred]
+    print(f"- With its original's deep analysis, {lower.sum()} of {len(lower)} blurred copies score lower.")
+    counted = dataset.unchanged & ~dataset.within("quality")
+    skipped, photos = results["skipped"] > 0, counted & ~dataset.spam
+    print(
+        f"- {skipped[counted & dataset.spam].mean():.0%} of the spam is plain enough to skip the deep analysis. "
+        f"So are {(skipped & photos).sum()} of {photos.sum():,} photos, "
+        f"of which it would have kept {(skipped & photos & (results['deep, spam'] == 0)).sum()}."
+    )
+    caught = counted & dataset.spam & (results["complete, spam"] > 0)
+    named, unnamed = (results[name][caught].mean() for name in ("named", "unnamed"))
+    print(f'- Of the spam caught, {named:.0%} is given its labelled kind and {unnamed:.0%} is "Not a photograph".')
     for name, rows in stories.items():
-        yes, right = results["yes"][rows] > 0, good[rows]
-        print(f"{name}: of the classifier's {yes.sum()} yeses, {(yes & right).sum()} are among the {right.sum()} good.")
-    print(f"OCR is asked for on {results['doubtful'][counted].mean():.1%} of the pictures.")
+        yes, right = results["yes"][rows] > 0, dataset["grade"][rows] >= fitting.NEWSWORTHY_GRADE
+        quick, complete = (results[method][rows].mean() for method in ("quick", "complete"))
+        print(
+            f"- {name}: of the classifier's {yes.sum()} yeses, {(yes & right).sum()} are among the {right.sum()} good. "
+            f"The mean score is {quick:.2f} quick and {complete:.2f} complete."
+        )
     if not ocr.available():
-        print("Tesseract is not installed, so no row has OCR.")
+        print("- Tesseract is not installed, so the paper's method has no OCR.")
 
 
 def main() -> None:
@@ -189,15 +204,11 @@ def main() -> None:
     feature_cache = FeatureCache(DATA)
     dataset = Dataset.of(training + for_testing(training, step), feature_cache)
     trainable = np.arange(len(dataset.examples)) < len(training)
-    distillation = Distillation.of(dataset.take(trainable), feature_cache)
     sandy, press, largest = dataset.within("sandy"), dataset.within("press"), dataset["source"] == LARGEST_OUTLET
-    without_small = cross_validate(dataset, trainable, press & ~largest, distillation, feature_cache)
-    without_largest = cross_validate(dataset, trainable, largest, distillation, feature_cache)
+    without_small = cross_validate(dataset, trainable, press & ~largest, feature_cache)
+    without_largest = cross_validate(dataset, trainable, largest, feature_cache)
     results = {name: np.where(largest, without_largest[name], values) for name, values in without_small.items()}
-    shipped = dataset.labelled(Labeller.shipped())
-    for name, values in predict(
-        shipped.take(sandy), Model.starter(), Baseline.fit(shipped.take(trainable)), feature_cache
-    ).items():
+    for name, values in predict(dataset.take(sandy), Model.starter(), dataset.take(trainable), feature_cache).items():
         results[name][sandy] = values
 
     report(dataset, results, {True: without_largest, False: without_small})

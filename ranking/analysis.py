@@ -10,10 +10,10 @@ from django.db import transaction
 from django.db.models import Q
 
 from ranking.errors import Refusal
-from ranking.models import Analysis, Picture, Priority, State
+from ranking.models import Analysis, DeepAnalysis, Picture, Priority, State
 from ranking.pictures import FILE_MISSING
 from ranking.storage import storage_threads
-from ranking.vision import schema, weights
+from ranking.vision import schema
 
 # Small, so that a live picture never waits long behind an import.
 BATCH = 8
@@ -28,7 +28,9 @@ def analyse_next() -> int:
     """Analyse the most urgent pictures that wait, and return how many they were."""
     if not Picture.due().exists():
         return 0
-    weights.prepare()  # before the claim, since a model that cannot be had is no picture's fault
+    from ranking.vision import backbone
+
+    backbone.load()  # before the claim, since a model that cannot be had is no picture's fault
     pictures = Picture.claim(BATCH)
     analyse(pictures)
     return len(pictures)
@@ -58,6 +60,8 @@ def analyse(pictures: Sequence[Picture]) -> None:
             unique_fields=["picture"],
             update_fields=[field.name for field in Analysis._meta.fields if not field.primary_key],
         )
+        # A file that was erased or lost has been added again.
+        DeepAnalysis.retryable().filter(pk__in=[analysis.pk for analysis in kept]).update(**DeepAnalysis.fresh())
     if late := [analysis.picture for analysis in analyses if analysis not in kept]:
         # Its post or its story was deleted while it was being read, and its renditions must not outlive it.
         wanted = set(Picture.objects.filter(pk__in=[picture.pk for picture in late], erased=False))

@@ -8,7 +8,7 @@ import numpy as np
 from ranking import faces
 from ranking.labels import Labeller
 from ranking.learning.model import Model
-from ranking.vision import backbone, ocr, synthetic, technical, visual
+from ranking.vision import backbone, encoder, ocr, synthetic, technical, visual
 from ranking.vision.decode import Frame
 from ranking.vision.schema import FEATURES
 from ranking.vision.views import Views
@@ -27,6 +27,12 @@ def describe(frame: Frame) -> Description:
     if Model.starter().spam.worth_reading(features[None], embedding[None])[0]:
         features[FEATURES.index("caption_words")] = ocr.caption_words(frame.rgb)
     return Description(features, embedding, Labeller.shipped().label(embedding))
+
+
+def describe_deeply(frame: Frame) -> tuple[np.ndarray, list[tuple[str, float]]]:
+    """The deep embedding, in float16, and its labels. This waits for the model: see `weights.DEEP.is_ready`."""
+    embedding = encoder.embed(frame.rgb)
+    return embedding, Labeller.deep().label(embedding)
 
 
 def measure(frame: Frame) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,8 @@
-"""Concept labels, read off the embedding by a linear head that learnt them from a far larger model."""
+"""Concept labels: the phrases of a vocabulary that lie nearest a picture's deep embedding.
+
+The quick analysis guesses at them with a linear head. Its labels serve until the deep ones come, and stored models
+read them.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -6,11 +10,13 @@ from functools import cache
 import numpy as np
 
 from ranking.learning import archive
-from ranking.vision.schema import VERSION, VOCABULARY
+from ranking.vision.schema import DEEP_VERSION, DEEP_VOCABULARY, VERSION, VOCABULARY
 from ranking.vision.shipped import SHIPPED
 
 HEAD = SHIPPED / "labels.npz"
 STAMPS = {"analysis": VERSION, "vocabulary": VOCABULARY}
+DEEP_HEAD = SHIPPED / "deep_labels.npz"
+DEEP_STAMPS = {"analysis": DEEP_VERSION, "vocabulary": DEEP_VOCABULARY}
 MAX_LABELS = 8
 MIN_SHARE = 0.015
 
@@ -24,11 +30,16 @@ class Labeller:
     @staticmethod
     @cache
     def shipped() -> "Labeller":
-        stored = archive.loads(Labeller, HEAD.read_bytes(), **STAMPS)
-        return Labeller(stored.names, stored.weights.astype(np.float32), stored.bias)
+        """For the quick embedding."""
+        return archive.loads(Labeller, HEAD.read_bytes(), **STAMPS).astype(np.float32)
 
-    def dumps(self) -> bytes:
-        return archive.dumps(Labeller(self.names, self.weights.astype(np.float16), self.bias), **STAMPS)
+    @staticmethod
+    @cache
+    def deep() -> "Labeller":
+        return archive.loads(Labeller, DEEP_HEAD.read_bytes(), **DEEP_STAMPS).astype(np.float32)
+
+    def astype(self, kind: type) -> "Labeller":
+        return Labeller(self.names, self.weights.astype(kind), self.bias)
 
     def label(self, embedding: np.ndarray) -> list[tuple[str, float]]:
         """The likeliest labels, each with its share of the belief. There is always at least one."""

@@ -2,29 +2,38 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.db.models import TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from ranking.errors import Refusal
-from ranking.learning.batch import SOCIAL, Batch
+from ranking.learning.batch import SOCIAL, Batch, Deep, Depth
 from ranking.locks import exclusive
-from ranking.models import Analysis, ModelVersion
+from ranking.models import Analysis, DeepAnalysis, ModelVersion
 from ranking.vision import schema
 
 if TYPE_CHECKING:
     from ranking.learning.model import Model
     from ranking.learning.tuned import Tuned
 
-# What `batch_of` takes from an Analysis, in order.
-FEATURE_COLUMNS = ("features", "embedding", "labels")
+ROW_BATCH_SIZE = 5000
 Social = Sequence[int | None]
+
+
+class Stored(NamedTuple):
+    """One picture's analyses, as the database holds them."""
+
+    features: bytes
+    embedding: bytes
+    labels: Sequence[Sequence[Any]]
+    deep_embedding: bytes = np.zeros(schema.DEEP_EMBEDDING_SIZE, np.float16).tobytes()
+    deep_labels: Sequence[Sequence[Any]] = ()
+    depth: Depth = Depth.QUICK
 
 
 @cache
@@ -35,29 +44,26 @@ def starter_key() -> str:
 
 
 def live_key() -> str:
-    version = ModelVersion.objects.filter(live=True, analysis_version=schema.VERSION, vocabulary=schema.VOCABULARY)
-    found = version.values_list("pk", "created_at").first()
+    found = ModelVersion.objects.filter(live=True).values_list("pk", "created_at").first()
     # With the time, a key never means two models, even across a restore from backup.
     return f"{found[0]}-{found[1].timestamp():.6f}" if found else starter_key()
 
 
 @lru_cache(maxsize=2)
 def load(key: str) -> "Model | Tuned":
-    """The model with this key, or the starter where this release cannot run it."""
+    """The model with this key. Any release's starter is answered by this one's."""
     from ranking.learning.model import Model
 
     pk = key.partition("-")[0]
-    if pk.isdecimal() and (version := ModelVersion.objects.filter(pk=pk, analysis_version=schema.VERSION).first()):
-        from ranking.learning.tuned import Tuned
+    if not pk.isdecimal():
+        return Model.starter()
+    from ranking.learning.tuned import Tuned
 
-        return Tuned.loads(bytes(version.weights))
-    return Model.starter()
+    return Tuned.loads(bytes(ModelVersion.objects.values_list("weights", flat=True).get(pk=pk)))
 
 
 def promote(version: ModelVersion | None) -> None:
     """Make a version live, or the starter for None. The sweep then rescores each story."""
-    if version and (version.analysis_version, version.vocabulary) != (schema.VERSION, schema.VOCABULARY):
-        raise Refusal("That model was trained on an earlier release's analysis. Retrain to learn from the same votes.")
     with exclusive("promotion"), transaction.atomic():
         ModelVersion.objects.filter(live=True).update(live=False)
         if version:
@@ -65,26 +71,50 @@ def promote(version: ModelVersion | None) -> None:
 
 
 def batch_of(rows: Sequence[Sequence[Any]], social: Sequence[Social] | None = None) -> Batch:
-    """Rows of FEATURE_COLUMNS, with each one's social signals in the order of SOCIAL, where None is missing."""
-    count = len(rows)
-    features = np.frombuffer(b"".join(row[0] for row in rows), np.float32)
-    embeddings = np.frombuffer(b"".join(row[1] for row in rows), np.float16)
-    signals = np.full((count, len(SOCIAL)), np.nan) if social is None else np.array(social, float)
+    """Each row is a `Stored`, or its first three fields. `social` is in the order of SOCIAL, where None is missing."""
+    stored = [row if isinstance(row, Stored) else Stored(*row) for row in rows]
+
+    def matrix(parts: list[bytes], kind: type, columns: int) -> np.ndarray:
+        return np.frombuffer(b"".join(parts), kind).reshape(len(rows), columns)
+
+    deep = None
+    if any(row.depth for row in stored):
+        deep = Deep(
+            matrix([row.deep_embedding for row in stored], np.float16, schema.DEEP_EMBEDDING_SIZE),
+            [[label for label, _ in row.deep_labels] for row in stored],
+            np.array([row.depth for row in stored]),
+        )
+    signals = np.full((len(rows), len(SOCIAL)), np.nan) if social is None else np.array(social, float)
     return Batch(
-        features.reshape(count, len(schema.FEATURES)),
-        embeddings.reshape(count, schema.EMBEDDING_SIZE),
-        [[label for label, _ in row[2]] for row in rows],
-        signals.reshape(count, len(SOCIAL)),
+        matrix([row.features for row in stored], np.float32, len(schema.FEATURES)),
+        matrix([row.embedding for row in stored], np.float16, schema.EMBEDDING_SIZE),
+        [[label for label, _ in row.labels] for row in stored],
+        signals.reshape(len(rows), len(SOCIAL)),
+        deep,
     )
 
 
-def features_of(picture_ids: Sequence[int]) -> dict[int, Sequence[Any]]:
-    """Each picture's FEATURE_COLUMNS. One with no analysis of this release's version is left out."""
-    found: dict[int, Sequence[Any]] = {}
-    for start in range(0, len(picture_ids), 5000):
-        stored = Analysis.objects.filter(pk__in=picture_ids[start : start + 5000])
-        columns = ("pk", "version", *FEATURE_COLUMNS[:-1], Cast("labels", TextField()))
-        rows = [row for row in stored.values_list(*columns) if row[1] == schema.VERSION]
-        labels = json.loads(f"[{','.join(row[-1] for row in rows)}]")  # one parse is twice as quick as one a row
-        found.update((row[0], (*row[2:-1], own)) for row, own in zip(rows, labels, strict=True))
+def features_of(picture_ids: Sequence[int], lenders: Mapping[int, int] | None = None) -> dict[int, Stored]:
+    """Each picture's analyses. One with no quick analysis of this release's version is left out.
+
+    `lenders` names, for any picture, the copy whose deep analysis it is to use, whether or not it has one of its own.
+    """
+    found: dict[int, Stored] = {}
+    lenders = lenders or {}
+    for start in range(0, len(picture_ids), ROW_BATCH_SIZE):
+        ids = picture_ids[start : start + ROW_BATCH_SIZE]
+        sources = {lenders.get(pk, pk) for pk in ids}
+        deep = _read(DeepAnalysis.objects.filter(pk__in=sources), schema.DEEP_VERSION, "embedding")
+        for pk, quick in _read(Analysis.objects.filter(pk__in=ids), schema.VERSION, "features", "embedding").items():
+            source = lenders.get(pk, pk)
+            rest = (*deep[source], Depth.OWN if source == pk else Depth.BORROWED) if source in deep else ()
+            found[pk] = Stored(*quick, *rest)
     return found
+
+
+def _read(analyses: QuerySet[Any], version: str, *columns: str) -> dict[int, tuple[Any, ...]]:
+    """By picture, these columns and then the labels."""
+    found = analyses.values_list("pk", "version", *columns, Cast("labels", TextField()))
+    rows = [row for row in found if row[1] == version]
+    labels = json.loads(f"[{','.join(row[-1] for row in rows)}]")  # one parse is twice as quick as one a row
+    return {row[0]: (*row[2:-1], own) for row, own in zip(rows, labels, strict=True)}

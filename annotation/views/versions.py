@@ -18,7 +18,6 @@ from newsroom.pipeline import rescoring
 from ranking import predicting
 from ranking.learning.retraining.measures import MEASURES
 from ranking.models import ModelVersion
-from ranking.vision import schema
 
 VERSIONS_A_PAGE = 20
 MODELS = {
@@ -49,7 +48,6 @@ def index(request: SignedIn) -> HttpResponse:
     context = {
         "page": Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page")),
         "live": retraining.version_of(predicting.live_key()),
-        "analysis_version": schema.VERSION,
         "training": Training.objects.order_by("-pk").first(),
         "graded": Item.objects.filter(campaign__teaches=True).graded().values("picture").distinct().count(),
         "rescoring": rescoring.outdated().count(),

@@ -17,6 +17,7 @@ REASONS = {
     "screenshot": Reason("Screenshot", "A screenshot"),
     "graphic": Reason("Graphic", "A graphic, not a photograph"),
     "collage": Reason("Collage", "A collage of several pictures"),
+    "not_photo": Reason("Not a photograph", "Not a photograph"),
     "muted": Reason("Muted", "Its author is muted, or its post has an excluded word"),
     "editor": Reason("Marked as spam", "An editor marked it as spam"),
     "miscaptioned": Reason("Miscaptioned", "An editor found it miscaptioned in this story"),

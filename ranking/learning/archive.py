@@ -2,9 +2,9 @@
 
 import zipfile
 import zlib
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from io import BytesIO
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
 
@@ -35,14 +35,17 @@ def _flatten(part: Any, prefix: str) -> dict[str, Any]:
     arrays: dict[str, Any] = {}
     for field in fields(part):
         value, name = getattr(part, field.name), prefix + field.name
-        arrays |= _flatten(value, f"{name}.") if is_dataclass(value) else {name: value}
+        if value is not None:
+            arrays |= _flatten(value, f"{name}.") if is_dataclass(value) else {name: value}
     return arrays
 
 
 def _build(kind: Any, arrays: Any, prefix: str) -> Any:
-    return kind(
-        **{
-            name: _build(hint, arrays, f"{prefix}{name}.") if is_dataclass(hint) else arrays[prefix + name]
-            for name, hint in get_type_hints(kind).items()
-        }
-    )
+    """A field with a default may be absent, as it is from what was saved before the field existed."""
+    values, hints = {}, get_type_hints(kind)
+    for field in fields(kind):
+        name, hint = prefix + field.name, hints[field.name]
+        if field.default is MISSING or any(key == name or key.startswith(f"{name}.") for key in arrays):
+            part = next(filter(is_dataclass, (hint, *get_args(hint))), None)
+            values[field.name] = _build(part, arrays, f"{name}.") if part else arrays[name]
+    return kind(**values)

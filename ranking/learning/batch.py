@@ -1,5 +1,6 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 
 import numpy as np
 
@@ -7,6 +8,26 @@ from ranking.vision.schema import FEATURES
 
 # The paper's #RT, #FL, #UN and #DD.
 SOCIAL = ("reposts", "followers", "posts", "copy_posts")
+
+Rows = Sequence[int] | np.ndarray | slice
+
+
+class Depth(IntEnum):
+    QUICK = 0  # no deep analysis
+    BORROWED = 1  # that of another copy of the picture
+    OWN = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Deep:
+    """Deep analyses, a row for each picture. Where its depth is QUICK, a row has zeros and no labels."""
+
+    embeddings: np.ndarray
+    labels: list[list[str]]
+    depths: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Deep":
+        return Deep(self.embeddings[rows], [self.labels[row] for row in rows], self.depths[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,14 +38,32 @@ class Batch:
     embeddings: np.ndarray
     labels: list[list[str]]
     social: np.ndarray  # columns as in SOCIAL
+    deep: Deep | None = None
 
     def __len__(self) -> int:
         return len(self.features)
 
-    def take(self, indices: Sequence[int] | np.ndarray | slice) -> "Batch":
+    @property
+    def depths(self) -> np.ndarray:
+        return self.deep.depths if self.deep else np.full(len(self), Depth.QUICK)
+
+    @property
+    def best_labels(self) -> list[list[str]]:
+        """The deep labels where there are any. Their vocabulary includes the quick one."""
+        if not self.deep:
+            return self.labels
+        return [deep or quick for deep, quick in zip(self.deep.labels, self.labels, strict=True)]
+
+    def take(self, indices: Rows) -> "Batch":
         """The rows picked by their numbers, by a mask or by a slice."""
         rows = np.arange(len(self))[indices]
-        return Batch(self.features[rows], self.embeddings[rows], [self.labels[row] for row in rows], self.social[rows])
+        labels, deep = [self.labels[row] for row in rows], self.deep.take(rows) if self.deep else None
+        return Batch(self.features[rows], self.embeddings[rows], labels, self.social[rows], deep)
+
+    def deepened(self, indices: Rows = slice(None)) -> "Batch":
+        """These rows as deep heads take them: with the deep embedding and labels in place of the quick."""
+        assert self.deep
+        return replace(self, embeddings=self.deep.embeddings, labels=self.deep.labels, deep=None).take(indices)
 
     def columns(self, names: Sequence[str]) -> np.ndarray:
         return self.features[:, [FEATURES.index(name) for name in names]]

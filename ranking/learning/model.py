@@ -1,28 +1,29 @@
 """From a picture's stored features to its verdict and score."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from ranking.learning import archive, scaling, social
-from ranking.learning.batch import Batch
+from ranking.learning.batch import Batch, Depth
 from ranking.learning.flaws import FLAWS, Flaws
 from ranking.learning.linear import sigmoid
+from ranking.learning.predictions import Predictions, by_depth, widened
 from ranking.learning.ranker import Ranker
-from ranking.learning.spam import THRESHOLD, SpamFilter
+from ranking.learning.spam import SpamFilter
 from ranking.vision import schema
 from ranking.vision.shipped import SHIPPED
 
 STARTER = SHIPPED / "starter.npz"
 STAMPS = {"format": "2", "analysis": schema.VERSION, "vocabulary": schema.VOCABULARY}
+DEEP_STARTER = SHIPPED / "deep_starter.npz"
+DEEP_STAMPS = {**STAMPS, "deep_analysis": schema.DEEP_VERSION, "deep_vocabulary": schema.DEEP_VOCABULARY}
 # A flawless photograph of this grade scores 0.5, and each grade more adds this much to its log-odds.
 MIDDLE_GRADE = 1.0
 GRADE_STEP = 1.6
 # The most that looking like spam takes off. It starts well before the verdict turns.
 SPAM_COST = 2
-# Rows predicted at once: few enough that the work stays in the processor's cache.
-CHUNK = 512
 MIN_REASON = 0.05
 MAX_REASONS = 6
 # Every photograph pays a little for each fault. One is named only if it costs more than good photographs pay.
@@ -46,25 +47,18 @@ WORDING = {
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions:
-    plain: np.ndarray  # news quality of the picture alone, 0 to 1
-    score: np.ndarray  # the same with its social signals
-    newsworthy: np.ndarray  # a probability, from the yes-or-no classifier
-    spam: np.ndarray  # a probability; above spam.THRESHOLD the picture is set aside
-    flaws: np.ndarray  # the part of plain's log-odds that technical flaws cost, never above 0
-    kind: list[str]  # one of spam.KINDS, or "" for a picture that is kept
-
-
-@dataclass(frozen=True, eq=False)
 class Model:
     spam: SpamFilter
     ranker: Ranker
     flaws: Flaws
+    # The same heads, fitted to the deep embedding and labels. A model without them reads the quick analysis alone.
+    deep: "Model | None" = None
 
     @staticmethod
     @cache
     def starter() -> "Model":
-        return Model.loads(STARTER.read_bytes())
+        deep = archive.loads(Model, DEEP_STARTER.read_bytes(), **DEEP_STAMPS)
+        return replace(Model.loads(STARTER.read_bytes()), deep=deep)
 
     @classmethod
     def loads(cls, data: bytes) -> "Model":
@@ -74,15 +68,13 @@ class Model:
         return archive.dumps(self, **STAMPS)
 
     def predict(self, batch: Batch) -> Predictions:
-        parts = [self._predict(batch.take(slice(start, start + CHUNK))) for start in range(0, len(batch) or 1, CHUNK)]
-        joined = {
-            field.name: np.concatenate([vars(part)[field.name] for part in parts]) for field in fields(Predictions)
-        }
-        return Predictions(kind=joined.pop("kind").tolist(), **joined)
+        return by_depth(batch, self._predict, self.deep._predict if self.deep else None)
 
     def explain(self, batch: Batch) -> list[tuple[str, float]]:
         """For one picture, the weightiest reasons for its score, each with what it adds to the log-odds."""
-        batch = _widened(batch)
+        if self.deep and batch.depths[0] != Depth.QUICK:
+            return self.deep.explain(batch.deepened())
+        batch = widened(batch)
         inputs = self.ranker.inputs(batch)
         terms = self._terms(batch, inputs, self.spam.log_odds(batch.features, batch.embeddings))
         reasons = {name: term[0] for name, term in terms.items()} | {"social": social.lift(batch.social)[0]}
@@ -93,21 +85,17 @@ class Model:
         weightiest = sorted(named, key=lambda reason: -abs(reason[1]))[:MAX_REASONS]
         return [(WORDING[name][int(move < 0)], float(move)) for name, move in weightiest if abs(move) >= MIN_REASON]
 
-    def _predict(self, batch: Batch) -> Predictions:
-        batch = _widened(batch)
+    def _predict(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         spam_odds = self.spam.log_odds(batch.features, batch.embeddings)
         spam = sigmoid(spam_odds)
         inputs = self.ranker.inputs(batch)
         terms = self._terms(batch, inputs, spam_odds)
         merit = np.sum(list(terms.values()), axis=0)
-        return Predictions(
-            plain=sigmoid(merit),
-            score=sigmoid(merit + social.lift(batch.social)),
-            newsworthy=sigmoid(self.ranker.classifier.predict(inputs)) * (1 - spam),
-            spam=spam,
-            flaws=np.sum([terms[flaw] for flaw in FLAWS], axis=0),
-            kind=np.where(spam > THRESHOLD, self.spam.likeliest_kinds(batch.features, batch.embeddings), "").tolist(),
-        )
+        score = sigmoid(merit + social.lift(batch.social))
+        newsworthy = sigmoid(self.ranker.classifier.predict(inputs)) * (1 - spam)
+        flaws = np.sum([terms[flaw] for flaw in FLAWS], axis=0)
+        kinds = self.spam.name(batch.features, batch.embeddings, spam)
+        return np.array([sigmoid(merit), score, newsworthy, spam, flaws]), kinds
 
     def _terms(self, batch: Batch, inputs: np.ndarray, spam_odds: np.ndarray) -> dict[str, np.ndarray]:
         """These add up to the log-odds of the plain score."""
@@ -119,7 +107,3 @@ class Model:
             **self.flaws.penalties(measured),
             "spam": -SPAM_COST * sigmoid(spam_odds / 2),
         }
-
-
-def _widened(batch: Batch) -> Batch:
-    return replace(batch, embeddings=batch.embeddings.astype(np.float32, copy=False))

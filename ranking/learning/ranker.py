@@ -16,7 +16,6 @@ INPUTS = ("impression", "news_concepts", "other_concepts", *VISUAL)
 TREES_SHARE = 0.25
 # Only a strong likeness to a newspaper's own work earns more. A weak one is mostly a likeness of subject.
 PRESS_DOUBT = 2
-PRESS_WEIGHT = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +26,7 @@ class Ranker:
     concepts: Concepts
     grader: Trees  # the paper's ranker, on graded labels
     classifier: Trees  # the paper's yes or no of section 6.3.1
+    press_weight: float = 0.8
 
     def inputs(self, batch: Batch) -> np.ndarray:
         return tree_inputs(self.impression(batch.embeddings), self.concepts.sums(batch.labels), batch)
@@ -36,7 +36,7 @@ class Ranker:
         return {
             "news": (1 - TREES_SHARE) * inputs[:, 0] + TREES_SHARE * self.grader.predict(inputs),
             "finish": self.finish(embeddings),
-            "press": PRESS_WEIGHT * softplus(self.press(embeddings, measured) - PRESS_DOUBT),
+            "press": self.press_weight * softplus(self.press(embeddings, measured) - PRESS_DOUBT),
         }
 
     def tree_terms(self, row: np.ndarray) -> dict[str, float]:

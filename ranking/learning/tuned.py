@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ranking.learning import archive, social
-from ranking.learning.batch import Batch
+from ranking.learning.batch import Batch, Depth
 from ranking.learning.concepts import Concepts
 from ranking.learning.linear import Linear, sigmoid
-from ranking.learning.model import CHUNK, MAX_REASONS, MIN_REASON, STAMPS, Model, Predictions
-from ranking.learning.spam import THRESHOLD
+from ranking.learning.model import DEEP_STAMPS, MAX_REASONS, MIN_REASON, STAMPS, Model
+from ranking.learning.predictions import Predictions, by_depth
 from ranking.learning.trees import Trees
 from ranking.vision.schema import SHARPNESS, VISUAL
 
@@ -33,7 +33,7 @@ WORDING = {
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
-    starter: Model
+    starter: Model  # a copy, so that a later release's starter does not change this model
     concepts: Concepts
     picture_trees: Trees
     social_trees: Trees
@@ -41,40 +41,25 @@ class Tuned:
     taste: Linear  # on the embedding and the looks
     classifier: Linear  # on the score's log-odds
     spam_shift: Linear  # on the embedding, added to the starter's log-odds
+    # The same, on the starter's deep heads. A model trained without deep analyses has none.
+    deep: "Tuned | None" = None
 
     @classmethod
     def loads(cls, data: bytes) -> "Tuned":
-        return archive.loads(cls, data, tuning=FORMAT, **STAMPS)
+        model = archive.loads(cls, data, tuning=FORMAT, **STAMPS)
+        # Only a model with deep heads has their stamps to check.
+        return archive.loads(cls, data, **DEEP_STAMPS) if model.deep else model
 
     def dumps(self) -> bytes:
-        return archive.dumps(self, tuning=FORMAT, **STAMPS)
+        return archive.dumps(self, tuning=FORMAT, **(DEEP_STAMPS if self.deep else STAMPS))
 
     def predict(self, batch: Batch) -> Predictions:
-        plain, lift, flaws, spam = np.empty((4, len(batch)))
-        kinds = np.full(len(batch), "", object)
-        for start in range(0, len(batch), CHUNK):
-            rows = slice(start, start + CHUNK)
-            part = batch.take(rows)
-            part = replace(part, embeddings=part.embeddings.astype(np.float32))
-            first = self.starter.predict(part)
-            terms = self._terms(part, first.plain, first.flaws)
-            plain[rows] = terms[:, PLAIN].sum(axis=1) + self.taste(part.embeddings, looks(part))
-            lift[rows] = terms[:, PLAIN.stop :].sum(axis=1)
-            flaws[rows] = first.flaws * self.weights[:2].sum()
-            spam[rows] = sigmoid(log_odds(first.spam) + self.spam_shift(part.embeddings))
-            if (aside := spam[rows] > THRESHOLD).any():
-                kinds[rows][aside] = self.starter.spam.likeliest_kinds(part.features[aside], part.embeddings[aside])
-        return Predictions(
-            plain=sigmoid(plain),
-            score=sigmoid(plain + lift),
-            newsworthy=sigmoid(self.classifier((plain + lift)[:, None])) * (1 - spam),
-            spam=spam,
-            flaws=flaws,
-            kind=kinds.tolist(),
-        )
+        return by_depth(batch, self._predict, self.deep._predict if self.deep else None)
 
     def explain(self, batch: Batch) -> list[tuple[str, float]]:
         """For one picture, the weightiest reasons for its score, each with what it adds to the log-odds."""
+        if self.deep and batch.depths[0] != Depth.QUICK:
+            return self.deep.explain(batch.deepened())
         first = self.starter.predict(batch)
         term = dict(zip(TERMS, self._terms(batch, first.plain, first.flaws)[0], strict=True))
         weight = dict(zip(TERMS, self.weights, strict=True))
@@ -92,6 +77,17 @@ class Tuned:
         reasons += [(WORDING[name][int(move < 0)], move) for name, move in learnt.items()]
         weightiest = sorted(reasons, key=lambda reason: -abs(reason[1]))[:MAX_REASONS]
         return [(words, float(move)) for words, move in weightiest if abs(move) >= MIN_REASON]
+
+    def _predict(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        first = self.starter.predict(batch)
+        terms = self._terms(batch, first.plain, first.flaws)
+        plain = terms[:, PLAIN].sum(axis=1) + self.taste(batch.embeddings, looks(batch))
+        score = plain + terms[:, PLAIN.stop :].sum(axis=1)
+        spam = sigmoid(log_odds(first.spam) + self.spam_shift(batch.embeddings))
+        newsworthy = sigmoid(self.classifier(score[:, None])) * (1 - spam)
+        flaws = first.flaws * self.weights[:2].sum()
+        kinds = self.starter.spam.name(batch.features, batch.embeddings, spam)
+        return np.array([sigmoid(plain), sigmoid(score), newsworthy, spam, flaws]), kinds
 
     def _terms(self, batch: Batch, plain: np.ndarray, flaws: np.ndarray) -> np.ndarray:
         picture = self.picture_trees.predict(picture_inputs(batch, self.concepts.sums(batch.labels)))

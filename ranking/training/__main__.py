@@ -1,49 +1,50 @@
-"""Rebuilds every file in ranking/weights from the data folder, leaving out its sandy/."""
+"""Rebuilds the deep files in ranking/weights from the data folder, leaving out its sandy/."""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 
-from ranking import faces, labels
+from ranking import labels
 from ranking.errors import Refusal
-from ranking.learning import archive
-from ranking.learning.model import STARTER
-from ranking.training import calibration, examples, face_head, fitting
+from ranking.learning import archive, model
+from ranking.training import calibration, deep_fitting, examples, fitting, prompts
 from ranking.training.dataset import Dataset
-from ranking.training.distillation import Distillation
 from ranking.training.feature_cache import FeatureCache
-from ranking.vision import backbone, dino, schema, shipped, weights
+from ranking.vision import encoder, shipped, siglip, weights
 from ranking.vision.graph import Graph
 
 
-def rebuild(feature_cache: FeatureCache) -> None:
+def rebuild(feature_cache: FeatureCache, quick: bool) -> None:
     """Each stage reads what the one before it wrote."""
-    folder = feature_cache.folder
+    folder, read = feature_cache.folder, feature_cache.read_phrases
     wanted = examples.for_training(folder)
 
-    graph = Graph()
-    dino.assemble(graph, load_file(weights.download(weights.REPOSITORY, weights.REVISION, "model.safetensors")))
-    np.savez_compressed(shipped.RANGES, *calibration.ranges(graph, map(backbone.feed, examples.samples(folder))))
+    if not shipped.DEEP_RANGES.exists():  # new ranges would change every stored embedding a little
+        graph = Graph()
+        siglip.assemble(graph, weights.SIGLIP.fetch())
+        np.savez_compressed(
+            shipped.DEEP_RANGES, *calibration.ranges(graph, map(encoder.feed, examples.samples(folder)))
+        )
 
-    head = face_head.train(example.frame(folder).rgb for example in wanted[::4] if not example.change)
-    faces.HEAD.write_bytes(archive.dumps(head, analysis=schema.VERSION))
+    labeller = prompts.labeller(read, feature_cache.embed([example for example in wanted if not example.change]))
+    labels.DEEP_HEAD.write_bytes(archive.dumps(labeller.astype(np.float16), **labels.DEEP_STAMPS))
 
     dataset = Dataset.of(wanted, feature_cache)
-    distillation = Distillation.of(dataset, feature_cache)
-    labeller = distillation.labeller(dataset)
-    labels.HEAD.write_bytes(labeller.dumps())
-    STARTER.write_bytes(fitting.fit(dataset.labelled(labeller), distillation.grades(dataset)).dumps())
+    deep = deep_fitting.fit(dataset.deepened(), prompts.Prompts.of(read))
+    model.DEEP_STARTER.write_bytes(archive.dumps(deep, **model.DEEP_STAMPS))
+    if quick:
+        model.STARTER.write_bytes(fitting.fit(dataset, deep).dumps())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m ranking.training", description=__doc__)
     parser.add_argument("folder", type=Path, help="holds tweets/, press/, quality/ and spam/")
+    parser.add_argument("--quick", action="store_true", help="also fit the quick spam filter and ranker again")
     parser.add_argument("--jobs", type=int, help="processes to use (default: one a core)")
     options = parser.parse_args()
     try:
-        rebuild(FeatureCache(options.folder, options.jobs))
+        rebuild(FeatureCache(options.folder, options.jobs), options.quick)
     except Refusal as refusal:
         raise SystemExit(str(refusal)) from None
     print(f"Wrote the weights in {shipped.SHIPPED}.")

@@ -1,14 +1,14 @@
 """Examples side by side with their features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from ranking.labels import Labeller
-from ranking.learning.batch import SOCIAL, Batch
+from ranking.learning.batch import SOCIAL, Batch, Deep, Depth
 from ranking.training.edits import DAMAGE
 from ranking.training.examples import REFRAMINGS, Example
 from ranking.training.feature_cache import FeatureCache
@@ -26,7 +26,9 @@ class Dataset:
     def of(cls, examples: Sequence[Example], feature_cache: FeatureCache) -> "Dataset":
         features, embeddings = feature_cache.measure(examples)
         unknown = np.full((len(examples), len(SOCIAL)), np.nan)
-        return cls(examples, Batch(features, embeddings, [[] for _ in examples], unknown))
+        vectors = feature_cache.embed(examples)
+        deep = Deep(vectors, _labels(Labeller.deep(), vectors), np.full(len(examples), Depth.OWN))
+        return cls(examples, Batch(features, embeddings, _labels(Labeller.shipped(), embeddings), unknown, deep))
 
     def __getitem__(self, attribute: str) -> np.ndarray:
         return np.array([getattr(example, attribute) for example in self.examples])
@@ -34,9 +36,8 @@ class Dataset:
     def take(self, mask: np.ndarray) -> "Dataset":
         return Dataset(list(compress(self.examples, mask)), self.batch.take(mask))
 
-    def labelled(self, labeller: Labeller) -> "Dataset":
-        labels = [[name for name, _ in labeller.label(embedding)] for embedding in self.batch.embeddings]
-        return Dataset(self.examples, replace(self.batch, labels=labels))
+    def deepened(self) -> "Dataset":
+        return Dataset(self.examples, self.batch.deepened())
 
     def within(self, *collections: str) -> np.ndarray:
         return np.isin(self["collection"], collections)
@@ -66,3 +67,7 @@ class Dataset:
     @property
     def synthetic(self) -> np.ndarray:
         return np.isin(self["change"], list(SYNTHETIC_SPAM))
+
+
+def _labels(labeller: Labeller, embeddings: np.ndarray) -> list[list[str]]:
+    return [[name for name, _ in labeller.label(embedding)] for embedding in embeddings]

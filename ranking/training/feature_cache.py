@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from ranking import describe
 from ranking.files import atomic_write
-from ranking.training import examples, teacher
 from ranking.training.examples import Example
-from ranking.vision import ocr, weights
+from ranking.vision import encoder, ocr, phrases, weights
+from ranking.vision.downloads import cache_folder
 from ranking.vision.schema import FEATURES
 
 # A run that is cut short loses no more than this many results.
@@ -31,21 +31,21 @@ class FeatureCache:
 
     def measure(self, wanted: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
         """Features and embeddings."""
-        weights.prepare()
-        rows = self._each(_measure, wanted, weights.model_path().stem)
+        rows = self._each(_measure, wanted, weights.QUICK.prepare().stem)
         return rows[:, : len(FEATURES)].copy(), rows[:, len(FEATURES) :].astype(np.float16)
 
-    def ask_teacher(self, wanted: Sequence[Example]) -> np.ndarray:
-        return self._each(_ask_teacher, wanted, "siglip")
+    def embed(self, wanted: Sequence[Example]) -> np.ndarray:
+        """Deep embeddings."""
+        return self._each(_embed, wanted, weights.DEEP.prepare().stem)
 
     def read_captions(self, wanted: Sequence[Example]) -> np.ndarray:
         return self._each(_read_caption, wanted, "tesseract")
 
-    def read_phrases(self, phrases: Sequence[str]) -> np.ndarray:
-        stored = DiskCache("phrases")
-        if missing := [phrase for phrase in phrases if phrase not in stored.rows]:
-            stored.add(missing, teacher.read(missing))
-        return np.array([stored.rows[phrase] for phrase in phrases])
+    def read_phrases(self, wanted: Sequence[str]) -> np.ndarray:
+        stored = DiskCache(f"phrases-{weights.SIGLIP.sha256[:8]}")
+        if missing := [phrase for phrase in wanted if phrase not in stored.rows]:
+            stored.add(missing, phrases.embed(missing))
+        return np.array([stored.rows[phrase] for phrase in wanted])
 
     def _each(self, work: Callable[[Path, Example], np.ndarray], wanted: Sequence[Example], name: str) -> np.ndarray:
         stored = DiskCache(name)
@@ -60,7 +60,7 @@ class FeatureCache:
 
 class DiskCache:
     def __init__(self, name: str) -> None:
-        self.path = weights.cache_folder() / "training" / f"{name}.npz"
+        self.path = cache_folder() / "training" / f"{name}.npz"
         self.rows: dict[str, np.ndarray] = {}
         if self.path.exists():
             with np.load(self.path) as stored:
@@ -77,14 +77,9 @@ def _measure(folder: Path, example: Example) -> np.ndarray:
     return np.concatenate(describe.measure(example.frame(folder)))
 
 
-def _ask_teacher(folder: Path, example: Example) -> np.ndarray:
-    return _image_encoder(folder).see(example.frame(folder).rgb)
+def _embed(folder: Path, example: Example) -> np.ndarray:
+    return encoder.embed(example.frame(folder).rgb)
 
 
 def _read_caption(folder: Path, example: Example) -> np.ndarray:
     return np.array(ocr.caption_words(example.frame(folder).rgb), np.float32)
-
-
-@cache
-def _image_encoder(folder: Path) -> teacher.ImageEncoder:
-    return teacher.ImageEncoder(examples.samples(folder))

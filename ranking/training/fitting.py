@@ -1,5 +1,6 @@
-"""Fits a model to a dataset. The weights and scales were chosen on held-out sources; see docs/accuracy.md."""
+"""Fits the quick heads to a dataset, and the parts that the deep heads have in common with them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from ranking.vision.schema import EMBEDDING_SIZE
 
 PRESS_GRADE = 3
 NEWSWORTHY_GRADE = 2
-# A tweet's own grade is one noisy label, so the teacher's has the larger share.
+# A tweet's own grade is one noisy label, so the deep heads' has the larger share.
 TEACHER_SHARE = 0.7
 # In grades, what damage is taught to cost through the embedding; in log-odds, what it should cost as a flaw.
 DAMAGE_GRADES = 0.4
@@ -38,10 +39,11 @@ ROUNDS = 80
 RISING = {"impression": 1, "news_concepts": 1, "other_concepts": -1, "focus": 1, "area": 1}
 
 
-def fit(dataset: Dataset, teacher_grades: np.ndarray) -> Model:
-    """The dataset must be labelled."""
+def fit(dataset: Dataset, teacher: Model) -> Model:
+    """`teacher` is the deep heads, which extend the tweets' grades to all pictures."""
+    teacher_grades = teacher.ranker.impression(dataset.batch.deepened(dataset.parents).embeddings.astype(np.float32))
     fitted = _ranker(dataset, teacher_grades)
-    return Model(_spam_filter(dataset, fitted.impression), fitted, _flaws(dataset))
+    return Model(_spam_filter(dataset, fitted.impression), fitted, flaws(dataset))
 
 
 def grades(dataset: Dataset) -> np.ndarray:
@@ -60,12 +62,26 @@ def _scales(embedding: float, others: float, count: int) -> np.ndarray:
 def _ranker(dataset: Dataset, teacher_grades: np.ndarray) -> ranker.Ranker:
     embeddings = dataset.batch.embeddings
     targets, weights = _impression_head(dataset, teacher_grades)
+    rated = ~np.isnan(dataset["opinion"])
+    opinions = dataset["opinion"][rated]
+    return with_trees(
+        dataset,
+        lambda rows: regression.ridge(embeddings, targets, weights * rows, IMPRESSION_SCALE),
+        regression.ridge(embeddings[rated], OPINION_GRADES * (opinions - opinions.mean()), None, 0.02),
+        _press_head(dataset, teacher_grades),
+    )
+
+
+def with_trees(
+    dataset: Dataset, impression: Callable[[np.ndarray], Linear], finish: Linear, press: Linear
+) -> ranker.Ranker:
+    """A ranker with these heads. `impression` fits its head to the rows of a mask."""
     # The trees must learn how far to trust a head and concepts that have not seen the picture.
     folds = dataset.parents % INNER_FOLDS
-    inputs = np.zeros((len(embeddings), len(ranker.INPUTS)))
+    inputs = np.zeros((len(folds), len(ranker.INPUTS)))
     for fold in range(INNER_FOLDS):
         unseen = dataset.batch.take(folds == fold)
-        head = regression.ridge(embeddings, targets, weights * (folds != fold), IMPRESSION_SCALE)
+        head = impression(folds != fold)
         sums = concepts(dataset.take(folds != fold)).sums(unseen.labels)
         inputs[folds == fold] = ranker.tree_inputs(head(unseen.embeddings), sums, unseen)
 
@@ -79,12 +95,10 @@ def _ranker(dataset: Dataset, teacher_grades: np.ndarray) -> ranker.Ranker:
             inputs[graded], answers[graded], np.where(dataset.unchanged, 1, 0.2)[graded], ROUNDS, **settings
         )
 
-    rated = ~np.isnan(dataset["opinion"])
-    opinions = dataset["opinion"][rated]
     return ranker.Ranker(
-        impression=regression.ridge(embeddings, targets, weights, IMPRESSION_SCALE),
-        finish=regression.ridge(embeddings[rated], OPINION_GRADES * (opinions - opinions.mean()), None, 0.02),
-        press=_press_head(dataset, teacher_grades),
+        impression=impression(np.ones(len(folds), bool)),
+        finish=finish,
+        press=press,
         concepts=concepts(dataset),
         grader=grow(dataset["grade"], "reg:squarederror"),
         classifier=grow(dataset["grade"] >= NEWSWORTHY_GRADE, "binary:logistic"),
@@ -132,23 +146,23 @@ def _spam_filter(dataset: Dataset, impression: Linear) -> spam.SpamFilter:
     weights[dataset.unchanged & dataset.within("press", "spam") & ~is_spam] *= 1.5
     # Worthless photographs shade into spam, and losing one costs little.
     weights[~is_spam & ((dataset["grade"] == 0) | dataset.within("quality"))] *= 0.25
-    rivals = [is_spam, *(kinds == kind for kind in spam.KINDS)]
+    rivals = [is_spam, *(kinds == kind for kind in spam.NAMED_KINDS)]
     heads = [regression.logistic(inputs, is_spam, weights * (rival | ~is_spam), scales) for rival in rivals]
 
     slopes, biases = np.column_stack([head.weights for head in heads]), np.array([head.bias for head in heads])
     slopes[:EMBEDDING_SIZE] -= BENEFIT_OF_DOUBT * impression.weights[:, None]
     biases -= BENEFIT_OF_DOUBT * (impression.bias - 1) + CAUTION
-    numbers = np.array([spam.KINDS.index(kind) for kind in kinds[is_spam]])
+    numbers = np.array([spam.NAMED_KINDS.index(kind) for kind in kinds[is_spam]])
     naming = regression.logistic(inputs[is_spam], numbers, weights[is_spam], scales / 2)
     return spam.SpamFilter(synthetic, Linear(slopes, biases), naming)
 
 
-def _flaws(dataset: Dataset) -> Flaws:
+def flaws(dataset: Dataset) -> Flaws:
     """Fitted both to people's opinions and to the step from each original to its damaged copy."""
     measured = scaling.of(dataset.batch.features)
     good = Flaws.columns(measured[(grades(dataset) >= NEWSWORTHY_GRADE) & dataset.unchanged])
-    flaws = Flaws(good.mean(axis=0), good.std(axis=0) + 1e-3, np.empty(0))
-    curves = flaws.curves(measured)
+    found = Flaws(good.mean(axis=0), good.std(axis=0) + 1e-3, np.empty(0))
+    curves = found.curves(measured)
     flat = curves.reshape(len(curves), -1)
     rated = ~np.isnan(dataset["opinion"])
     shortfalls = OPINION_COST * (dataset["opinion"][rated].mean() - dataset["opinion"][rated])
@@ -156,4 +170,4 @@ def _flaws(dataset: Dataset) -> Flaws:
     design = np.vstack([flat[rated] - flat[rated].mean(axis=0), steps])
     weights = nnls(design, np.append(shortfalls, np.full(len(steps), DAMAGE_COST)))[0]
     least = [[MIN_SLOPES.get(name, 0)] for name in SIGNS]
-    return replace(flaws, weights=np.maximum(weights.reshape(curves.shape[1:]), least))
+    return replace(found, weights=np.maximum(weights.reshape(curves.shape[1:]), least))

@@ -17,7 +17,7 @@ def embed(rgb: np.ndarray) -> np.ndarray:
 
 def look(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The embedding, and a vector for each patch, in rows and columns."""
-    embedding, patches = _session().run(None, feed(rgb))
+    embedding, patches = load().run(None, feed(rgb))
     return embedding.ravel().astype(np.float16), patches.reshape(*_grid(rgb), -1)
 
 
@@ -36,6 +36,5 @@ def _grid(rgb: np.ndarray) -> tuple[int, int]:
 
 
 @cache
-def _session() -> engine.Session:
-    weights.prepare()
-    return engine.session(weights.model_path())
+def load() -> engine.Session:
+    return engine.session(weights.QUICK.prepare())

@@ -12,6 +12,8 @@ HEAD_SIZE = 64
 # Weights keep seven bits, not eight. Processors without VNNI add pairs of products in 16 bits, which eight would
 # overflow, so that results would differ from one machine to the next.
 WEIGHT_LEVELS = 63
+# A channel that peaks above this is loud, and a product that has one takes its loudest few channels in float32.
+LOUD, LOUD_CHANNELS = 15, 16
 
 Affine = tuple[np.ndarray, np.ndarray]  # weight and bias
 
@@ -33,10 +35,11 @@ class Graph:
 
     `ranges` holds, for each matrix product in turn, the usual peak of each input channel. With them the products run
     in int8; without them the graph stays in float32, and `product_inputs` names the values to measure.
+    `spare_loud` is for a model with channels a thousand times as loud as the rest, which smoothing cannot tame.
     """
 
-    def __init__(self, ranges: Sequence[np.ndarray] | None = None) -> None:
-        self.ranges = ranges
+    def __init__(self, ranges: Sequence[np.ndarray] | None = None, spare_loud: bool = False) -> None:
+        self.ranges, self.spare_loud = ranges, spare_loud
         self.product_inputs: list[str] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -60,7 +63,7 @@ class Graph:
             tokens, attended = self.rows(tokens, 0, 1), self.rows(attended, 0, 1)
         tokens = self.add("Add", tokens, self._product(attended, block.output))
         wide = self.add("Gelu", self._product(tokens, block.widen, block.mlp_norm), approximate=gelu)
-        return self.add("Add", tokens, self._product(wide, block.narrow))
+        return self.add("Add", tokens, self._narrow(wide, block.narrow))
 
     def serialise(self, inputs: dict[str, type], outputs: Sequence[str]) -> bytes:
         def declare(name: str, kind: type) -> onnx.ValueInfoProto:
@@ -95,7 +98,16 @@ class Graph:
         mixed = self.add("Transpose", self.add("MatMul", shares, value), perm=[1, 0, 2])
         return self.add("Reshape", mixed, np.array([-1, width]))
 
-    def _product(self, tokens: str, linear: Affine, norm: Affine | None = None) -> str:
+    def _narrow(self, wide: str, linear: Affine) -> str:
+        if not (self.spare_loud and self.ranges) or (peaks := self.ranges[len(self.product_inputs)]).max() <= LOUD:
+            return self._product(wide, linear)
+        weight, bias = linear
+        loud = np.argsort(-peaks, kind="stable")[:LOUD_CHANNELS]
+        quiet = ~np.isin(np.arange(len(peaks)), loud)
+        exact = self.add("MatMul", self.add("Gather", wide, loud, axis=1), weight[:, loud].T)
+        return self.add("Add", self._product(wide, (weight * quiet, bias), heard=quiet), exact)
+
+    def _product(self, tokens: str, linear: Affine, norm: Affine | None = None, heard: np.ndarray | bool = True) -> str:
         weight, bias = linear
         if norm is not None:
             weight, bias = weight * norm[0], bias + weight @ norm[1]
@@ -105,7 +117,7 @@ class Graph:
         if self.ranges is not None:
             peaks = self.ranges[len(self.product_inputs)].astype(np.float32)
             shift = np.sqrt((peaks + 1e-3) / (np.abs(weight).max(axis=0) + 1e-5))
-        tokens = self.add("Mul", tokens, 1 / shift) if norm is None else self.norm(tokens, 1 / shift)
+        tokens = self.add("Mul", tokens, heard / shift) if norm is None else self.norm(tokens, 1 / shift)
         self.product_inputs.append(tokens)
         weight = (weight * shift).T
         if self.ranges is None:

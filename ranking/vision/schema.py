@@ -45,3 +45,8 @@ EMBEDDING_SIZE = 6 * 384
 # The backbone's patches, in rows and columns. A picture takes the grid nearest its shape, and so keeps its
 # proportions at an even cost.
 GRIDS = ((7, 15), (8, 13), (9, 12), (10, 10), (12, 9), (13, 8), (15, 7))
+
+# The deep analysis is stored apart and has names of its own, so that a change to it leaves all of the above valid.
+DEEP_VERSION = "1"
+DEEP_VOCABULARY = "photodesk-news-2"
+DEEP_EMBEDDING_SIZE = 768

@@ -4,3 +4,4 @@ from pathlib import Path
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 RANGES = SHIPPED / "ranges.npz"
+DEEP_RANGES = SHIPPED / "deep_ranges.npz"

@@ -1,4 +1,7 @@
 import io
+import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 from django.core.management import call_command
@@ -11,13 +14,21 @@ from ranking import predicting
 from ranking.errors import Refusal
 from ranking.learning.retraining import measures, report
 from ranking.learning.tuned import Tuned
-from ranking.models import ModelVersion, Picture
-from tests.support.voting import add_entries, add_votes, campaign_of, made_up, noisy
+from ranking.models import DeepAnalysis, ModelVersion, Picture, State
+from ranking.vision import weights
+from tests.support.records import ROOT, unpack
+from tests.support.voting import add_deep_analyses, add_entries, add_votes, campaign_of, made_up, noisy, with_deep
 
 
 @pytest.fixture(autouse=True)
 def quick_intervals(monkeypatch):
     monkeypatch.setattr(measures, "RESAMPLES", 200)
+
+
+@pytest.fixture(autouse=True)
+def no_deep_model(monkeypatch):
+    """These pictures have no files to analyse."""
+    monkeypatch.setattr(weights.Weights, "is_ready", lambda _: False)
 
 
 def voted(story, size, seed=0):
@@ -123,3 +134,47 @@ def test_a_failed_run_leaves_the_live_model_alone(story, as_admin, monkeypatch):
         tasks.retrain.apply(throw=True)
     assert (predicting.live_key(), ModelVersion.objects.count()) == (live, 1)
     assert "The last run failed" in as_admin.get("/models/").text
+
+
+def test_retraining_learns_a_taste_that_only_the_deep_analysis_shows(story, as_admin):
+    add_entries(story, 120)
+    taste = add_deep_analyses(story)
+    add_votes(campaign_of(story, 120), noisy(taste))
+    version = retrain().version
+    maps = {model["name"]: model["measures"]["map"] for model in version.report["models"]}
+    assert maps["GBT_F"] > max(0.85, maps["GBT_V"] + 0.2)
+    assert dict(version.report["concepts"]["high"])["flood"] > 0.8
+    assert "without the deep analysis" not in as_admin.get(f"/models/{version.pk}/").text
+    # A picture that has no deep analysis yet is still scored.
+    assert not Tuned.loads(bytes(version.weights)).predict(made_up(3)).deep.any()
+
+
+def test_without_the_deep_model_retraining_asks_for_the_analyses_and_says_it_did_without(story, as_admin):
+    voted(story, 60)
+    version = retrain().version
+    assert DeepAnalysis.waiting().count() == 60
+    assert "without the deep analysis" in as_admin.get(f"/models/{version.pk}/").text
+
+
+def test_retraining_makes_the_deep_analyses_that_it_lacks_and_goes_on_without_those_that_fail(story, monkeypatch):
+    voted(story, 60)
+    add_deep_analyses(story)
+    DeepAnalysis.objects.filter(pk=Item.objects.first().picture_id).delete()
+    monkeypatch.setattr(weights.Weights, "is_ready", lambda _: True)
+    assert retrain().version.report["deep"]
+    assert DeepAnalysis.objects.exclude(state=State.DONE).get().state == State.REFUSED
+
+
+def test_a_model_from_the_first_release_can_go_live_and_scores_as_it_did(db, tmp_path):
+    unpack(ROOT / "tests" / "releases" / "0.1.0.tar.xz", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "home" / "photodesk.sqlite3")) as old:
+        (stored,) = old.execute("SELECT analysis_version, vocabulary, weights FROM ranking_modelversion WHERE live")
+        rows = old.execute("SELECT features, embedding, labels FROM ranking_analysis ORDER BY picture_id").fetchall()
+    predicting.promote(ModelVersion.objects.create(analysis_version=stored[0], vocabulary=stored[1], weights=stored[2]))
+    batch = predicting.batch_of([(*row[:2], json.loads(row[2])) for row in rows[::9]], [[10, 500, 2, 1]] * 5)
+    # These figures are what release 0.1.0 gives.
+    for seen in (batch, with_deep(batch)[0]):
+        found = predicting.load(predicting.live_key()).predict(seen)
+        assert found.score == pytest.approx([0.49307, 0.38832, 0.50737, 0.49512, 0.61014], abs=2e-5)
+        assert found.spam == pytest.approx([0.99023, 0.95668, 0.93904, 0.93678, 0.9484], abs=2e-5)
+        assert not found.deep.any()

@@ -1,6 +1,7 @@
 """Made-up features in place of analysed pictures, so that campaigns of hundreds cost little, and simulated voters."""
 
 import hashlib
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,10 +11,10 @@ from annotation import ballots, campaigns
 from annotation.models import Annotator, Vote
 from newsroom.models import Copy, Entry, Verdict
 from ranking import predicting
-from ranking.describe import describe
-from ranking.learning.batch import SOCIAL, Batch
+from ranking.describe import describe, describe_deeply
+from ranking.learning.batch import SOCIAL, Batch, Deep, Depth
 from ranking.learning.model import Model
-from ranking.models import Analysis, Picture, Stack, State
+from ranking.models import Analysis, DeepAnalysis, Picture, Stack, State
 from ranking.vision import schema, weights
 from ranking.vision.decode import decode
 from tests.support.pictures import photo
@@ -40,6 +41,33 @@ def made_up(count, seed=0):
     labels = [["outdoors", "beach" if sunny else "night"] for sunny in bright]
     social = random.geometric([0.05, 0.001, 0.5, 0.5], (count, len(SOCIAL))).astype(float)
     return Batch(features, embeddings.astype(np.float16), labels, social)
+
+
+@cache
+def _deep_embeddings():
+    return np.array([describe_deeply(decode(photo(seed)))[0] for seed in range(2)], np.float32)
+
+
+def with_deep(batch, seed=0):
+    """With deep analyses that lie between two pictures', and a taste from 0 to 1 for the second."""
+    random = np.random.default_rng(seed)
+    taste = random.random(len(batch))
+    embeddings = np.column_stack([1 - taste, taste]) @ _deep_embeddings()
+    embeddings += random.normal(0, 0.003, embeddings.shape)
+    labels = [["landscape", "flood" if share > 0.6 else "field"] for share in taste]
+    return replace(batch, deep=Deep(embeddings.astype(np.float16), labels, np.full(len(batch), Depth.OWN))), taste
+
+
+def add_deep_analyses(story):
+    """Returns the taste of `with_deep` by picture id."""
+    ids = list(story.entries.order_by("picture").values_list("picture", flat=True))
+    batch, taste = with_deep(made_up(len(ids)))
+    done = {"state": State.DONE, "applied": True, "version": schema.DEEP_VERSION}
+    DeepAnalysis.objects.bulk_create(
+        DeepAnalysis(pk=pk, embedding=embedding.tobytes(), labels=[[label, 0.5] for label in labels], **done)
+        for pk, embedding, labels in zip(ids, batch.deep.embeddings, batch.deep.labels, strict=True)
+    )
+    return dict(zip(ids, taste, strict=True))
 
 
 def likes_bright(batch):

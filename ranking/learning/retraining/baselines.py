@@ -1,5 +1,7 @@
 """The paper's models of one feature group each. They start from nothing, and are fitted only to be compared."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ranking.learning.batch import Batch
@@ -14,9 +16,10 @@ SETTINGS = {"max_depth": 3, "eta": 0.07, "lambda": 5, "max_bin": 64}
 
 
 def predict(training: Graded, batch: Batch) -> dict[str, Scores]:
+    training = replace(training, batch=replace(training.batch, labels=training.batch.best_labels))
     groups = {
         "GBT_V": (training.batch.columns(VISUAL), batch.columns(VISUAL)),
-        "GBT_C": (training.concept_sums(), training.concepts().sums(batch.labels)),
+        "GBT_C": (training.concept_sums(), training.concepts().sums(batch.best_labels)),
         # Read as zero, so that a reference photo cannot be told by having no signals at all.
         "GBT_S": (np.nan_to_num(training.batch.social), np.nan_to_num(batch.social)),
     }

@@ -7,7 +7,7 @@ import numpy as np
 import xgboost
 
 from ranking.learning import social
-from ranking.learning.batch import SOCIAL
+from ranking.learning.batch import SOCIAL, Depth
 from ranking.learning.linear import Linear
 from ranking.learning.model import Model
 from ranking.learning.retraining.graded import Corrections, Graded, folds
@@ -15,8 +15,10 @@ from ranking.learning.retraining.regression import Belief, blend, calibrate, rid
 from ranking.learning.spam import THRESHOLD
 from ranking.learning.trees import Trees
 from ranking.learning.tuned import LOOKS, PICTURE_INPUTS, TERMS, Tuned, log_odds, looks, picture_inputs, social_gain
-from ranking.vision.schema import EDGES, EMBEDDING_SIZE, SHARPNESS
+from ranking.vision.schema import EDGES, SHARPNESS
 
+# Deep heads are fitted when this share of the pictures has a deep analysis. With less, they would miss too many votes.
+MIN_DEEP_SHARE = 0.8
 # Half a vote each way out of five keeps the log-odds of a unanimous picture finite.
 SMOOTHING = 0.1
 BELIEFS = {
@@ -47,7 +49,16 @@ class Importance:
 
 
 def fit(starter: Model, training: Graded, corrections: Corrections | None = None) -> tuple[Tuned, list[Importance]]:
-    batch = training.batch
+    """Quick heads, and deep ones too if enough pictures allow. The importances are those of the deepest."""
+    model, importances = _fit(replace(starter, deep=None), training, corrections)
+    if starter.deep and (training.batch.depths != Depth.QUICK).mean() >= MIN_DEEP_SHARE:
+        deep, importances = _fit(starter.deep, training.deepened(), corrections.deepened() if corrections else None)
+        model = replace(model, deep=deep)
+    return model, importances
+
+
+def _fit(starter: Model, training: Graded, corrections: Corrections | None) -> tuple[Tuned, list[Importance]]:
+    batch, width = training.batch, training.batch.embeddings.shape[1]
     first = starter.predict(batch)
     known = log_odds(first.plain)
     target = np.log((training.share + SMOOTHING) / (1 - training.share + SMOOTHING))
@@ -58,7 +69,7 @@ def fit(starter: Model, training: Graded, corrections: Corrections | None = None
     social_booster, social_terms = _social(batch.social, missed - picture_term)
 
     terms = np.column_stack([known, first.flaws, picture_term, social_terms])
-    shares = np.repeat([(1 - LOOKS_SHARE) / EMBEDDING_SIZE, LOOKS_SHARE / len(LOOKS)], [EMBEDDING_SIZE, len(LOOKS)])
+    shares = np.repeat([(1 - LOOKS_SHARE) / width, LOOKS_SHARE / len(LOOKS)], [width, len(LOOKS)])
     tasted = np.column_stack([batch.embeddings, looks(batch)]).astype(np.float32)
     blended = blend(terms, [BELIEFS[name] for name in TERMS], tasted, shares, target)
 
@@ -75,7 +86,7 @@ def fit(starter: Model, training: Graded, corrections: Corrections | None = None
         weights=np.array([weight[name] for name in TERMS]),
         taste=replace(blended.taste, bias=np.array(blended.taste.bias - guard * first.flaws.mean())),
         classifier=calibrate(unseen[training.clear], training.label[training.clear]),
-        spam_shift=_spam_shift(starter, corrections),
+        spam_shift=_spam_shift(starter, corrections, width),
     )
     grown = [
         (picture_booster, PICTURE_INPUTS, weight["picture_trees"]),
@@ -119,10 +130,10 @@ def _grow(inputs: np.ndarray, target: np.ndarray, rising: list[bool]) -> tuple[A
     return train(slice(None)), unseen
 
 
-def _spam_shift(starter: Model, corrections: Corrections | None) -> Linear:
+def _spam_shift(starter: Model, corrections: Corrections | None, width: int) -> Linear:
     """Moves each corrected picture just across the threshold, and the uncorrected ones as little as it can."""
     if corrections is None or not len(corrections.batch):
-        return Linear(np.zeros(EMBEDDING_SIZE, np.float32), np.zeros(()))
+        return Linear(np.zeros(width, np.float32), np.zeros(()))
     side = np.where(corrections.spam, 1, -1)
     lead = side * (log_odds(starter.predict(corrections.batch).spam) - log_odds(np.array(THRESHOLD)))
     needed = side * np.maximum(SPAM_MARGIN - lead, 0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ranking.errors import Refusal
-from ranking.learning.batch import Batch
+from ranking.learning.batch import Batch, Depth
 from ranking.learning.concepts import Concepts
 
 HELD_OUT_SHARE = 0.3
@@ -34,6 +34,11 @@ class Graded:
     def take(self, rows: np.ndarray) -> "Graded":
         return Graded(self.batch.take(rows), self.share[rows], self.label[rows])
 
+    def deepened(self) -> "Graded":
+        """Those with a deep analysis, as deep heads take them."""
+        rows = self.batch.depths != Depth.QUICK
+        return Graded(self.batch.deepened(rows), self.share[rows], self.label[rows])
+
     def concepts(self, rows: np.ndarray | slice = slice(None)) -> Concepts:
         """The concept probabilities, from the pictures that are known to have news quality or to lack it."""
         known = np.arange(len(self))[rows][self.clear[rows]]
@@ -54,6 +59,16 @@ class Corrections:
     batch: Batch
     spam: np.ndarray
     others: Batch
+
+    def deepened(self) -> "Corrections | None":
+        """Those with a deep analysis, as deep heads take them."""
+        rows, other_rows = (batch.depths != Depth.QUICK for batch in (self.batch, self.others))
+        if not rows.any():
+            return None
+        batch = self.batch.deepened(rows)
+        return Corrections(
+            batch, self.spam[rows], self.others.deepened(other_rows) if other_rows.any() else batch.take([])
+        )
 
 
 def check(labels: np.ndarray) -> None:

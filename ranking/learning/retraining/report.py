@@ -42,8 +42,10 @@ def compare(
         leads = measures.intervals(test, predictions[LIVE], rivals)
         models = [_model(name, found, leads.get(name), test, pictures) for name, found in predictions.items()]
         beats_live, verdict = _decide(test, leads[FULL][list(MEASURES).index("map")])
+    concepts = (tuned.deep or tuned).concepts
     return {
         "format": FORMAT,
+        "deep": tuned.deep is not None,
         "training_pictures": len(training),
         "held_out_pictures": len(test),
         "held_out_relevant": int(test.relevant.sum()),
@@ -52,7 +54,7 @@ def compare(
         "verdict": verdict,
         "models": models,
         "features": [asdict(importance) for importance in importances],
-        "concepts": {"high": _commonest(tuned.concepts, 0), "low": _commonest(tuned.concepts, 1)},
+        "concepts": {"high": _commonest(concepts, 0), "low": _commonest(concepts, 1)},
     }
 
 

@@ -1,19 +1,22 @@
 from dataclasses import replace
+from io import BytesIO
 from random import Random
 
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from ranking.describe import describe
+from ranking.describe import describe, describe_deeply
 from ranking.errors import Refusal
 from ranking.learning import archive, social
-from ranking.learning.batch import SOCIAL, Batch
-from ranking.learning.model import CHUNK, STAMPS, Model
-from ranking.learning.spam import KINDS, THRESHOLD
+from ranking.learning.batch import SOCIAL, Batch, Deep, Depth
+from ranking.learning.model import STAMPS, Model
+from ranking.learning.predictions import CHUNK
+from ranking.learning.spam import KINDS, THRESHOLD, UNNAMED
 from ranking.training import edits, examples, synthetic_spam
 from ranking.vision import schema
 from ranking.vision.decode import decode
+from tests.support.pictures import drawing, photo
 from tests.support.scenes import scene
 
 
@@ -24,6 +27,26 @@ def batch_of(images):
         np.array([each.embedding for each in found]),
         [[name for name, _ in each.labels] for each in found],
         np.full((len(found), len(SOCIAL)), np.nan),
+    )
+
+
+def deep_batch_of(images):
+    embeddings, labels = zip(*(describe_deeply(decode(edits.jpeg(image, 90))) for image in images), strict=True)
+    names = [[name for name, _ in found] for found in labels]
+    return replace(batch_of(images), deep=Deep(np.array(embeddings), names, np.full(len(images), Depth.OWN)))
+
+
+def at_depths(batch, depths, lenders=slice(None)):
+    deep = batch.take(lenders).deep
+    return replace(batch, deep=replace(deep, depths=np.broadcast_to(depths, len(batch))))
+
+
+@pytest.fixture(scope="module")
+def copies():
+    """A photograph, a blurred copy of it, and a screenshot of it."""
+    image = Image.open(BytesIO(photo(1)))
+    return deep_batch_of(
+        [image, image.filter(ImageFilter.GaussianBlur(1)), synthetic_spam.screenshot([image], Random(1))]
     )
 
 
@@ -43,7 +66,7 @@ def batch():
 def storm_photos(shared):
     """Good photographs of a story that the starter has never seen."""
     good = [example for example in examples.originals(shared, "sandy") if example.grade >= 2]
-    return [Image.fromarray(example.frame(shared).rgb) for example in good[:20]]
+    return [Image.fromarray(example.frame(shared).rgb) for example in good[:12]]
 
 
 def test_spam_is_set_aside_and_scores_low(model, batch):
@@ -127,13 +150,57 @@ def test_a_damaged_model_is_refused(model):
 
 
 def test_unseen_news_photographs_are_kept_and_their_blurred_copies_score_lower(model, storm_photos):
-    sharp = model.predict(batch_of(storm_photos))
-    soft = model.predict(batch_of([photo.filter(ImageFilter.GaussianBlur(2)) for photo in storm_photos]))
-    assert sharp.kind.count("") >= 19
-    assert (soft.plain < sharp.plain).sum() >= 19
+    sharp = deep_batch_of(storm_photos)
+    soft = deep_batch_of([photo.filter(ImageFilter.GaussianBlur(2)) for photo in storm_photos])
+    for depth in Depth:
+        original = model.predict(at_depths(sharp, Depth.OWN if depth else depth))
+        copy = model.predict(at_depths(replace(soft, deep=sharp.deep) if depth == Depth.BORROWED else soft, depth))
+        assert original.kind.count("") >= 11
+        assert (copy.plain < original.plain).all()
 
 
 @pytest.mark.parametrize("kind", ["screenshot", "collage", "captioned"])
 def test_spam_made_from_unseen_photographs_is_mostly_caught_and_named(model, storm_photos, kind):
-    made = [synthetic_spam.SYNTHETIC_SPAM[kind](storm_photos[seed:], Random(seed)) for seed in range(10)]
-    assert model.predict(batch_of(made)).kind.count(kind) >= 7
+    made = [synthetic_spam.SYNTHETIC_SPAM[kind](storm_photos[seed:], Random(seed)) for seed in range(6)]
+    assert model.predict(deep_batch_of(made)).kind.count(kind) >= 5
+
+
+def test_rows_without_a_deep_analysis_are_predicted_by_the_quick_heads_alone(model, copies):
+    mixed = model.predict(at_depths(copies, [Depth.OWN, Depth.QUICK, Depth.QUICK]))
+    quick, deep = replace(model, deep=None).predict(copies), model.predict(copies)
+    assert mixed.deep.tolist() == [True, False, False] and not quick.deep.any()
+    assert mixed.score == pytest.approx([deep.score[0], *quick.score[1:]], rel=1e-4)
+    assert mixed.spam == pytest.approx([deep.spam[0], *quick.spam[1:]], rel=1e-4)
+    assert deep.score[0] != pytest.approx(quick.score[0], rel=0.01)
+    assert deep.kind == ["", "", "screenshot"]
+    assert deep.score[1] < deep.score[0]
+
+
+def test_a_copy_that_borrows_a_deep_analysis_keeps_its_own_flaws_and_spam_verdict(model, copies):
+    found = model.predict(at_depths(copies, [Depth.OWN, Depth.BORROWED, Depth.BORROWED], lenders=[0, 0, 0]))
+    assert found.deep.all()
+    assert found.score[1] < found.score[0]
+    assert found.kind == ["", "", "screenshot"]
+
+
+def test_only_what_the_quick_analysis_is_sure_of_is_plainly_spam(model, copies):
+    assert model.predict(replace(copies, deep=None)).plainly_spam.tolist() == [False, False, True]
+
+
+def test_deep_reasons_add_up_to_the_deep_score(model, copies):
+    score = model.predict(copies).score[1]
+    assert sum(dict(model.explain(copies.take([1]))).values()) == pytest.approx(np.log(score / (1 - score)), abs=0.6)
+    assert model.explain(copies.take([1])) != model.explain(replace(copies.take([1]), deep=None))
+
+
+def test_made_up_hillsides_are_photographs_and_polygons_are_not(model):
+    made = [Image.open(BytesIO(make(seed))) for make in (photo, drawing) for seed in range(3)]
+    assert [bool(kind) for kind in model.predict(deep_batch_of(made)).kind] == [False] * 3 + [True] * 3
+
+
+def test_a_dog_on_a_plain_ground_is_kept_and_never_called_a_meme(model, shared):
+    dog = deep_batch_of([Image.open(shared.parent / "cases" / "photo-called-meme" / "dog_created_1919.jpg")])
+    assert model.predict(dog).kind == [""]
+    quick = model.predict(replace(dog, deep=None))
+    assert quick.kind[0] in ("", UNNAMED) and not quick.plainly_spam[0]
+    assert "dog" in dog.deep.labels[0]

@@ -7,7 +7,7 @@ import pytest
 from ranking.errors import Refusal
 from ranking.labels import Labeller
 from ranking.learning.model import Model
-from ranking.training import distillation, examples, fitting
+from ranking.training import deep_fitting, examples, fitting, prompts
 from ranking.training.dataset import Dataset
 from ranking.training.feature_cache import FeatureCache
 from ranking.vision import weights
@@ -59,24 +59,30 @@ def test_an_edit_changes_the_picture_in_the_same_way_each_time(folder, change):
     assert not np.array_equal(edited.frame(folder).rgb, original.frame(folder).rgb)
 
 
-def test_the_shipped_labels_are_the_vocabulary():
-    assert Labeller.shipped().names.tolist() == list(distillation.vocabulary())
+def test_the_deep_labels_are_the_vocabulary_and_include_the_quick_ones():
+    assert Labeller.deep().names.tolist() == list(prompts.vocabulary())
+    assert {*Labeller.shipped().names} < {*Labeller.deep().names}
 
 
 def test_a_fitted_model_learns_its_table_and_can_be_saved(folder, tmp_path, monkeypatch):
-    weights.prepare()
-    (tmp_path / weights.model_path().name).symlink_to(weights.model_path())
+    for built in (weights.QUICK.prepare(), weights.DEEP.prepare()):
+        (tmp_path / built.name).symlink_to(built)
     monkeypatch.setenv("PHOTODESK_CACHE", str(tmp_path))
     wanted = [example for example in examples.for_training(folder) if example.change in ("", "reframed")]
     for change in (*examples.SYNTHETIC_SPAM, "blur"):
         kind = "photo" if change == "blur" else change
         wanted += [replace(example, change=change, kind=kind) for example in examples.originals(folder, "press")]
-    dataset = Dataset.of(wanted, FeatureCache(folder, jobs=1)).labelled(Labeller.shipped())
+    dataset = Dataset.of(wanted, FeatureCache(folder, jobs=1))
     # With the pictures gone, only the cache can answer.
     assert np.array_equal(FeatureCache(tmp_path).measure(wanted)[1], dataset.batch.embeddings)
 
-    model = Model.loads(fitting.fit(dataset, np.nan_to_num(fitting.grades(dataset), nan=1)).dumps())
-    predictions = model.predict(dataset.batch)
-    assert predictions.spam[dataset.synthetic].min() > np.median(predictions.spam[~dataset.spam])
-    assert (predictions.plain < predictions.plain[dataset.parents])[dataset.damaged].all()
-    assert predictions.plain[dataset["grade"] == 3].mean() > predictions.plain[dataset["grade"] == 0].mean()
+    random = np.random.default_rng(0)
+    deep = deep_fitting.fit(
+        dataset.deepened(), prompts.Prompts.of(lambda phrases: random.normal(size=(len(phrases), 768)))
+    )
+    model = Model.loads(replace(fitting.fit(dataset, deep), deep=deep).dumps())
+    for batch in (dataset.batch, replace(dataset.batch, deep=None)):
+        predictions = model.predict(batch)
+        assert predictions.spam[dataset.synthetic].min() > np.median(predictions.spam[~dataset.spam])
+        assert (predictions.plain < predictions.plain[dataset.parents])[dataset.damaged].all()
+        assert predictions.plain[dataset["grade"] == 3].mean() > predictions.plain[dataset["grade"] == 0].mean()

@@ -15,7 +15,7 @@ from tests.support.scenes import scene
 
 @pytest.fixture(scope="module")
 def tensors():
-    return load_file(weights.download(weights.REPOSITORY, weights.REVISION, "model.safetensors"))
+    return load_file(weights.DINO.fetch())
 
 
 def cubic_weights(source, target):
@@ -75,11 +75,11 @@ def test_the_graph_agrees_with_a_plain_computation(tensors, size):
     assert (quantised * expected).sum(axis=1).min() > 0.96
 
 
-def test_int8_weights_cannot_overflow_a_processor_without_vnni():
+@pytest.mark.parametrize("model", [weights.QUICK, weights.DEEP], ids=["quick", "deep"])
+def test_int8_weights_cannot_overflow_a_processor_without_vnni(model):
     import onnx
 
-    weights.prepare()
-    constants = map(onnx.numpy_helper.to_array, onnx.load(weights.model_path()).graph.initializer)
+    constants = map(onnx.numpy_helper.to_array, onnx.load(model.prepare()).graph.initializer)
     peaks = [np.abs(constant.astype(int)).max() for constant in constants if constant.dtype == np.int8]
     assert len(peaks) == 48
     assert 2 * 255 * max(peaks) < 2**15
@@ -100,12 +100,14 @@ def python(code, **environment):
 
 
 def test_a_built_model_needs_no_hub_and_ranking_no_training_library():
-    weights.prepare()
+    weights.QUICK.prepare()
+    weights.DEEP.prepare()
     done = python(
         "import sys, numpy\n"
         "from ranking import describe; from ranking.vision import decode\n"
-        "describe.describe(decode.Frame(numpy.zeros((300, 300, 3), 'uint8'), 300, 300, 'PNG'))\n"
-        "print(*{'huggingface_hub', 'onnx', 'xgboost', 'sklearn', 'scipy'} & {*sys.modules}, end='')"
+        "frame = decode.Frame(numpy.zeros((300, 300, 3), 'uint8'), 300, 300, 'PNG')\n"
+        "describe.describe(frame), describe.describe_deeply(frame)\n"
+        "print(*{'huggingface_hub', 'onnx', 'xgboost', 'sklearn', 'scipy', 'torch'} & {*sys.modules}, end='')"
     )
     assert (done.returncode, done.stdout) == (0, "")
 
