@@ -17,6 +17,8 @@ x-photodesk: &photodesk
     DATABASE_URL: postgresql://photodesk@postgres/photodesk
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in docker/.env}
     REDIS_URL: redis://:${REDIS_PASSWORD:?set it in docker/.env}@redis:6379/0
+    # The port is open to this machine alone, and a proxy here arrives from one of Docker's own addresses.
+    PHOTODESK_PROXY: 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16
   volumes:
     - data:/data
   depends_on:

@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "annotation",
 ]
 MIDDLEWARE = [
+    "newsroom.core.proxy.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -105,7 +106,7 @@ if S3_BUCKET := os.environ.get("PHOTODESK_S3_BUCKET", ""):
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 
 # Work. The database records it and Celery only carries word of it, so a lost message costs one sweep.
-REDIS_URL = environment.address("REDIS_URL", "redis", "rediss")
+REDIS_URL = environment.redis_address("REDIS_URL")
 CELERY_BROKER_URL = REDIS_URL or "folder://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 1}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -152,15 +153,19 @@ AUTH_PASSWORD_VALIDATORS = [
 # The web. PHOTODESK_URL is the address that people type when a proxy stands in front.
 SITE_URL = environment.address("PHOTODESK_URL", "https", "http").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+PROXIES = []
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
+    # Photodesk speaks no TLS, so an https address means that there is a proxy.
+    PROXIES = environment.networks("PHOTODESK_PROXY", "127.0.0.1, ::1" if SITE_URL.startswith("https:") else "")
 if SITE_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = [r"^health/?$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # Django advises HSTS for subdomains and for preloading, which would bind hosts that are not ours.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],

@@ -43,6 +43,15 @@ def reset(user: User, by: User | None) -> tuple[Invite, str]:
 
 
 @transaction.atomic
+def save_password(user: User) -> None:
+    """A new password may answer a stolen one, so whatever else would let the thief in ends with it."""
+    # Saving every field could undo what an admin has just done to the account.
+    user.save(update_fields=["password"])
+    user.tokens.all().delete()
+    Invite.objects.filter(user=user).update(revoked=True)
+
+
+@transaction.atomic
 def change(user: User, values: Mapping[str, Any], by: User | None) -> User:
     """Set `role`, `is_active` or both."""
     admin = Q(role=Role.ADMIN, is_active=True)

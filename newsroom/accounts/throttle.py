@@ -75,18 +75,9 @@ def forget_old() -> None:
 
 
 def address_of(request: HttpRequest) -> str:
-    """Behind a proxy, the last address in X-Forwarded-For: the proxy wrote that one, and the visitor any others."""
-    peer = request.META.get("REMOTE_ADDR", "")
-    try:
-        address = ipaddress.ip_address(peer)
-        if settings.SITE_URL and not address.is_global:
-            address = ipaddress.ip_address(request.headers.get("X-Forwarded-For", peer).rpartition(",")[2].strip())
-    except ValueError:
-        return peer
-    if isinstance(address, ipaddress.IPv6Address):
-        # One subscriber has a whole /64.
-        return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
-    return str(address)
+    address = request.META["REMOTE_ADDR"]
+    # One subscriber has a whole /64.
+    return str(ipaddress.ip_network(f"{address}/64", strict=False)) if ":" in address else address
 
 
 def _key(*parts: str) -> str:

@@ -2,8 +2,9 @@
 
 import os
 import secrets
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from filelock import FileLock
 
@@ -29,6 +30,23 @@ def address(name: str, *schemes: str, default: str = "") -> str:
         # The value may hold a password, so it is not repeated.
         raise Refusal(f"{name} must be an address such as {schemes[0]}://host:port.")
     return text
+
+
+def redis_address(name: str) -> str:
+    """Celery checks a certificate only if told to. It and the status page both read that from the address."""
+    text = address(name, "redis", "rediss")
+    parts = urlsplit(text)
+    if parts.scheme == "rediss" and "ssl_cert_reqs" not in parse_qs(parts.query):
+        return parts._replace(query=f"{parts.query}&ssl_cert_reqs=required".lstrip("&")).geturl()
+    return text
+
+
+def networks(name: str, default: str) -> list[IPv4Network | IPv6Network]:
+    text = os.environ.get(name, "").strip() or default
+    try:
+        return [ip_network(part, strict=False) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise Refusal(f"{name} must list addresses or networks, such as 10.0.0.5 or 10.0.0.0/24.") from None
 
 
 def home() -> Path:

@@ -125,7 +125,7 @@ def _problems(disk: Disk) -> list[str]:
     late = Picture.waiting().filter(priority=Priority.LIVE, due_at__lt=timezone.now() - LATE)
     checks = {
         "No worker is running, so no picture is ranked. Start `photodesk worker`.": not Process.workers().exists(),
-        "Redis does not answer, so the workers hear of no work.": not _broker_answers(),
+        "Redis does not answer, or its certificate is refused, so the workers hear of no work.": not _broker_answers(),
         "Live pictures have waited over ten minutes. Add workers, or narrow the keywords.": late.exists(),
         "The disk is nearly full. Delete old stories, or make room.": disk.free_bytes < LOW_DISK_BYTES,
         "The keys of outside services cannot be read. Enter them again under Services.": Services.current().lost,

@@ -34,6 +34,7 @@ def web(host: str, port: int) -> Commands:
         "web": [
             *("gunicorn", "newsroom.wsgi", f"--bind={bind}", f"--workers={max(1, settings.JOBS // 2)}"),
             *("--threads=8", "--graceful-timeout=3", "--log-level=warning", "--no-control-socket"),
+            "--forwarded-allow-ips=",  # the settings alone say which proxy is believed
         ]
     }
 

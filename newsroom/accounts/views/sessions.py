@@ -14,7 +14,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from newsroom.accounts import throttle
+from newsroom.accounts import people, throttle
 from newsroom.accounts.access import SignedIn, needs, public
 from newsroom.models import Invite, Role, Story, User
 from newsroom.models.people import digest
@@ -73,9 +73,10 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         with transaction.atomic():
             if not usable.update(uses_left=F("uses_left") - 1):
                 return render(request, "refused.html", spent, status=410)
-            user.save(update_fields=["password"] if invite.user else None)
-            # A reset also answers a stolen password, with which a token may have been made.
-            user.tokens.all().delete()
+            if invite.user:
+                people.save_password(user)
+            else:
+                user.save()
     except IntegrityError:
         raise Refusal("Someone has just taken that name. Open the link again, and choose another.") from None
     login(request, user)
@@ -100,9 +101,9 @@ def password(request: SignedIn) -> HttpResponse:
     form = PasswordForm(request)
     if not form.is_valid():
         return render(request, "accounts/password.html", {"form": form})
-    # Saving every field could undo what an admin has just done to the account.
-    form.save(commit=False).save(update_fields=["password"])
-    Invite.objects.filter(user=request.user).update(revoked=True)
+    people.save_password(form.save(commit=False))
     update_session_auth_hash(request, request.user)
-    messages.success(request, "Your password is changed, and your other browsers are signed out.")
+    messages.success(
+        request, "Your password is changed. Your other browsers are signed out, and your API tokens revoked."
+    )
     return redirect("password")

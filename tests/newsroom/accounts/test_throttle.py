@@ -1,11 +1,12 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from ipaddress import ip_network
 
 import pytest
 from django.db import connection
 from django.db.models import F
-from django.test import Client, RequestFactory
+from django.test import Client
 
 from newsroom.accounts import throttle
 from newsroom.models.people import Guess
@@ -14,7 +15,7 @@ from tests.support.site import PASSWORD
 
 @pytest.fixture(autouse=True)
 def behind_a_proxy(settings, editor):
-    settings.SITE_URL = "http://desk.example"
+    settings.PROXIES = [ip_network("127.0.0.1")]
     editor.set_password(PASSWORD)
     editor.save()
 
@@ -83,17 +84,17 @@ def test_what_was_typed_is_not_logged(caplog):
 
 
 @pytest.mark.parametrize(
-    ("site", "peer", "forwarded", "address"),
+    ("proxies", "peer", "forwarded", "address"),
     [
-        ("", "127.0.0.1", "192.0.2.1", "127.0.0.1"),
-        ("https://desk.example", "172.18.0.1", "192.0.2.9, 192.0.2.1", "192.0.2.1"),
-        ("https://desk.example", "1.2.3.4", "192.0.2.1", "1.2.3.4"),
-        ("https://desk.example", "127.0.0.1", "nonsense", "127.0.0.1"),
-        ("https://desk.example", "127.0.0.1", "2001:db8::1:2", "2001:db8::/64"),
-        ("https://desk.example", "::1", "::ffff:192.0.2.1", "192.0.2.1"),
+        ([], "127.0.0.1", "192.0.2.1", "127.0.0.1"),
+        (["172.16.0.0/12"], "172.18.0.1", "192.0.2.9, 192.0.2.1", "192.0.2.1"),
+        (["127.0.0.1"], "192.168.1.7", "192.0.2.1", "192.168.1.7"),
+        (["127.0.0.1"], "127.0.0.1", "nonsense", "127.0.0.1"),
+        (["127.0.0.1"], "::ffff:127.0.0.1", "2001:db8::1:2", "2001:db8::/64"),
+        (["::1"], "::1", "::ffff:192.0.2.1", "192.0.2.1"),
     ],
 )
-def test_only_what_the_proxy_wrote_is_believed(settings, site, peer, forwarded, address):
-    settings.SITE_URL = site
-    request = RequestFactory().get("/", REMOTE_ADDR=peer, headers={"X-Forwarded-For": forwarded})
-    assert throttle.address_of(request) == address
+def test_only_what_a_named_proxy_wrote_is_believed(settings, caplog, proxies, peer, forwarded, address):
+    settings.PROXIES = list(map(ip_network, proxies))
+    sign_in(address=forwarded, client=Client(REMOTE_ADDR=peer))
+    assert f"came from {address}." in caplog.text

@@ -34,3 +34,15 @@ def test_nobody_sees_or_revokes_anothers_token(client, editor, annotator):
     client.force_login(annotator)
     assert "Wire feed" not in client.get(reverse("tokens")).text
     assert client.post(reverse("revoke-token", args=[token.pk])).status_code == 404
+
+
+def test_a_new_password_revokes_its_users_tokens_and_a_refused_one_does_not(client, editor, admin):
+    editor.set_password("the password of old")
+    editor.save()
+    client.force_login(editor)
+    own, others = (program(Token.issue(user, "Feed")[1]) for user in (editor, admin))
+    assert "revokes your 1 " in client.get(reverse("password")).text
+    for old, status in {"a wrong guess": 200, "the password of old": 401}.items():
+        new = dict.fromkeys(("new_password1", "new_password2"), "a password that is new")
+        client.post(reverse("password"), {"old_password": old, **new})
+        assert [each.get("/api/stories/").status_code for each in (own, others)] == [status, 200]
