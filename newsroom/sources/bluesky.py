@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlencode
 from django.conf import settings
 
 from newsroom.core.fetcher import TransientError
-from newsroom.sources import service
+from newsroom.sources import bluesky_account, service
 from newsroom.sources.fields import Json, count, dig, moment, objects, text
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.sources.service import Access, Lookup
@@ -27,6 +27,8 @@ WARNINGS = {
     "!warn": "Content warning",
 }
 HIDDEN = {"!hide", "!takedown", "!suspend"}
+# An author's wish to be seen only by people who are signed in to Bluesky.
+SIGNED_IN_ONLY = "!no-unauthenticated"
 
 
 def _pictures(embed: Any) -> list[Json]:
@@ -55,6 +57,10 @@ def _labels(labels: list[Json]) -> set[str]:
     }
 
 
+def _labels_on(view: Any, author: Any) -> set[str]:
+    return _labels(objects(view, "labels")) | _labels(objects(author, "labels"))
+
+
 def _warning(labels: set[str]) -> str:
     return ", ".join(dict.fromkeys(words for value, words in WARNINGS.items() if value in labels))
 
@@ -78,8 +84,8 @@ def from_record(uri: str, record: Any, seen_at: datetime | None, embed: Any = No
         author=did,
         author_key=did,
         url=f"https://bsky.app/profile/{did}/post/{rkey}",
-        # The author's app may claim any time, but not one after the network saw the post.
-        created_at=min(filter(None, (moment(record, "createdAt"), seen_at)), default=None),
+        # The author's app may claim any time, and the earliest post gets the credit.
+        created_at=seen_at or moment(record, "createdAt"),
         hashtags=kinds.count("tag") if kinds else None,
         mentions=kinds.count("mention") if kinds else None,
         links=kinds.count("link") if kinds else None,
@@ -108,22 +114,20 @@ def _views(uris: list[str]) -> dict[str, Json]:
     return {text(view, "uri"): view for view in _get_all("app.bsky.feed.getPosts", "uris", uris, "posts")}
 
 
-def _from_view(view: Json) -> PostRecord | None:
-    return from_record(text(view, "uri"), view.get("record"), moment(view, "indexedAt"), view.get("embed"))
+def _from_view(view: Json, heard_at: datetime | None = None) -> PostRecord | None:
+    return from_record(text(view, "uri"), view.get("record"), moment(view, "indexedAt") or heard_at, view.get("embed"))
 
 
 def _complete(records: list[PostRecord], views: dict[str, Json], access: Access) -> list[PostRecord]:
     """Add handles, counts and labels, and leave out what moderators or the author do not want shown."""
     dids = sorted({record.author_key for record in records})
     profiles = {text(p, "did"): p for p in _get_all("app.bsky.actor.getProfiles", "actors", dids, "profiles")}
-    # An author can ask to be seen only by people who are signed in to Bluesky.
-    hidden = HIDDEN if access.token else HIDDEN | {"!no-unauthenticated"}
     complete = []
     for record in records:
         view = views.get(record.key)
         author = profiles.get(record.author_key) or dig(view, "author")
-        labels = _labels(objects(view, "labels")) | _labels(objects(author, "labels"))
-        if labels & hidden:
+        labels = _labels_on(view, author)
+        if labels & HIDDEN or (SIGNED_IN_ONLY in labels and not bluesky_account.is_accepted(access)):
             continue
         handle = text(author, "handle")
         warning = _warning(labels) or record.warning
@@ -143,7 +147,8 @@ def _complete(records: list[PostRecord], views: dict[str, Json], access: Access)
 def fill_in(records: list[PostRecord], access: Access) -> list[PostRecord]:
     """Complete posts from the stream. One too new to be indexed keeps what the stream said, until its next check."""
     views = _views([record.key for record in records])
-    return _complete([_from_view(views.get(record.key, {})) or record for record in records], views, access)
+    indexed = [_from_view(views.get(record.key, {}), record.created_at) or record for record in records]
+    return _complete(indexed, views, access)
 
 
 def from_views(views: list[Json], access: Access) -> list[PostRecord]:
@@ -156,6 +161,9 @@ def look_up(refs: list[str], access: Access) -> Lookup:
     records = from_views(list(views.values()), access)
     shown = {record.key for record in records}
     barred = [uri for uri, view in views.items() if uri not in shown and _from_view(view)]
+    if barred and bluesky_account.is_accepted(access) is None:
+        # It may be only the lack of a sign-in that keeps them out, so just the moderators' word counts.
+        barred = [uri for uri in barred if HIDDEN & _labels_on(views[uri], views[uri].get("author"))]
     return Lookup(records, sorted(set(refs) - views.keys()), barred)
 
 

@@ -4,19 +4,14 @@ Each keyword is searched once: Bluesky asks that search serve people's queries, 
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 
 from newsroom.core.fetcher import TransientError
-from newsroom.sources import bluesky, service
+from newsroom.sources import bluesky, bluesky_account, service
 from newsroom.sources.fields import Json, objects, text
-from newsroom.sources.service import Access, Page, Query
+from newsroom.sources.service import Page, Query
 from ranking.errors import Refusal
-
-if TYPE_CHECKING:
-    from atproto_client import Client
 
 INTERVAL = 60
 MAX_PAGES = 20  # for each keyword
@@ -42,15 +37,14 @@ def _search(query: Query, keyword: str, cursor: str | None) -> Json:
 
     since = query.since.strftime("%Y-%m-%dT%H:%M:%SZ")
     params = models.AppBskyFeedSearchPosts.Params(q=keyword, since=since, sort="latest", limit=100, cursor=cursor)
+    client = bluesky_account.client(settings.BLUESKY_PDS_URL, query.access)
     try:
         # The raw reply, so that one post of an unknown shape cannot fail a page.
-        content = (
-            _client(settings.BLUESKY_PDS_URL, query.access).invoke_query("app.bsky.feed.searchPosts", params).content
-        )
+        content = client.invoke_query("app.bsky.feed.searchPosts", params).content
     except exceptions.RequestErrorBase as error:
         cause = getattr(error.response and error.response.content, "error", "")
         if cause in ("ExpiredToken", "InvalidToken"):
-            _client.cache_clear()
+            bluesky_account.client.cache_clear()
             raise TransientError("The Bluesky session has ended, so Photodesk will sign in again.") from None
         if isinstance(error, exceptions.UnauthorizedError):
             raise Refusal("Bluesky did not accept the account's handle and app password.") from None
@@ -58,23 +52,3 @@ def _search(query: Query, keyword: str, cursor: str | None) -> Json:
     if not isinstance(content, dict):
         raise TransientError("Bluesky sent a reply that could not be read.")
     return content
-
-
-@lru_cache(maxsize=1)
-def _client(server: str, access: Access) -> "Client":
-    """Signed in once and kept, since an account may sign in only 300 times a day."""
-    import httpx
-    from atproto_client import Client
-    from atproto_client.request import Request
-
-    class Guarded(httpx.BaseTransport):
-        def handle_request(self, request: httpx.Request) -> httpx.Response:
-            headers = {
-                name: request.headers[name] for name in ("Authorization", "Content-Type") if name in request.headers
-            }
-            reply = service.call(str(request.url), headers, request.read() if request.method == "POST" else None)
-            return httpx.Response(reply.status, headers={"Content-Type": "application/json"}, content=reply.body)
-
-    client = Client(server, Request(transport=Guarded(), trust_env=False))
-    client.login(access.account, access.token, fetch_bsky_profile=False)
-    return client

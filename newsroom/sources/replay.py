@@ -115,7 +115,10 @@ class Replay:
         record = self.posts[uri]
         images = [{"fullsize": f"{self.url}/img/{_name(image.location)}", "alt": image.alt} for image in record.images]
         embed = {"$type": "app.bsky.embed.gallery#view", "items": images}
-        return {"uri": uri, "record": _record(record), "embed": embed, "repostCount": record.reposts}
+        written = _record(record)
+        # The file's date stands for when the network saw the post, which is the date that a listener keeps.
+        seen = {"indexedAt": written["createdAt"], "repostCount": record.reposts}
+        return {"uri": uri, "record": written, "embed": embed, **seen}
 
 
 def _record(record: PostRecord) -> Json:
