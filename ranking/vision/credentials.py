@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Iterator
 from typing import Any
 
 # A manifest store opens with a JUMBF description box whose type starts with these letters, in every format.
@@ -17,7 +18,9 @@ def read_credentials(data: bytes) -> dict[str, Any]:
     """Summarise the embedded manifest, if there is one.
 
     `state` is "valid" (the file is as it was signed), "invalid" or "unreadable". No trust list is consulted, so
-    `signer` is only the name on the certificate. `source_types` covers the ingredients' manifests too.
+    `signer` is only the name on the certificate. `own_types` are the source types that the latest manifest gives
+    to this very file, last action first. `all_types` are those declared anywhere.
+    `derived` means that the file was made from others.
     """
     if MARK not in data:
         return {}
@@ -29,7 +32,7 @@ def read_credentials(data: bytes) -> dict[str, Any]:
     except c2pa.C2paError.ManifestNotFound:
         return {}
     except Exception:  # the library's errors, and assertions of any shape
-        return {"state": "unreadable", "source_types": []}
+        return {"state": "unreadable"}
 
 
 def _summary(store: dict[str, Any]) -> dict[str, Any]:
@@ -41,11 +44,28 @@ def _summary(store: dict[str, Any]) -> dict[str, Any]:
         "signer": signature.get("issuer"),
         "signed": signature.get("time"),
         "generator": generators[0].get("name"),
-        "source_types": [
-            action.get("digitalSourceType")
-            for manifest in (active, *store["manifests"].values())
-            for assertion in manifest.get("assertions", [])
-            if assertion["label"].startswith("c2pa.actions")
-            for action in assertion["data"].get("actions", [])
-        ],
+        "derived": bool(active.get("ingredients")),
+        "own_types": list(_own_types(active))[::-1],
+        "all_types": list(_declared(store)),
     }
+
+
+def _own_types(manifest: dict[str, Any]) -> Iterator[Any]:
+    """An action takes what it does not say from the template of its name, or else from the one named "*"."""
+    for assertion in manifest.get("assertions", []):
+        if assertion["label"].startswith("c2pa.actions"):
+            templates = {template.get("action"): template for template in assertion["data"].get("templates") or []}
+            for action in assertion["data"].get("actions", []):
+                yield (templates.get("*", {}) | templates.get(action.get("action"), {}) | action).get(
+                    "digitalSourceType"
+                )
+
+
+def _declared(node: Any) -> Iterator[Any]:
+    """Actions, templates, related actions, ingredients and metadata assertions can each hold one."""
+    if isinstance(node, list):
+        for item in node:
+            yield from _declared(item)
+    elif isinstance(node, dict):
+        for key, value in node.items():
+            yield from [value] if key.lower().endswith("digitalsourcetype") else _declared(value)

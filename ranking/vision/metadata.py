@@ -19,6 +19,9 @@ MAX_TEXT = 2000  # characters in a field: IPTC's limit for a caption
 MAX_XMP = 2_000_000  # bytes
 # The IPTC digital source types that involve a generative model.
 AI_SOURCE_TYPES = {"trainedAlgorithmicMedia", "compositeWithTrainedAlgorithmicMedia", "compositeSynthetic"}
+# Those that say that the picture is as a camera or a scanner made it.
+CAPTURES = {"digitalCapture", "computationalCapture", "negativeFilm", "positiveFilm", "print"}
+C2PA_FIELDS = ("state", "signer", "signed", "generator")
 
 RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 DC = "{http://purl.org/dc/elements/1.1/}"
@@ -74,14 +77,27 @@ def read_metadata(data: bytes) -> dict[str, Any]:
         or _moment(f"{iim.get(55, '')} {iim.get(60, '')}")
     )
     found["c2pa_remote"] = xmp.get(PROVENANCE, "").startswith("http")
-    source_types = [found["source_type"]]
-    if credentials := read_credentials(data):
-        source_types += [_text(value) for value in credentials.pop("source_types")]
-        found["c2pa"] = {key: _text(value) for key, value in credentials.items() if value}
-    generated = [uri for uri in source_types if uri.rpartition("/")[2] in AI_SOURCE_TYPES]
-    found["source_type"] = next(filter(None, generated + source_types), "")
-    found["ai_generated"] = bool(generated)
+    credentials = read_credentials(data)
+    found["c2pa"] = {key: text for key, value in credentials.items() if key in C2PA_FIELDS and (text := _text(value))}
+    found["source_type"] = _source_type(found["source_type"], credentials)
+    found["ai_generated"] = _term(found["source_type"]) in AI_SOURCE_TYPES
     return {name: value for name, value in found.items() if value} | _position(gps, xmp)
+
+
+def _source_type(in_xmp: str, credentials: dict[str, Any]) -> str:
+    """A declaration of AI is a warning, and counts wherever it stands. Any other must be about this very file."""
+    claims = [*map(_text, credentials.get("own_types", [])), in_xmp]
+    for uri in [*claims, *map(_text, credentials.get("all_types", []))]:
+        if _term(uri) in AI_SOURCE_TYPES:
+            return uri
+    if credentials and credentials["state"] != "valid":
+        return ""
+    # An editing program carries the camera's word over, in the XMP or as it opens the original.
+    return next((uri for uri in claims if uri and not (credentials.get("derived") and _term(uri) in CAPTURES)), "")
+
+
+def _term(uri: str) -> str:
+    return uri.rpartition("/")[2]
 
 
 def _blocks(data: bytes) -> tuple[dict[Any, Any], dict[int, Any], dict[Any, str], dict[str, str]]:
