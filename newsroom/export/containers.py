@@ -4,37 +4,46 @@ A position hides in more places than a metadata library knows: a second frame, a
 segment, a C2PA manifest. So these functions list what stays, and everything else is left behind.
 """
 
-import re
+import hashlib
+import io
 import struct
-from collections.abc import Iterator
+from bisect import bisect_left
 
-# Inside a scan, FF is followed only by a stuffed zero or a restart marker.
-JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
-JPEG_HEADINGS = {0xE0: b"JFIF\0", 0xE2: b"ICC_PROFILE\0", 0xEE: b"Adobe"}
-START_OF_SCAN, END_OF_IMAGE, FIRST_APPLICATION = 0xDA, 0xD9, 0xE0
+from PIL import Image
+
+from ranking.errors import Refusal
+from ranking.vision import jpeg
+
+# A scan's last few bytes can be real and still change no pixel. Too few of them are spared to hold a position.
+IDLE_BYTES, SPARED_BYTES = 16, 4
 PNG_CHUNKS = b"IHDR PLTE IDAT IEND tRNS iCCP sRGB gAMA cHRM cICP sBIT bKGD pHYs acTL fcTL fdAT".split()
 WEBP_CHUNKS = (b"VP8X", b"ICCP", b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
 WEBP_METADATA_FLAGS = 0b1100
 
 
 def bare_jpeg(data: bytes) -> bytes:
-    return b"".join((b"\xff\xd8", *_jpeg_parts(data), b"\xff\xd9"))
+    head, start, end = jpeg.layout(data)
+    scan = data[start:end]
+    return head + (scan if data[end:] == jpeg.END else _without_trailer(head, scan)) + jpeg.END
 
 
-def _jpeg_parts(data: bytes) -> Iterator[bytes]:
-    at, scanning = 2, False
-    while found := JPEG_MARKER.search(data, at):
-        start, marker = found.start(), found[0][1]
-        if scanning:
-            yield data[at:start]
-        if marker == END_OF_IMAGE:
-            return
-        at = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        if marker < FIRST_APPLICATION or data.startswith(JPEG_HEADINGS.get(marker, ()), start + 4):
-            yield data[start:at]
-        scanning = marker == START_OF_SCAN
-    if scanning:
-        yield data[at:]
+def _without_trailer(head: bytes, scan: bytes) -> bytes:
+    """Where the end marker is missing, a trailer reads as more of the last scan, and may hold a marker by chance.
+
+    Only decoding tells where the picture ends: at the shortest length that still gives the same pixels.
+    """
+
+    def pixels(length: int) -> bytes:
+        try:
+            with Image.open(io.BytesIO(head + scan[:length] + jpeg.END), formats=["JPEG"]) as image:
+                return hashlib.sha256(image.tobytes()).digest()
+        except OSError:
+            raise Refusal("The picture's end cannot be found.") from None
+
+    whole, shorter = pixels(len(scan)), max(0, len(scan) - IDLE_BYTES)
+    if pixels(shorter) != whole:
+        return scan
+    return scan[: bisect_left(range(shorter), True, key=lambda length: pixels(length) == whole) + SPARED_BYTES]
 
 
 def bare_png(data: bytes) -> bytes:
