@@ -13,6 +13,7 @@ from annotation.models import Annotator, Campaign, Item, Vote
 from annotation.models.campaigns import ENOUGH_VOTES
 from annotation.sampling import sample
 from newsroom.models import Story
+from newsroom.storage import leftovers
 from ranking.errors import Refusal
 from ranking.learning.retraining.measures import RANKING_MEASURES, ranking_measures
 from ranking.locks import exclusive
@@ -72,12 +73,14 @@ def change(campaign: Campaign, values: dict[str, Any]) -> Campaign:
     return campaign
 
 
-@transaction.atomic
 def delete(campaign: Campaign) -> None:
-    campaign.lock()
-    if _has_answers(campaign):
-        raise Refusal("A campaign with votes or grades is kept. Close it, or stop using it for retraining.")
-    campaign.delete()
+    with transaction.atomic():
+        campaign.lock()
+        if _has_answers(campaign):
+            raise Refusal("A campaign with votes or grades is kept. Close it, or stop using it for retraining.")
+        held = {pk for rows in (campaign.items, campaign.references) for pk in rows.values_list("picture", flat=True)}
+        campaign.delete()
+    leftovers.release(held)
 
 
 def set_gold(item: Item, answer: bool | None) -> Item:

@@ -10,6 +10,7 @@ from annotation.campaigns import add_items
 from annotation.models import Campaign, Item, Reference
 from newsroom.core.text import clean_text
 from newsroom.pipeline import enqueueing
+from newsroom.storage import leftovers
 from ranking import pictures, predicting
 from ranking.errors import Refusal
 from ranking.locks import exclusive
@@ -30,7 +31,14 @@ def receive(campaign: Campaign, files: Iterable[UploadedFile]) -> None:
 
 
 def admit() -> None:
-    """Settle every reference photo whose analysis has ended."""
+    """Settle every reference photo whose analysis has ended, and let go of those that are left out."""
+    _settle()
+    if left_out := dict(Reference.objects.exclude(reason="").exclude(picture=None).values_list("pk", "picture")):
+        Reference.objects.filter(pk__in=left_out).update(picture=None)
+        leftovers.release(left_out.values())
+
+
+def _settle() -> None:
     ended = Q(picture__state=State.REFUSED) | Q(picture__state=State.DONE, picture__stacked=True)
     ready = Reference.objects.filter(ended, settled=False).select_related("campaign", "picture").order_by("pk")
     if not ready.exists():

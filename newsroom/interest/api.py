@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from newsroom.accounts.permissions import IsAdmin, IsEditor
 from newsroom.interest import candidates, drafts
 from newsroom.interest.analytics import NAMES
-from newsroom.interest.importing import Options, import_export
+from newsroom.interest.importing import Options, delete_publisher, import_export
 from newsroom.models import Entry, Publisher, Subject
 from newsroom.pipeline import estimates
 
@@ -133,6 +133,9 @@ class OnePublisher(generics.RetrieveUpdateDestroyAPIView):
 
     def get_permissions(self) -> list[BasePermission]:
         return [IsEditor() if self.request.method in SAFE_METHODS else IsAdmin()]
+
+    def perform_destroy(self, instance: Publisher) -> None:
+        delete_publisher(instance)
 
 
 class Subjects(generics.ListAPIView):

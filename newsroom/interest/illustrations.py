@@ -13,6 +13,7 @@ from newsroom.intake.fetching import BATCH_SIZE, download_all
 from newsroom.intake.files import URL, File, below
 from newsroom.models import Arrival, Illustration
 from newsroom.pipeline import enqueueing
+from newsroom.storage import leftovers
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
@@ -99,4 +100,6 @@ def fetch_next() -> int:
 
 
 def _settle(row: Illustration, written: Picture) -> None:
-    row.finish(picture=pictures.register([written], PRIORITY)[written.sha256])
+    picture = pictures.register([written], PRIORITY)[written.sha256]
+    if not row.finish(picture=picture):  # its publisher was deleted meanwhile
+        leftovers.release([picture])

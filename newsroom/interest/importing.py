@@ -15,6 +15,7 @@ from newsroom.interest import illustrations
 from newsroom.interest.analytics import Record, open_export, read_export
 from newsroom.models import Article, Illustration, Publisher
 from newsroom.pipeline.providers import provider_key
+from newsroom.storage import leftovers
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import State
@@ -59,16 +60,22 @@ def import_export(file: File, archive: File | None, options: Options) -> Receipt
         records = [record for articles in export.publishers.values() for record in articles.values()]
         if not any(record.labels or record.location for record in records):
             raise Refusal(f"{name} has no row with a picture or labels.")
-        found = illustrations.register((record.location for record in records), locate)
-
-    missing = sum(row.state == State.REFUSED for row in found.values())
-    receipt = Receipt(uncounted=export.uncounted, missing_pictures=missing)
-    with exclusive("analytics"):
-        for owner, articles in export.publishers.items():
-            publisher = Publisher.listed().get_or_create(key=owner.casefold(), defaults={"name": owner})[0]
-            _save(publisher, articles, found, options, receipt)
-            receipt.publishers.append(publisher)
+        with exclusive(leftovers.ANALYTICS):
+            found = illustrations.register((record.location for record in records), locate)
+            missing = sum(row.state == State.REFUSED for row in found.values())
+            receipt = Receipt(uncounted=export.uncounted, missing_pictures=missing)
+            for owner, articles in export.publishers.items():
+                publisher = Publisher.listed().get_or_create(key=owner.casefold(), defaults={"name": owner})[0]
+                _save(publisher, articles, found, options, receipt)
+                receipt.publishers.append(publisher)
+            leftovers.release_illustrations()
     return receipt
+
+
+def delete_publisher(publisher: Publisher) -> None:
+    with exclusive(leftovers.ANALYTICS):
+        publisher.delete()
+        leftovers.release_illustrations()
 
 
 def _save(

@@ -15,7 +15,7 @@ from newsroom.interest import candidates, drafts, illustrations
 from newsroom.interest.analytics import open_export
 from newsroom.interest.charts import chart_of
 from newsroom.interest.forms import ColumnsForm, SettingsForm, UploadForm
-from newsroom.interest.importing import import_export
+from newsroom.interest.importing import delete_publisher, import_export
 from newsroom.models import Article, Illustration, Publisher, Role
 from newsroom.pipeline.estimates import obstacle
 from newsroom.pipeline.providers import provider_name
@@ -109,6 +109,6 @@ def compare(request: SignedIn, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Publisher.listed(), pk=pk)
-    found.delete()
+    delete_publisher(found)
     messages.success(request, f"{found} and its analytics are deleted.")
     return redirect("publishers")

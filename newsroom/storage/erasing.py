@@ -55,11 +55,16 @@ def drop_empty_stacks(stack_ids: Collection[int]) -> None:
 
 
 def in_use(by_borrowers: bool = True) -> Q:
-    """Pictures named by a publisher's article, or by any row that protects them, in whichever app.
+    """Pictures that a publisher's export has named, or that a row protects."""
+    return Q(Exists(Illustration.objects.filter(picture=OuterRef("pk")))) | is_protected(by_borrowers)
+
+
+def is_protected(by_borrowers: bool = True) -> Q:
+    """Pictures named by any row that protects them, in whichever app.
 
     A model that sets BORROWS_PICTURE has no claim of its own, and so gives way when an author deletes the picture.
     """
-    used = Q(Exists(Illustration.objects.filter(picture=OuterRef("pk"))))
+    used = Q()
     for relation in Picture._meta.get_fields(include_hidden=True):
         if isinstance(relation, ForeignObjectRel) and relation.on_delete is PROTECT:
             model, name = relation.field.model, relation.field.name

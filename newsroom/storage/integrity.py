@@ -1,4 +1,4 @@
-"""Finding files that are missing, altered or orphaned, while the site runs."""
+"""Finding files that are missing, altered, orphaned or unused, while the site runs."""
 
 import hashlib
 import io
@@ -14,10 +14,11 @@ from django.utils import timezone
 from PIL import Image
 
 from newsroom.models.operations import Discard
-from newsroom.storage import cleanup, inventory
+from newsroom.storage import cleanup, inventory, leftovers
+from ranking.locks import exclusive
 from ranking.models import Picture, Priority, State
 
-MISSING, ALTERED, ORPHANED, DAMAGED = "missing", "altered", "orphaned", "damaged"
+MISSING, ALTERED, ORPHANED, UNUSED, DAMAGED = "missing", "altered", "orphaned", "unused", "damaged"
 # Intake writes a file before its row, so a new orphan gets a moment to be claimed, and an hour before it is removed.
 SETTLE_SECONDS = 2
 YOUNG = timedelta(hours=1)
@@ -39,8 +40,10 @@ def faults(on_file: Callable[[], object] = lambda: None) -> Iterator[Fault]:
         if fault and inventory.is_needed(fault.path):
             yield fault
     suspects = [path for paths in inventory.batches(inventory.stored(), 1000) for path in _unclaimed(paths)]
-    if suspects:
+    unused = leftovers.unused()
+    if suspects or unused:
         time.sleep(SETTLE_SECONDS)
+    yield from (Fault(UNUSED, path) for path in sorted(unused and unused & leftovers.unused()))
     for paths in inventory.batches(suspects, 1000):
         yield from (Fault(ORPHANED, path) for path in _unclaimed(paths) if default_storage.exists(path))
 
@@ -52,6 +55,12 @@ def repair(fault: Fault) -> str:
             if timezone.now() - default_storage.get_modified_time(fault.path) > YOUNG:
                 cleanup.discard([fault.path])
                 return "removed"
+    elif fault.kind == UNUSED:
+        rows = Picture.objects.filter(sha256=inventory.name_of(fault.path), erased=False)
+        with exclusive(leftovers.ANALYTICS):
+            leftovers.release_illustrations()
+        leftovers.release(list(rows.filter(created_at__lt=timezone.now() - YOUNG).values_list("pk", flat=True)))
+        return "" if rows.exists() else "removed"
     elif fault.kind != DAMAGED and not inventory.is_original(fault.path):
         picture = Picture.objects.filter(sha256=inventory.name_of(fault.path)).exclude(state=State.REFUSED).first()
         if picture and not _examine(picture.path()):

@@ -10,13 +10,13 @@ from ranking.errors import Refusal
 
 
 class Command(HomeCommand):
-    help = "List stored files that are missing, altered or orphaned. Exits 1 if any is."
+    help = "List stored files that are missing, altered, orphaned or unused. Exits 1 if any is."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--repair",
             action="store_true",
-            help="make thumbnails and previews again, and remove orphans over an hour old",
+            help="make thumbnails and previews again, and remove orphaned and unused files over an hour old",
         )
 
     def handle(self, *args: Any, repair: bool, **options: Any) -> None:

@@ -3,8 +3,10 @@ from datetime import timedelta
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from newsroom.intake import uploads
 from newsroom.storage import integrity
 from ranking import pictures
 from ranking.errors import Refusal
@@ -20,8 +22,8 @@ def no_waiting(monkeypatch):
 
 
 def test_waiting_and_unreadable_pictures_are_no_fault(story, capsys):
-    upload(story, {"1.jpg": photo(1), "bad.jpg": b"no picture"})
-    pictures.store(photo(2))
+    upload(story, {"1.jpg": photo(1), "bad.jpg": photo(3)[:300]})
+    uploads.receive(story, [("2.jpg", SimpleUploadedFile("file", photo(2)))])
     call_command("integrity")
     assert capsys.readouterr().out == "Every file is in order.\n"
 

@@ -11,7 +11,7 @@ from annotation.models import Annotator, Vote
 from newsroom.gallery.decisions import decide
 from newsroom.intake import uploads
 from newsroom.listening.controls import set_closed
-from newsroom.models import Entry, Illustration, Story
+from newsroom.models import Entry, Story
 from newsroom.models.operations import Expiry
 from newsroom.operations.tasks import delete_what_is_due
 from newsroom.pipeline import entries
@@ -23,7 +23,7 @@ from ranking import pictures
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import Picture, Priority
-from tests.support.analytics import zipped
+from tests.support.analytics import take, zipped
 from tests.support.pictures import photo
 from tests.support.pipeline import add_photos, entry_of, upload, work
 from tests.support.records import record
@@ -85,8 +85,8 @@ def test_graded_pictures_and_publishers_pictures_stay(story, annotator):
     upload(story, {"1.jpg": photo(1), "posts.csv": POSTS})
     item = campaigns.create([story], 1, name="Round", min_votes=1, max_votes=1).items.get()
     ballots.cast(item, Annotator.of(annotator), "yes")
-    published, _ = add_photos(story, [2, 3])
-    Illustration.objects.create(key="key", location="2.jpg", picture=published.picture, state="done")
+    add_photos(story, [2, 3])
+    take("article,views,image\n1,10,2.jpg\n", {"2.jpg": photo(2)})
 
     def lesson():
         split = dataset.split()
