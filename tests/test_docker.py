@@ -13,6 +13,7 @@ from tests.support.pictures import photo
 from tests.support.records import ROOT
 from tests.support.servers import newsroom_servers, wait_for
 from tests.support.site import Site
+from tests.support.webserver import WebServer
 
 COMPOSE = (ROOT / "docker" / "compose.yaml").read_text()
 SERVICES = yaml.safe_load(COMPOSE)["services"]
@@ -51,7 +52,8 @@ def test_no_password_has_a_default_and_only_the_site_has_a_port():
 
 
 def test_the_services_commands_rank_an_upload_on_machines_that_share_no_disk(tmp_path):
-    with newsroom_servers() as servers, Site(tmp_path, **servers, PHOTODESK_JOBS="1") as site:
+    settings = {"PHOTODESK_JOBS": "1", "PHOTODESK_FETCH_ALLOW": "127.0.0.1"}
+    with newsroom_servers() as servers, Site(tmp_path, **servers, **settings) as site, WebServer() as wire:
 
         def start(service, machine, *more):
             program, *arguments = SERVICES[service]["command"]
@@ -67,9 +69,13 @@ def test_the_services_commands_rank_an_upload_on_machines_that_share_no_disk(tmp
         ]
         admin = site.join(link=wait_for(lambda: re.search(r"http\S+/join/\S+", site.log), what="the link")[0])
         story = admin.post("/api/stories/", json={"name": "Flood", "min_side": 1}).json()["id"]
+        feed = {"kind": "feed", "address": f"{wire.url}/secret"}
+        admin.post(f"/api/stories/{story}/sources/", json=feed).raise_for_status()
         files = {f"{seed}.jpg": photo(seed) for seed in range(16)} | {"copy.jpg": photo(0, quality=60)}
         admin.post(f"/api/stories/{story}/uploads/", files={"files": ("all.zip", zipped(files))}).raise_for_status()
         wait_for(lambda: admin.get(f"/api/stories/{story}/progress/").json()["ranked"] == 17, what="the workers")
+
+        wait_for(lambda: wire.requests("/secret"), what="the listener, with the address that the web server sealed")
 
         stacks = site.ask("answer = list(Entry.objects.values_list('picture__sha256', flat=True))")
         assert len(stacks) == 16
