@@ -52,6 +52,7 @@ def test_no_password_has_a_default_and_only_the_site_has_a_port():
 
 
 def test_the_services_commands_rank_an_upload_on_machines_that_share_no_disk(tmp_path):
+    files = {f"{seed}.jpg": photo(seed) for seed in range(16)} | {"copy.jpg": photo(0, quality=60)}
     settings = {"PHOTODESK_JOBS": "1", "PHOTODESK_FETCH_ALLOW": "127.0.0.1"}
     with newsroom_servers() as servers, Site(tmp_path, **servers, **settings) as site, WebServer() as wire:
 
@@ -71,7 +72,6 @@ def test_the_services_commands_rank_an_upload_on_machines_that_share_no_disk(tmp
         story = admin.post("/api/stories/", json={"name": "Flood", "min_side": 1}).json()["id"]
         feed = {"kind": "feed", "address": f"{wire.url}/secret"}
         admin.post(f"/api/stories/{story}/sources/", json=feed).raise_for_status()
-        files = {f"{seed}.jpg": photo(seed) for seed in range(16)} | {"copy.jpg": photo(0, quality=60)}
         admin.post(f"/api/stories/{story}/uploads/", files={"files": ("all.zip", zipped(files))}).raise_for_status()
         wait_for(lambda: admin.get(f"/api/stories/{story}/progress/").json()["ranked"] == 17, what="the workers")
 
