@@ -33,7 +33,7 @@ VIEWS = {
     "Faces": ["faces=some", "faces=group"],
     "Predicted news quality": ["quality=news", "quality=below"],
     "Status": ["status=picked", "status=granted"],
-    "Likely eyewitness": ["origin=eyewitness"],
+    "No reposts or agency": ["origin=eyewitness"],
     "Filters together": ["sort=shared&source=x&orientation=portrait&size=2000&faces=one&quality=news"],
     "Text search": ["q=storm", "q=w1+w2", "q=w20000", "q=storm&source=feed"],
     "Text search in every story": ["all&q=w30"],

@@ -40,7 +40,7 @@ def main() -> None:
             "Seen before the event": first_seen < EVENT_START,
             "Taken long before it": (signals.taken_at or EVENT_START) < EVENT_START - LONG_BEFORE,
             "Declared AI-generated": signals.ai_generated,
-            "Likely eyewitness": not (signals.repost or signals.agency or signals.ai_generated),
+            "None of the last three": not (signals.repost or signals.agency or signals.ai_generated),
         }
         for name, flag in flags.items():
             flagged[name][row["veracity"]].append(flag)

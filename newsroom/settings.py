@@ -42,6 +42,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "newsroom.gallery.redirects.MergedEntryMiddleware",
     "newsroom.core.errors.RefusalMiddleware",
 ]
 # The outermost package joins the URLs, so that imports keep running one way.

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from annotation.tally import TOP_GRADE, Tally
 from newsroom.models import Entry, Verdict
-from newsroom.models.sensitivity import is_sensitive
+from newsroom.models.visibility import is_hidden, is_sensitive
 from ranking.models import State
 
 DEFAULT_QUESTION = "Could this image have appeared in the New York Times?"
@@ -53,11 +53,13 @@ class Campaign(models.Model):
 
 class Items(models.QuerySet["Item"]):
     def showable(self) -> "Items":
-        """Without the pictures that have been deleted or discredited since they were drawn."""
+        """Without the pictures that have been deleted, hidden or discredited since they were drawn."""
         discredited = Entry.objects.filter(
             stack=OuterRef("picture__stack"), story__campaigns=OuterRef("campaign"), verdict=Verdict.DISCREDITED
         )
-        sound = self.filter(~Exists(discredited), picture__erased=False, picture__manipulated=False)
+        sound = self.filter(
+            ~Exists(discredited), ~is_hidden("picture__"), picture__erased=False, picture__manipulated=False
+        )
         return sound.exclude(picture__state=State.REFUSED)
 
     def graded(self) -> "Items":

@@ -12,6 +12,7 @@ ERRORS = {
     "401": "The token is missing, unknown or revoked.",
     "403": "The user's role does not allow it.",
     "404": "There is no such thing.",
+    "409": "The picture has changed since the `seen` that was sent. `detail` says how.",
     "415": "The body is of a type that the operation does not take.",
 }
 

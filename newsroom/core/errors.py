@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 def describe_error(error: Exception) -> tuple[str, int] | None:
     """The sentence and the HTTP status, or None for an error that is a bug."""
     if isinstance(error, Refusal):
-        return str(error), 400
+        return str(error), getattr(error, "status", 400)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         log.error("The disk is full.")
         return "The server's disk is full, so this was not saved. Tell an admin, and then try again.", 507
@@ -35,7 +35,7 @@ class RefusalMiddleware(MiddlewareMixin):
         if (found := describe_error(exception)) is None:
             return None
         reason, status = found
-        if status == 400:
+        if status < 500:
             return render(request, "refused.html", {"reason": reason}, status=status)
         return HttpResponse(reason, "text/plain", status)  # a whole page needs the database
 

@@ -7,12 +7,22 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from newsroom.export import responses
-from newsroom.export.delivery import MAX_ON_THE_WEB, selection
+from newsroom.export.delivery import MAX_ON_THE_WEB
 from newsroom.models import Entry, Story
+from newsroom.pipeline.seen import SEEN
 
 
 class DownloadSerializer(serializers.Serializer):
     confirm = serializers.BooleanField(default=False, help_text="Needed if a picture is not cleared.")
+    release = serializers.ListField(
+        child=serializers.IntegerField(),
+        default=list,
+        max_length=MAX_ON_THE_WEB,
+        help_text="The ids of manipulated, miscaptioned or refused entries that are to go out all the same.",
+    )
+    seen = serializers.ListField(
+        child=serializers.CharField(max_length=200), default=list, max_length=MAX_ON_THE_WEB, help_text=SEEN
+    )
 
 
 class ExportSerializer(DownloadSerializer):
@@ -23,10 +33,6 @@ class ExportSerializer(DownloadSerializer):
         required=False,
         help_text="These pictures, whatever `top` says.",
     )
-
-
-def asked_for(story: Story, asked: dict[str, Any]) -> list[Entry]:
-    return selection(story, asked.get("top"), asked.get("entry", ()), MAX_ON_THE_WEB)
 
 
 class FileView(generics.GenericAPIView):
@@ -45,7 +51,7 @@ class Download(FileView):
     def post(self, request: Request, pk: int) -> FileResponse:
         entry, sent = self.get_object(), DownloadSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        return responses.one_picture(entry, sent.validated_data["confirm"])
+        return responses.one_picture(entry, sent.validated_data)
 
 
 class Export(FileView):
@@ -58,4 +64,4 @@ class Export(FileView):
     def post(self, request: Request, pk: int) -> FileResponse:
         story, sent = self.get_object(), ExportSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        return responses.archive(story, asked_for(story, sent.validated_data), sent.validated_data["confirm"])
+        return responses.archive(story, sent.validated_data)

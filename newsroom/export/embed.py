@@ -65,9 +65,10 @@ KEPT = re.compile(
     r"Exif\.(Image|Photo|Iop)\.|Iptc\.Application2\.|Xmp\.(dc|photoshop|xmp|xmpRights|iptc|iptcExt|plus|cc|exif|aux)\."
 )
 # ...less positions, and the opaque blocks and previews that can hold one. 0xcd41 is a TIFF's C2PA manifest.
+# The source type is written afresh, and only if it can be believed.
 DROPPED = re.compile(
     r"GPS|Latitude|Longitude|Geo|MakerNote|DNGPrivate|ImageResources|ImageSourceData|SubIFDs|XMLPacket|IPTCNAA"
-    r"|Thumbnail|Preview|Ancestors|\.0x"
+    r"|Thumbnail|Preview|Ancestors|\.0x|DigitalSourceType"
 )
 # After conversion these would describe pixels that are gone.
 PIXEL_TAGS = re.compile(r"Exif\.Iop\.|Exif\.Image\.(?!Make|Model|Artist|Copyright)|Dimension|ColorSpace|ICCProfile")
@@ -77,18 +78,22 @@ exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 _lock = threading.Lock()
 
 
-def embed(data: bytes, notice: Notice) -> Embedded:
-    """Formats that Exiv2 cannot write are converted: HEIF and AVIF to JPEG, and GIF, BMP and paged TIFF to PNG."""
-    notice = _with_own_rights(notice, read_metadata(data))
+def embed(data: bytes, notice: Notice, anonymous: bool = False) -> Embedded:
+    """Formats that Exiv2 cannot write are converted: HEIF and AVIF to JPEG, and GIF, BMP and paged TIFF to PNG.
+
+    An `anonymous` file keeps none of its own metadata but the orientation, the colours and the source type.
+    """
+    own = read_metadata(data)
+    notice = _with_own_rights(notice, {key: own[key] for key in own.keys() & {"source_type"}} if anonymous else own)
     image = Image.open(io.BytesIO(data), formats=FORMATS)
     kind = "JPEG" if image.format == "MPO" else str(image.format)
-    if kind in BARE and not (kind == "TIFF" and getattr(image, "is_animated", False)):
+    if kind in BARE and not (kind == "TIFF" and (anonymous or getattr(image, "is_animated", False))):
         # If Exiv2 cannot make sense of the file, the picture is converted below.
         with suppress(exiv2.Exiv2Error, Refusal):
-            written = _write(BARE[kind](data), data, notice, _orientation(image))
+            written = _write(BARE[kind](data), None if anonymous else data, notice, _orientation(image))
             if kind != "TIFF" or np.array_equal(decode(written, None).rgb, decode(data, None).rgb):
                 return Embedded(written, SUFFIXES[kind], True)
-    original = _carrier(image) if kind in ("HEIF", "AVIF") else data
+    original = None if anonymous else _carrier(image) if kind in ("HEIF", "AVIF") else data
     kind = "JPEG" if kind in ("JPEG", "HEIF", "AVIF") else "PNG"
     out = io.BytesIO()
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -127,14 +132,14 @@ def _orientation(image: Image.Image) -> int:
     return 1
 
 
-def _write(bare: bytes, original: bytes, notice: Notice, orientation: int | None) -> bytes:
+def _write(bare: bytes, original: bytes | None, notice: Notice, orientation: int | None) -> bytes:
     """`orientation` is None for pixels that were converted."""
     with _lock:
-        try:
-            return _written(bare, _kept(original, converted=orientation is None), notice, orientation)
-        except exiv2.Exiv2Error:
-            # The file's own metadata is damaged or too large. The notice repeats its creator and copyright.
-            return _written(bare, (exiv2.ExifData(), exiv2.IptcData(), exiv2.XmpData()), notice, orientation)
+        if original is not None:
+            # Its own metadata may be damaged or too large. The notice repeats its creator and copyright.
+            with suppress(exiv2.Exiv2Error):
+                return _written(bare, _kept(original, converted=orientation is None), notice, orientation)
+        return _written(bare, (exiv2.ExifData(), exiv2.IptcData(), exiv2.XmpData()), notice, orientation)
 
 
 def _kept(original: bytes, converted: bool) -> tuple[Any, Any, Any]:

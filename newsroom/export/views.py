@@ -2,36 +2,48 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from newsroom.accounts.access import SignedIn
 from newsroom.core.validation import validated
 from newsroom.export import delivery, responses
-from newsroom.export.api import DownloadSerializer, ExportSerializer, asked_for
+from newsroom.export.api import DownloadSerializer, ExportSerializer
 from newsroom.models import Entry, Story
+from newsroom.pipeline.seen import Stale
 from ranking.errors import Refusal
 
 
 @require_POST
 def download(request: SignedIn, pk: int) -> HttpResponseBase:
-    confirm = validated(DownloadSerializer(data=request.POST))["confirm"]
-    return responses.one_picture(get_object_or_404(Entry, pk=pk), confirm)
+    entry = get_object_or_404(Entry, pk=pk)
+    try:
+        return responses.one_picture(entry, validated(DownloadSerializer(data=request.POST)))
+    except Stale as stale:
+        messages.error(request, str(stale))
+        return redirect("picture", pk)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def export(request: SignedIn, pk: int) -> HttpResponseBase:
-    """The form names each picture that it showed, so nothing that arrives meanwhile goes out unconfirmed."""
+    """The form names each picture as it showed it, so nothing that arrives or changes meanwhile goes out unseen."""
     story = get_object_or_404(Story, pk=pk)
     if request.method == "POST":
-        sent = validated(ExportSerializer(data=request.POST))
-        return responses.archive(story, asked_for(story, sent), sent["confirm"])
+        try:
+            return responses.archive(story, validated(ExportSerializer(data=request.POST)))
+        except Stale as stale:
+            messages.error(request, f"Nothing was downloaded. {stale}")
+            return redirect(request.get_full_path())
     context: dict[str, Any] = {"story": story, "limit": delivery.MAX_ON_THE_WEB}
     try:
         asked = validated(ExportSerializer(data=request.GET))
-        found = list(delivery.in_batches(story, asked_for(story, asked)))
-        context |= {"dossiers": found, "uncleared": sum(bool(d.obstacle) for d in found), **asked}
+        found = list(delivery.in_batches(story, responses.selected(story, asked)))
     except Refusal as refusal:
         context["reason"] = str(refusal)
+    else:
+        going = [dossier for dossier in found if not dossier.bar]
+        context |= {"going": going, "barred": [dossier for dossier in found if dossier.bar], **asked}
+        context["uncleared"] = sum(bool(dossier.obstacle) for dossier in going)
     return render(request, "export/export.html", context)

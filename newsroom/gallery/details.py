@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from newsroom.gallery import decisions, query
-from newsroom.models import Entry, Post, Verdict
+from newsroom.models import Clearance, Entry, Post, Verdict
 from newsroom.models.gallery import Decision
 from newsroom.pipeline.reasons import describe
 from newsroom.pipeline.scoring import score_stacks
@@ -22,6 +22,9 @@ class Version:
     picture: Picture
     shown: bool
     chosen: bool
+    better: bool
+    verification: str
+    permission: str
     posts: int
     objection: str
 
@@ -45,6 +48,10 @@ class Details:
     shots: list[Entry]
     history: list[Decision]
 
+    @property
+    def offer(self) -> Version | None:
+        return next((copy for copy in self.copies if copy.better), None) if self.entry.better_copy else None
+
 
 def details_of(entry: Entry) -> Details:
     story = entry.story
@@ -65,7 +72,7 @@ def details_of(entry: Entry) -> Details:
         reasons=reasons,
         labels=[label for label, _ in features[2]] if features else [],
         copies=_versions(entry, stack_data),
-        alts=list(dict.fromkeys(stack_data.alts))[:MAX_SHOWN],
+        alts=list(dict.fromkeys(stack_data.alts.values()))[:MAX_SHOWN],
         post_count=len(stack_data.posts),
         posts=stack_data.posts[:1]
         + sorted(stack_data.posts[1:], key=lambda post: -(post.reposts or 0))[: MAX_POSTS - 1],
@@ -77,11 +84,16 @@ def details_of(entry: Entry) -> Details:
 def _versions(entry: Entry, stack_data: StackData) -> list[Version]:
     scored = score_stacks(entry.story, {entry.stack_id: stack_data}).get(entry.stack_id)
     objections = scored.objections if scored else {}
+    rights = stack_data.rights
+    better = scored.best if scored and scored.best != scored.shown and not objections[scored.best] else None
     versions = [
         Version(
             copy.picture,
             shown=copy.picture_id == entry.picture_id,
             chosen=copy.chosen,
+            better=copy.picture_id == better,
+            verification=rights.verification(copy),
+            permission=step.state if (step := rights.own_step(copy)) else Clearance.NOT_ASKED,
             posts=len(stack_data.posts_by_picture[copy.picture_id]),
             objection=describe(objections.get(copy.picture_id, "")),
         )

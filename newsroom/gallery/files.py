@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from newsroom.accounts.access import SignedIn
+from newsroom.models.visibility import is_hidden
 from ranking.models import Picture
 
 SHOWN_BY_BROWSERS = {"JPEG": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
@@ -15,7 +16,8 @@ SHOWN_BY_BROWSERS = {"JPEG": "image/jpeg", "PNG": "image/png", "WEBP": "image/we
 
 @require_safe
 def picture(request: SignedIn, sha256: str, kind: str) -> HttpResponseBase:
-    return serve(get_object_or_404(Picture.objects.defer("metadata"), sha256=sha256, erased=False, width__gt=0), kind)
+    shown = Picture.objects.filter(~is_hidden(), erased=False, width__gt=0)
+    return serve(get_object_or_404(shown.defer("metadata"), sha256=sha256), kind)
 
 
 def serve(picture: Picture, kind: str) -> HttpResponseBase:

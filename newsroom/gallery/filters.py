@@ -7,7 +7,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Now
 
 from newsroom.models import Clearance, Status, Verdict, Verification
-from newsroom.trust.warnings import EYEWITNESS
+from newsroom.trust.warnings import NOT_PASSED_ON
 
 NEWSWORTHY = Q(news=True)
 ESTIMATED = Q(interest__isnull=False)
@@ -104,7 +104,7 @@ FILTERS = {
         "Any quality",
         {"news": ("Predicted news quality", NEWSWORTHY), "below": ("Below news quality", Q(news=False))},
     ),
-    "origin": Filter("Origin", "Any origin", {"eyewitness": ("Likely eyewitness", EYEWITNESS)}),
+    "origin": Filter("Origin", "Any origin", {"eyewitness": ("Hide reposts, agency and AI", NOT_PASSED_ON)}),
     "status": Filter(
         "Status",
         "Not rejected",

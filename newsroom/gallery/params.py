@@ -67,6 +67,9 @@ class Showing(Browsing):
     only = serializers.ListField(child=Id(), required=False, max_length=MAX_PAGE_SIZE, help_text="Just these entries.")
 
 
-class Watching(Filters):
-    newest = Id(0, help_text='The "newest" of the first page: later entries count as new.')
+class Following(serializers.Serializer):
     decided = Id(0, required=False, help_text='The "decided" of the last answer.')
+
+
+class Watching(Filters, Following):
+    newest = Id(0, help_text='The "newest" of the first page: later entries count as new.')

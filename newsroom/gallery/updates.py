@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Q
 
 from newsroom.gallery import query
 from newsroom.gallery.filters import NEWSWORTHY, SHELVES
 from newsroom.models import Entry, Story
-from newsroom.models.gallery import Decision
+from newsroom.pipeline import changes
 from newsroom.pipeline.progress import progress_of
 
 TOP = 10  # an arrival among a story's best this many is worth an interruption
+MAX_CHANGES = 2000  # in one answer; the next goes on from there
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class Updates:
     waiting: int
     top: list[Entry]
     changed: list[int]
+    returned: list[int]
+    decided: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    changed: list[int]
+    shelved: list[int]
     decided: int
 
 
@@ -30,11 +39,18 @@ def updates_of(story: Story, asked: query.Asked) -> Updates:
     arrived = query.matching(story, asked).filter(NEWSWORTHY, pk__in=[pk for pk in best[:TOP] if pk > newest])
     top = query.loaded(arrived.order_by("-score").values_list("pk", flat=True))
 
-    decided = latest_decision()
-    since = Decision.objects.filter(pk__gt=asked.get("decided", decided), pk__lte=decided, story=story)
-    changed = set(since.values_list("copies__entry", flat=True)) - {None}
-    return Updates(waiting=progress_of(story).waiting, top=top, changed=sorted(changed), decided=decided, **counts)
+    since = changes_since(story, asked.get("decided"))
+    returned = query.matching(story, asked).filter(pk__in=since.shelved, pk__lte=newest).values_list("pk", flat=True)
+    waiting = progress_of(story).waiting
+    return Updates(
+        waiting=waiting, top=top, changed=since.changed, returned=list(returned), decided=since.decided, **counts
+    )
 
 
-def latest_decision() -> int:
-    return Decision.objects.aggregate(latest=Max("pk"))["latest"] or 0
+def changes_since(story: Story | None, cursor: int | None) -> Changes:
+    """In one story, or in all."""
+    if cursor is None:
+        return Changes([], [], changes.latest(story))
+    rows = list(changes.of(story).filter(pk__gt=cursor).order_by("pk")[:MAX_CHANGES])
+    shelved = [row.entry for row in rows if row.shelved]
+    return Changes(sorted({row.entry for row in rows}), shelved, rows[-1].pk if rows else cursor)

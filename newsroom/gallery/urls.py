@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from newsroom.gallery import files, views
+from newsroom.gallery import differences, files, views
 from newsroom.gallery.api import decisions, lists
 
 urlpatterns = [
@@ -13,6 +13,9 @@ urlpatterns = [
     path("entries/<int:pk>/panel/", views.panel, name="picture-panel"),
     path("api/entries/", lists.AllEntries.as_view(), name="api-search"),
     path("api/entries/<int:pk>/", lists.OneEntry.as_view(), name="api-entry"),
+    path("entries/<int:pk>/differences/<int:picture>/", differences.page, name="differences"),
+    path("api/entries/<int:pk>/differences/<int:picture>/", differences.Differences.as_view(), name="api-differences"),
+    path("api/changes/", lists.AllChanges.as_view(), name="api-changes"),
     path("api/looks/", lists.Looks.as_view(), name="api-looks"),
     path("api/stories/<int:pk>/entries/", lists.StoryEntries.as_view(), name="api-entries"),
     path("api/stories/<int:pk>/news/", lists.StoryNews.as_view(), name="api-news"),

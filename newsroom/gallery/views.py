@@ -13,12 +13,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from newsroom.accounts.access import SignedIn
-from newsroom.gallery import decisions, query, tray, updates
+from newsroom.gallery import decisions, query, tray
 from newsroom.gallery.details import details_of
 from newsroom.gallery.filters import FILTERS, SORTS
 from newsroom.gallery.params import Showing
 from newsroom.models import Entry, Story, Upload
 from newsroom.models.gallery import Action
+from newsroom.pipeline import changes
 from newsroom.pipeline.reasons import REASONS
 from ranking.models import State
 
@@ -81,7 +82,7 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
     """`layout` names the template and the URL. `fixed` are parameters that the page's address cannot change."""
     asked = Showing.read(request.GET) | fixed
     # Read before the entries, so that a decision made meanwhile is heard of.
-    decided = updates.latest_decision()
+    decided = changes.latest(story)
     if asked.get("only"):
         page = query.Page(query.loaded(asked["only"]), 0)
     elif story or asked.get("q") or asked.keys() & {"like", "look"}:
@@ -107,10 +108,10 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
         return render(request, "gallery/results.html", context)
 
     if "picture" in asked:
-        if opened := query.loaded([asked["picture"]]):
+        if opened := query.loaded([changes.successor(asked["picture"]) or asked["picture"]]):
             context |= {"opened": opened, "details": details_of(opened[0])}
         else:
-            messages.warning(request, "That picture has been removed, or has joined another stack.")
+            messages.warning(request, "That picture has been removed.")
     if layout == "tray" and story:
         context |= _tray(story)
     elif layout == "shortlist" and story:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from newsroom.core.text import clean_text
 from newsroom.intake.post_filter import PostFilter
@@ -17,7 +19,9 @@ HASHTAG = re.compile(r"(?<![\w&/])#\w")
 MENTION = re.compile(r"(?<![\w/])@\w")
 LINK = re.compile(r"https?://", re.IGNORECASE)
 MAX_COUNT = 10**12
-CHANGING = ("text", "author", "reposts", "followers", "sensitive", "warning", "hashtags", "mentions", "links", "muted")
+CLOCK_SLACK = timedelta(minutes=10)
+COUNTS = ("reposts", "followers", "hashtags", "mentions", "links")
+CHANGING = ("text", "author", "created_at", "sensitive", "warning", "muted", *COUNTS)
 
 Identity = tuple[str, str]
 
@@ -88,7 +92,7 @@ def _post(story: Story, identity: Identity, record: PostRecord, muted: bool) -> 
         author_key=clean_text(record.author_key),
         # It becomes a link on a page, where "javascript:" would run.
         url=clean_text(record.url) if LINK.match(record.url) else "",
-        created_at=record.created_at,
+        created_at=_believable(record.created_at),
         reposts=_count(record.reposts),
         followers=_count(record.followers),
         hashtags=len(HASHTAG.findall(text)) if record.hashtags is None else record.hashtags,
@@ -101,6 +105,11 @@ def _post(story: Story, identity: Identity, record: PostRecord, muted: bool) -> 
     )
 
 
+def _believable(moment: datetime | None) -> datetime | None:
+    """A date is a claim, and one in the future is no date at all."""
+    return None if moment and moment > timezone.now() + CLOCK_SLACK else moment
+
+
 def _count(count: int | None) -> int | None:
     return None if count is None or count < 0 else min(count, MAX_COUNT)
 
@@ -108,6 +117,9 @@ def _count(count: int | None) -> int | None:
 def _update(stored: Post, newer: Post) -> bool:
     """A source that does not know a value leaves it alone, and none can take a sensitive flag back."""
     newer.sensitive |= stored.sensitive
+    # Only Bluesky's date is the network's own. Any other could be moved back to claim the picture.
+    if stored.created_at and stored.network != "bluesky":
+        newer.created_at = None
     changes = [name for name in CHANGING if getattr(newer, name) not in (None, "", getattr(stored, name))]
     for name in changes:
         setattr(stored, name, getattr(newer, name))

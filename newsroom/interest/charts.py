@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from newsroom.models import Article, Publisher, Subject
-from newsroom.models.sensitivity import is_sensitive
+from newsroom.models.visibility import is_sensitive
 from ranking.models import Picture
 
 SHOWN = 10  # on each side

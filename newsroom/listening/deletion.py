@@ -1,77 +1,93 @@
-"""Following an author who deletes a post: its words and the pictures that only it carried go, in every story."""
+"""Erasing what an author has deleted: the words, and the pictures that nothing else carries, in every story."""
+
+from itertools import groupby
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from newsroom.listening import evidence
-from newsroom.models import Arrival, Copy, Entry, Post, Status, Story, Verification
-from newsroom.models.deletions import Notice
-from newsroom.models.gallery import Action, Decision
+from newsroom.intake.posts import copies_behind
+from newsroom.listening import evidence, hiding
+from newsroom.models import Arrival, Attachment, Clearance, Copy, Override, Post, Status, Story, Verification
+from newsroom.models.gallery import Action
 from newsroom.models.sources import Watch
-from newsroom.pipeline import enqueueing
+from newsroom.pipeline import entries
+from newsroom.pipeline.rights import Rights
+from newsroom.pipeline.stack_data import load_with_hidden
 from newsroom.storage import erasing
 from ranking.locks import exclusive
 from ranking.models import Picture
 
 
-def withdraw(posts: QuerySet[Post]) -> None:
-    """Safe to repeat. Each post goes in one transaction, so a crash leaves none half removed."""
-    for network, key in set(posts.filter(deleted_at=None).values_list("network", "key")):
-        same = Post.objects.filter(network=network, key=key, deleted_at=None)
+def erase(attachments: QuerySet[Attachment]) -> None:
+    """Safe to repeat. Each post's go in one transaction, so a crash leaves none half removed."""
+    everywhere = list(hiding.in_every_story(attachments).values_list("post__network", "post__key", "pk"))
+    for _, rows in groupby(sorted(everywhere), key=lambda row: row[:2]):
+        own = Attachment.objects.filter(pk__in=[pk for *_, pk in rows])
         with exclusive("stacking"), transaction.atomic():
-            for story in sorted(same.values_list("story", flat=True)):
-                Story.lock(story)
-            left = [picture.pk for post in same.select_related("story") for picture in _empty(post)]
+            posts = list(Post.objects.filter(pk__in=own.values("post")).select_related("story").order_by("story"))
+            for post in posts:
+                Story.lock(post.story_id)
+            left = [picture.pk for post in posts for picture in _detach(post, own.filter(post=post))]
             unused = Picture.objects.filter(pk__in=left).exclude(erasing.in_use(by_borrowers=False))
             erasing.erase(list(unused), "Its post was deleted.")
 
 
-def _empty(post: Post) -> list[Picture]:
-    """Leave only a tombstone, and return the pictures that have left the story with it."""
-    arrivals = list(post.attachments.values_list("arrival", flat=True))
-    pictures = Arrival.objects.filter(pk__in=arrivals).values("picture")
-    copies = list(Copy.objects.filter(story=post.story, picture__in=pictures).select_related("picture", "entry"))
-    post.attachments.all().delete()
+def _detach(post: Post, attachments: QuerySet[Attachment]) -> list[Picture]:
+    """Returns the pictures that have left the story. A post that has no more becomes a tombstone."""
+    arrivals = list(attachments.values_list("arrival", flat=True))
+    copies = list(copies_behind(post.story, arrivals).select_related("picture"))
+    attachments.delete()
     Arrival.objects.filter(pk__in=arrivals, attachments=None, file=None).delete()
     left = []
     for copy in copies:
         shared = Arrival.objects.filter(picture=copy.picture, story=post.story).exists() or copy.originals.exists()
         evidence.keep(post, copy, leaving=not shared)
-        _tell_pickers(post, copy, shared)
-        enqueueing.mark_dirty(Copy.objects.filter(story=post.story, picture__stack=copy.picture.stack_id or 0))
         if not shared:
-            _remove(copy)
+            _remove(post.story, copy)
             left.append(copy.picture)
-    Watch.objects.filter(post=post).delete()
-    emptied = dict.fromkeys(("text", "author", "author_key", "url", "warning"), "")
-    Post.objects.filter(pk=post.pk).update(deleted_at=timezone.now(), **emptied)
+    if not post.attachments.exists():
+        Watch.objects.filter(post=post).delete()
+        emptied = dict.fromkeys(("text", "author", "author_key", "url", "warning"), "")
+        Post.objects.filter(pk=post.pk).update(deleted_at=timezone.now(), **emptied)
+    entries.refresh_story(post.story, {copy.picture.stack_id for copy in copies if copy.picture.stack_id})
     return left
 
 
-def _tell_pickers(post: Post, copy: Copy, shared: bool) -> None:
-    if not copy.entry or copy.entry.status != Status.PICKED:
-        return
-    if shared or copy.entry.copies.count() > 1:
-        outcome = "The picture stays because others posted it too, so check its credit and permission."
-    else:
-        outcome = "The picture has been removed."
-    text = f"A post by {post.author} has been deleted, and you had picked its picture. {outcome}"
-    for user in set(Decision.objects.filter(copies__entry=copy.entry, action=Action.PICK).values_list("by", flat=True)):
-        Notice.objects.get_or_create(user_id=user, story=post.story, text=text)
-
-
-def _remove(copy: Copy) -> None:
-    """What editors decided about the stack passes to another of its copies, if there is one."""
-    heir = Copy.objects.filter(entry=copy.entry_id or 0).exclude(pk=copy.pk).first()
-    if heir:
-        heir.status = heir.status if copy.status == Status.UNDECIDED or heir.status == Status.PICKED else copy.status
-        if copy.verification == Verification.MISCAPTIONED:
+def _remove(story: Story, copy: Copy) -> None:
+    """What counts against the stack passes to another of its copies. An approval passes only to its original."""
+    stack = copy.picture.stack_id or 0
+    held = load_with_hidden(story, [stack]).get(stack)
+    others = [other for other in held.rights.copies if other != copy] if held else []
+    if held and others:
+        rights = held.rights
+        original = next((other for other in others if copy in rights.lineage(other)), None)
+        heir = original or min(others, key=lambda other: (other.hidden, other.status != Status.PICKED))
+        if copy.status == Status.REJECTED and heir.status == Status.UNDECIDED:
+            heir.status = copy.status
+        if copy.override == Override.SPAM and not heir.override:
+            heir.override = copy.override
+        if copy.verification == Verification.MISCAPTIONED or (original and heir.verification == Verification.UNCHECKED):
             heir.verification = copy.verification
-        heir.save(update_fields=["status", "verification"])
-        heir.decisions.add(*copy.decisions.all())
-        # Until the workers choose afresh, so that the gallery never shows the erased picture.
-        Entry.objects.filter(pk=heir.entry_id or 0, picture=copy.picture).update(picture=heir.picture)
-    else:
-        Entry.objects.filter(pk=copy.entry_id or 0).delete()
+        heir.save(update_fields=["status", "override", "verification"])
+        heir.decisions.add(*copy.decisions.filter(action=Action.NOTE))
+        if original:
+            copy.permissions.update(copy=heir)
+        else:
+            _pass_on_wishes(rights, copy, heir)
     copy.delete()
+
+
+def _pass_on_wishes(rights: Rights, copy: Copy, heir: Copy) -> None:
+    """Deleting a post withdraws neither a refusal nor a wish not to be named."""
+    step = rights.step(heir)
+    if step and step.copy_id == copy.pk:
+        anonymous = rights.is_anonymous(heir)
+        heir.permissions.create(state=step.state, anonymous=anonymous, by=step.by, at=step.at)
+    elif rights.is_anonymous(heir) and (
+        wish := next((s for s in rights.steps if s.copy_id == copy.pk and s.anonymous), None)
+    ):
+        if step:
+            heir.permissions.filter(pk=step.pk).update(anonymous=True)
+        else:
+            heir.permissions.create(state=Clearance.NOT_ASKED, anonymous=True, by=wish.by, at=wish.at)

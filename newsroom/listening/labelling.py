@@ -8,9 +8,9 @@ from django.utils import timezone
 from newsroom.listening import vision
 from newsroom.models import Attachment, Copy, Entry, Verdict
 from newsroom.models.publishers import GOOGLE
-from newsroom.models.sensitivity import is_sensitive
 from newsroom.models.services import Labelling, Services
 from newsroom.models.stories import Vision
+from newsroom.models.visibility import is_sensitive
 from newsroom.pipeline import enqueueing
 from ranking.models import Picture
 from ranking.models.jobs import in_seconds

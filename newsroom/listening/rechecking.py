@@ -2,18 +2,20 @@
 
 import logging
 from collections import defaultdict
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from newsroom.core.text import clean_text
 from newsroom.intake.posts import add_posts, stored_key
-from newsroom.listening import deletion, recording
+from newsroom.listening import deletion, hiding, recording
 from newsroom.listening.networks import CLIENTS, access_to
-from newsroom.models import Post, Story
+from newsroom.models import Arrival, Attachment, Story
 from newsroom.models.sources import Kind, Source, Watch
+from newsroom.sources.records import PostRecord
 from newsroom.sources.service import Lookup
 from ranking.errors import Refusal
 from ranking.models.jobs import in_seconds
@@ -27,6 +29,9 @@ AFTER_CLOSING = timedelta(days=30)
 # Bluesky's index can run well behind its stream when news breaks.
 TIME_TO_BE_INDEXED = timedelta(hours=1)
 FAULT_WAIT_SECONDS = 300
+# A hidden picture is erased once proper answers, with no fault between them, have lacked it for this long in all.
+GRACE = timedelta(hours=12)
+LATEST_WHILE_HIDDEN = timedelta(hours=1)
 
 
 def due(network: str) -> QuerySet[Watch]:
@@ -35,8 +40,10 @@ def due(network: str) -> QuerySet[Watch]:
 
 def recheck(network: str) -> None:
     groups: dict[tuple[Source | None, str], list[Watch]] = defaultdict(list)
-    for watch in due(network).select_related("post__story", "source").order_by("due_at")[:BATCH_SIZE]:
-        closed_at = watch.post.story.closed_at
+    hidden = Exists(Attachment.objects.filter(post=OuterRef("post")).exclude(hidden_at=None))
+    first = due(network).annotate(hidden=hidden).select_related("post__story", "source").order_by("due_at")
+    for watch in first[:BATCH_SIZE]:
+        closed_at = None if watch.hidden else watch.post.story.closed_at
         if closed_at and (network == Kind.X or timezone.now() - closed_at > AFTER_CLOSING):
             Watch.objects.filter(pk=watch.pk).update(due_at=None)
         else:
@@ -64,30 +71,70 @@ def _check(network: str, source: Source | None, watches: list[Watch]) -> None:
     found = CLIENTS[network].look_up(refs, access_to(network, source.token if source else ""))
     payer.update(billed=F("billed") + cost)
 
-    deletion.withdraw(Post.objects.filter(pk__in=[watch.pk for watch in watches if _is_gone(watch, found)]))
     records = {stored_key(record.key): record for record in found.records}
     by_story: dict[Story, list[Watch]] = defaultdict(list)
     for watch in watches:
         by_story[watch.post.story].append(watch)
     for story, own in by_story.items():
-        with transaction.atomic():
-            add_posts(story, [records[watch.post.key] for watch in own if watch.post.key in records])
-            for watch in own:
-                missed = watch.ref in found.missing
-                wait = timedelta(days=1) if story.closed_at else min(max((now - watch.created_at) / 4, SOONEST), LATEST)
-                due_at = now + (SOONEST if missed else wait)
-                Watch.objects.filter(pk=watch.pk).update(checked_at=now, missed=missed, due_at=due_at)
+        add_posts(story, [records[watch.post.key] for watch in own if watch.post.key in records])
+    absent = _follow(watches, records, {watch.ref for watch in watches if _is_gone(watch, found)}, now)
+    with transaction.atomic():
+        for watch in watches:
+            if since := absent.get(watch.pk):
+                wait = min(max((now - since) / 4, SOONEST), LATEST_WHILE_HIDDEN)
+            elif watch.ref in found.missing:
+                wait = SOONEST
+            elif watch.post.story.closed_at:
+                wait = timedelta(days=1)
+            else:
+                wait = min(max((now - watch.created_at) / 4, SOONEST), LATEST)
+            Watch.objects.filter(pk=watch.pk).update(checked_at=now, missed=watch.pk in absent, due_at=now + wait)
 
 
 def _is_gone(watch: Watch, found: Lookup) -> bool:
-    """Removal cannot be undone, so a post must be missed twice in a row."""
-    indexed = watch.post.reposts is not None or timezone.now() - watch.created_at > TIME_TO_BE_INDEXED
-    return watch.ref in found.barred or (watch.ref in found.missing and watch.missed and indexed)
+    young = watch.post.reposts is None and timezone.now() - watch.created_at < TIME_TO_BE_INDEXED
+    return watch.ref in found.barred or (watch.ref in found.missing and not (young and watch.network == Kind.BLUESKY))
+
+
+def _follow(watches: list[Watch], records: dict[str, PostRecord], gone: set[str], now: datetime) -> dict[int, datetime]:
+    """Hide, bring back and erase by one proper answer. Returns, for each post that lacks a picture, since when."""
+    by_post: dict[int, list[Attachment]] = defaultdict(list)
+    rows = Attachment.objects.filter(post__in=[watch.pk for watch in watches])
+    for attachment in rows.annotate(key=F("arrival__key"), stack=F("arrival__picture__stack")):
+        by_post[attachment.post_id].append(attachment)
+    present, absent, since = [], [], {}
+    for watch in watches:
+        own, record = by_post[watch.pk], records.get(watch.post.key)
+        lacking = _removed(own, record) if record else own if watch.ref in gone else []
+        present += [attachment.pk for attachment in own if record and attachment not in lacking]
+        absent += [attachment.pk for attachment in lacking]
+        if lacking:
+            since[watch.pk] = max(attachment.hidden_at or now for attachment in lacking)
+        if lacking and watch.missed:
+            # A listener that was stopped saw nothing meanwhile.
+            watched = min(now - watch.checked_at, 2 * LATEST_WHILE_HIDDEN).total_seconds()
+            hidden = rows.filter(pk__in=[attachment.pk for attachment in lacking if attachment.hidden_at])
+            hidden.update(missing_seconds=F("missing_seconds") + watched)
+    hiding.bring_back(rows.filter(pk__in=present))
+    hiding.hide(rows.filter(pk__in=absent, hidden_at=None), now + SOONEST)
+    deletion.erase(rows.filter(pk__in=absent, missing_seconds__gte=GRACE.total_seconds()))
+    return since
+
+
+def _removed(attachments: list[Any], record: PostRecord) -> list[Attachment]:
+    """Those that an edit took out. A server may give the same picture a new address, which is no removal."""
+    keys = {Arrival.key_of(image.location) for image in record.images}
+    current = [attachment for attachment in attachments if attachment.key in keys]
+
+    def may_have_moved(old: Any) -> bool:
+        return any(new.pk > old.pk and (new.stack is None or new.stack == old.stack) for new in current)
+
+    return [attachment for attachment in attachments if attachment not in current and not may_have_moved(attachment)]
 
 
 def _retry_later(watches: list[Watch], source: Source | None, fault: Refusal) -> None:
     wait = getattr(fault, "retry_after", None) or FAULT_WAIT_SECONDS
-    Watch.objects.filter(pk__in=[watch.pk for watch in watches]).update(due_at=in_seconds(wait))
+    Watch.objects.filter(pk__in=[watch.pk for watch in watches]).update(due_at=in_seconds(wait), missed=False)
     words = clean_text(f"Counts and deletions could not be checked. {fault}")
     log.warning("%s", words)
     if source:

@@ -4,24 +4,27 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from newsroom.core.fetcher import TransientError
 from newsroom.intake.post_filter import PostFilter
-from newsroom.listening import deletion, recording
+from newsroom.listening import hiding, recording
 from newsroom.listening.networks import access_to
-from newsroom.models import Post
-from newsroom.models.sources import Kind, Source
+from newsroom.models import Attachment, Post
+from newsroom.models.sources import Kind, Source, Watch
 from newsroom.sources import bluesky, jetstream, keywords
 from newsroom.sources.records import PostRecord
 from newsroom.sources.service import Page
 from ranking.errors import Refusal
+from ranking.models.jobs import in_seconds
 
 # Posts are filled in by batch. A longer wait would make fewer requests, and keep an editor waiting.
 BATCH_SECONDS = 0.3
 MAX_BATCH = 200
 REFRESH_SECONDS = 2  # between two readings of the stories, and two savings of the cursor
+# A lookup sooner than this after a deletion could still find the post in a cache, and bring it back.
+CONFIRM_SECONDS = 600
 GAP = "The listener was away for longer than Bluesky keeps its stream, so some posts were missed."
 
 
@@ -32,11 +35,12 @@ class Batch:
     posts: dict[str, PostRecord] = field(default_factory=dict)
     keys_by_source: dict[Source, set[str]] = field(default_factory=dict)
     deleted_posts: list[str] = field(default_factory=list)
-    deleted_authors: list[str] = field(default_factory=list)
+    deleted_authors: dict[str, int] = field(default_factory=dict)  # each with the time of the event
+    returned_authors: list[str] = field(default_factory=list)
 
     @property
     def size(self) -> int:
-        return len(self.posts) + len(self.deleted_posts) + len(self.deleted_authors)
+        return len(self.posts) + len(self.deleted_posts) + len(self.deleted_authors) + len(self.returned_authors)
 
 
 def sources() -> QuerySet[Source]:
@@ -90,21 +94,35 @@ def _receive(event: jetstream.Event, filters: dict[Source, PostFilter], batch: B
                 batch.keys_by_source.setdefault(source, set()).add(post.key)
     elif event.deleted_post:
         batch.deleted_posts.append(event.deleted_post)
+        batch.posts.pop(event.deleted_post, None)
     elif event.deleted_author:
-        batch.deleted_authors.append(event.deleted_author)
+        batch.deleted_authors[event.deleted_author] = event.at
+        batch.posts = {key: post for key, post in batch.posts.items() if post.author_key != event.deleted_author}
+    elif event.returned_author:
+        batch.deleted_authors.pop(event.returned_author, None)
+        batch.returned_authors.append(event.returned_author)
     elif event.gap:
         sources().update(last_error=GAP, last_error_at=timezone.now())
 
 
 def _store(batch: Batch, at: int) -> None:
     """Deletions come first, since storing posts moves the cursor past them."""
-    if batch.deleted_posts or batch.deleted_authors:
-        gone = Q(key__in=batch.deleted_posts) | Q(author_key__in=batch.deleted_authors)
-        deletion.withdraw(Post.objects.filter(gone, network="bluesky"))
+    _hide(batch)
     if not batch.posts:
         return
-    dead = {*batch.deleted_posts, *batch.deleted_authors}
-    living = [post for post in batch.posts.values() if not dead & {post.key, post.author_key}]
-    posts = bluesky.fill_in(living, access_to(Kind.BLUESKY))
+    posts = bluesky.fill_in(list(batch.posts.values()), access_to(Kind.BLUESKY))
     for source, keys in batch.keys_by_source.items():
         recording.store(source, Page([post for post in posts if post.key in keys], {"at": at}))
+
+
+def _hide(batch: Batch) -> None:
+    """The stream can be replayed, so it only hides. Lookups then confirm it, or bring the posts back."""
+    ours = Post.objects.filter(network=Kind.BLUESKY)
+    gone = list(ours.filter(key__in=batch.deleted_posts).values_list("pk", flat=True))
+    written = ours.filter(author_key__in=batch.deleted_authors).values_list("pk", "author_key", "created_at")
+    # An account that has posted since is alive.
+    gone += [pk for pk, did, at in written if not at or jetstream.microseconds(at) <= batch.deleted_authors[did]]
+    if gone:
+        hiding.hide(Attachment.objects.filter(post__in=gone), in_seconds(CONFIRM_SECONDS))
+    if batch.returned_authors:
+        Watch.objects.filter(post__in=ours.filter(author_key__in=batch.returned_authors)).update(due_at=timezone.now())

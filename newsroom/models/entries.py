@@ -13,7 +13,7 @@ FILTERED = (
 
 
 class Status(models.TextChoices):
-    """Where copies of one picture differ, the later value in this list stands for the stack: no merge loses a pick."""
+    """A pick holds for one copy, which is then the one shown. A rejection holds for its stack."""
 
     UNDECIDED = "undecided"
     REJECTED = "rejected"
@@ -21,7 +21,7 @@ class Status(models.TextChoices):
 
 
 class Verification(models.TextChoices):
-    """Where copies of one picture differ, the later value in this list stands for the stack."""
+    """Here "verified" holds for one copy, "miscaptioned" for its stack in one story, and "manipulated" for one file."""
 
     UNCHECKED = "unchecked"
     VERIFIED = "verified"
@@ -64,6 +64,8 @@ class Copy(models.Model):
     entry = models.ForeignKey("Entry", models.SET_NULL, null=True, related_name="copies")
     # Its entry has yet to catch up with it.
     dirty = models.BooleanField(default=True)
+    # Derived: every post that carries it has gone missing, and may yet come back.
+    hidden = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     override = models.CharField(max_length=8, choices=Override, blank=True)
@@ -123,6 +125,11 @@ class Entry(models.Model):
     status = models.CharField(max_length=16, choices=Status, default=Status.UNDECIDED)
     verification = models.CharField(max_length=16, choices=Verification, default=Verification.UNCHECKED)
     permission = models.CharField(max_length=16, default="not_asked")
+    permission_step = models.BigIntegerField(default=0, help_text="The id of the Permission that stands.")
+    pinned = models.BooleanField(default=False, help_text="An editor's decision keeps this copy on show.")
+    better_copy = models.BooleanField(default=False, help_text="One has arrived since, and is only offered.")
+    manipulated_copies = models.PositiveIntegerField(default=0, help_text="Other files of its stack, in any story.")
+    conflict = models.TextField(blank=True, help_text="How the decisions on its copies disagree.")
     sensitive = models.BooleanField(default=False)
 
     disputed = models.PositiveIntegerField(default=0)

@@ -23,6 +23,9 @@ class Action(models.TextChoices):
     CHOOSE = "choose", "chose a copy"
     SPLIT = "split", "split off a copy"
     MERGE = "merge", "merged"
+    VERIFY = "verify", "set the verification"
+    PERMISSION = "permission", "recorded permission"
+    ORIGINAL = "original", "attached the original"
     UNDO = "undo", "undid a decision"
 
 
@@ -36,7 +39,25 @@ class Decision(models.Model):
     by = models.ForeignKey("User", models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
 
-    # What undoing it needs: the values that it changed, and the pictures of each stack that it made or joined.
+    # What undoing it needs: the values that it changed or the rows that it added, and the pictures of each stack that
+    # it made or joined.
     changes = models.JSONField(default=list)
     groups = models.JSONField(default=list)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone")
+
+
+class EntryChange(models.Model):
+    """Word for open pages that an entry looks different, or has gone. It is written under the story's lock."""
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="+", db_index=False)
+    entry = models.BigIntegerField()
+    at = models.DateTimeField(default=timezone.now)
+    shelved = models.BooleanField(default=False, help_text="It was set aside, or brought back.")
+    # Only if the entry has gone. Links to it then lead to wherever the story shows this picture now.
+    picture = models.ForeignKey("ranking.Picture", models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["story", "id"], name="change_in_story"),
+            models.Index(fields=["entry"], condition=models.Q(picture__isnull=False), name="change_of_gone_entry"),
+        ]

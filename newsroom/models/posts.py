@@ -36,6 +36,9 @@ class Attachment(models.Model):
     post = models.ForeignKey(Post, models.CASCADE, related_name="attachments", db_index=False)
     arrival = models.ForeignKey("Arrival", models.CASCADE, related_name="attachments")
     alt = models.TextField(blank=True)
+    # Its post has gone missing, or no longer has this picture.
+    hidden_at = models.DateTimeField(null=True)
+    missing_seconds = models.FloatField(default=0, help_text="For how long proper answers have lacked it since.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["post", "arrival"], name="one_attachment_a_pair")]

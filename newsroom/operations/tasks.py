@@ -3,6 +3,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from newsroom.accounts import throttle
 from newsroom.core.queue import app, take_turn
 from newsroom.operations import heartbeat
+from newsroom.pipeline import changes
 from newsroom.storage import cleanup
 from newsroom.stories import deleting
 from ranking.locks import exclusive
@@ -21,4 +22,5 @@ def delete_what_is_due() -> None:
 def forget_what_has_lapsed() -> None:
     SessionStore.clear_expired()
     throttle.forget_old()
+    changes.forget_old()
     heartbeat.forget_old()

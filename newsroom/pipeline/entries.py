@@ -1,20 +1,19 @@
 """Deriving entries from copies, posts and stored features. Whatever changes one of those calls `refresh`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any
 
 from django.db import transaction
 
 from newsroom.core.rows import update_rows
-from newsroom.models import Copy, Entry, Status, Story, Verdict, Verification
-from newsroom.models.sensitivity import is_sensitive
-from newsroom.pipeline import search_index, signals
+from newsroom.models import Clearance, Copy, Entry, Status, Story, Verdict
+from newsroom.models.visibility import is_sensitive
+from newsroom.pipeline import changes, search_index, signals, verdicts
 from newsroom.pipeline.estimates import estimate_entries
 from newsroom.pipeline.providers import labels_of
 from newsroom.pipeline.scoring import ScoredStack, score_stacks
-from newsroom.pipeline.stack_data import StackData, load_stacks
+from newsroom.pipeline.stack_data import StackData, load_with_hidden
 from ranking import predicting
 from ranking.models import Analysis, Picture, Stack
 
@@ -55,22 +54,27 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
     if not story.scored_with:
         story.scored_with = predicting.live_key()
         story.save(update_fields=["scored_with"])
-    stacks = load_stacks(story, stack_ids)
+    loaded = load_with_hidden(story, stack_ids)
+    stacks = {stack: stack_data for stack, stack_data in loaded.items() if stack_data.copies}
+    before = {entry.stack_id: entry for entry in Entry.objects.filter(story=story, stack__in=stack_ids)}
     scored = score_stacks(story, stacks)
     scenes = dict(Stack.objects.filter(pk__in=stacks).values_list("pk", "scene"))
-    flagged = _flagged(stacks)
-    entries = {
-        stack: _derive(story, stack_data, scored[stack], stack_id=stack, scene=scenes[stack], **flagged[stack])
-        for stack, stack_data in stacks.items()
-    }
+    # Marks on a file hold in every story, whichever of its stack's copies each has.
+    fakes = Counter(Picture.objects.filter(stack__in=stacks, manipulated=True).values_list("stack", flat=True))
+    one_each = Picture.objects.filter(pk__in=[found.shown for found in scored.values()])
+    sensitive = set(one_each.filter(is_sensitive()).values_list("stack", flat=True))
+    entries = {stack: _derive(stack_data, scored[stack], fakes[stack]) for stack, stack_data in stacks.items()}
+    for stack, entry in entries.items():
+        entry.stack_id, entry.scene, entry.sensitive = stack, scenes[stack], stack in sensitive
     estimate_entries(story, entries.values())
     Entry.objects.bulk_create(
         entries.values(), update_conflicts=True, unique_fields=["story", "stack"], update_fields=DERIVED
     )
     _index_words(entries, stacks)
-    placed = [(copy, entries[stack].pk) for stack, stack_data in stacks.items() for copy in stack_data.copies]
-    update_rows(Copy, ["entry", "dirty"], [(pk, False, c.pk) for c, pk in placed if c.dirty or c.entry_id != pk])
-    Entry.objects.filter(story=story, stack__in=set(stack_ids) - stacks.keys()).delete()
+    _settle_copies(loaded, entries)
+    changes.record(story, before, entries)
+    if gone := [entry.pk for stack, entry in before.items() if stack not in entries]:
+        Entry.objects.filter(pk__in=gone).delete()
     _share_first_sightings(stacks, only=story)
 
 
@@ -84,35 +88,26 @@ def _index_words(entries: dict[int, Entry], stacks: dict[int, StackData]) -> Non
     )
 
 
-def _flagged(stacks: dict[int, StackData]) -> dict[int, dict[str, bool]]:
-    """Editors' marks and platforms' flags hold for the whole stack, whichever story the marked copy is in."""
-    flags: dict[int, dict[str, bool]] = defaultdict(lambda: {"sensitive": False, "manipulated": False})
-    pictures = Picture.objects.filter(stack__in=stacks)
-    for stack in pictures.filter(manipulated=True).values_list("stack", flat=True):
-        flags[stack]["manipulated"] = True
-    # Any one picture answers for its stack.
-    firsts = [stack_data.copies[0].picture_id for stack_data in stacks.values()]
-    for stack in Picture.objects.filter(is_sensitive(), pk__in=firsts).values_list("stack", flat=True):
-        flags[stack]["sensitive"] = True
-    return flags
+def _settle_copies(stacks: dict[int, StackData], entries: dict[int, Entry]) -> None:
+    rows = []
+    for stack, stack_data in stacks.items():
+        entry = entries[stack].pk if stack in entries else None
+        stale = (copy for copy in stack_data.rights.copies if copy.dirty or copy.entry_id != entry)
+        rows += [(entry, copy.hidden, False, copy.pk) for copy in stale]
+    update_rows(Copy, ["entry", "hidden", "dirty"], rows)
 
 
-def _derive(
-    story: Story, stack_data: StackData, scored: ScoredStack, sensitive: bool, manipulated: bool, **values: Any
-) -> Entry:
-    copies, posts = stack_data.copies, stack_data.posts
+def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Entry:
+    copies, posts, rights = stack_data.copies, stack_data.posts, stack_data.rights
     shown, kind = scored.shown, scored.kind
-    verdict = Verdict.SPAM if kind else Verdict.KEPT
-    verification = max((copy.verification for copy in copies), key=Verification.values.index)
-    verification = Verification.MANIPULATED if manipulated else verification
-    if verification in (Verification.MISCAPTIONED, Verification.MANIPULATED):
-        verdict, kind = Verdict.DISCREDITED, verification
-    picture = next(copy.picture for copy in copies if copy.picture_id == shown)
+    verdict = Verdict.DISCREDITED if kind in verdicts.DISCREDITING else Verdict.SPAM if kind else Verdict.KEPT
+    copy, best = (next(copy for copy in copies if copy.picture_id == picture) for picture in (shown, scored.best))
+    picture, step = copy.picture, rights.step(copy)
     prediction = scored.predictions[shown]
     reposts, followers, own_posts, copy_posts = stack_data.social(shown)
-    doubts = signals.assess(posts, [copy.picture.metadata for copy in copies])
+    doubts = signals.assess(posts, [each.picture.metadata for each in copies])
     return Entry(
-        story=story,
+        story=stack_data.story,
         picture=picture,
         verdict=verdict,
         kind=kind,
@@ -134,16 +129,19 @@ def _derive(
         author=posts[0].author if posts else "",
         posted_at=stack_data.posted_at,
         first_seen_at=stack_data.posted_at,
-        status=max((copy.status for copy in copies), key=Status.values.index),
-        verification=verification,
-        permission=stack_data.permission,
-        sensitive=sensitive,
+        status=rights.status(copy),
+        verification=rights.verification(copy),
+        permission=step.state if step else Clearance.NOT_ASKED,
+        permission_step=step.pk if step else 0,
+        pinned=copy.chosen or copy.status == Status.PICKED,
+        better_copy=best.pk > copy.pk and not scored.objections[scored.best] and copy.pk not in rights.originals,
+        manipulated_copies=max(0, manipulated - picture.manipulated),
+        conflict=rights.conflict(copy),
         disputed=doubts.disputed,
         repost=doubts.repost,
         agency=doubts.agency,
         ai_generated=doubts.ai_generated,
         taken_at=doubts.taken_at,
-        **values,
     )
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from newsroom.core.rows import room_for, update_rows
-from newsroom.models import Copy, Entry, Story, Verdict
+from newsroom.models import Copy, Entry, Story
 from newsroom.pipeline import enqueueing, entries, verdicts
 from newsroom.pipeline.scoring import score_stacks
 from newsroom.storage.inventory import batches
@@ -25,7 +25,6 @@ class StoredEntry(NamedTuple):
     stack: int
     picture: int
     kind: str
-    verdict: str
     news: bool
     marked: bool
     reposts: int | None
@@ -67,7 +66,7 @@ def rescore(story: Story, key: str) -> None:
                 if prediction.news != entry.news:
                     crossed.append((prediction.news, entry.pk))
             # Where the new model's spam verdicts change what is shown, the whole entry is derived again afterwards.
-            if entry.verdict != Verdict.DISCREDITED and (scored.shown, scored.kind) != (entry.picture, entry.kind):
+            if (scored.shown, scored.kind) != (entry.picture, entry.kind):
                 changed.append(entry.pk)
     with transaction.atomic():
         for locked in Story.locking(story.pk):

@@ -39,6 +39,7 @@ class Prediction(NamedTuple):
 
 class ScoredStack(NamedTuple):
     shown: int
+    best: int  # the one that would be shown if none were pinned
     # Both by picture.
     predictions: dict[int, Prediction]
     objections: dict[int, str]
@@ -50,7 +51,9 @@ class ScoredStack(NamedTuple):
 
 def score_stacks(story: Story, stacks: Mapping[int, Scorable], key: str = "") -> dict[int, ScoredStack]:
     """By stack, under the model with this key or else the story's."""
-    copies = {stack: facts for stack, held in stacks.items() if (facts := held.facts)}
+    copies = {
+        stack: facts for stack, held in stacks.items() if (facts := held.facts) and not all(c.hidden for c in facts)
+    }
     stack_of = {copy.picture: stack for stack, members in copies.items() for copy in members}
     predictions = _predict(key or story.scored_with, {p: stacks[stack].social(p) for p, stack in stack_of.items()})
     predictions |= _as_before(story, {p: stack for p, stack in stack_of.items() if p not in predictions})
@@ -59,7 +62,7 @@ def score_stacks(story: Story, stacks: Mapping[int, Scorable], key: str = "") ->
         own = {copy.picture: predictions[copy.picture] for copy in members}
         spam = {picture: prediction.kind for picture, prediction in own.items()}
         against = verdicts.objections(story, members, spam, stacks[stack].muted, stacks[stack].marked)
-        scored[stack] = ScoredStack(verdicts.choose(members, against), own, against)
+        scored[stack] = ScoredStack(*verdicts.choose(members, against), own, against)
     return scored
 
 

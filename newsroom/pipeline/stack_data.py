@@ -4,25 +4,34 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from django.db.models import F
 
-from newsroom.models import Arrival, Clearance, Copy, Permission, Post, Story
+from newsroom.models import Arrival, Copy, Original, Permission, Post, Story
 from newsroom.pipeline import verdicts
+from newsroom.pipeline.rights import Rights
 from ranking.models import Picture
 
 
 @dataclass
 class StackData:
     story: Story
-    copies: list[Copy] = field(default_factory=list)
+    rights: Rights = field(default_factory=Rights)
     # Earliest first, and those with no date last.
     posts: list[Post] = field(default_factory=list)
     posts_by_picture: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
-    alts: list[str] = field(default_factory=list)
+    alts: dict[tuple[int, int], str] = field(default_factory=dict)  # by post and picture
     file_names: list[str] = field(default_factory=list)
-    permission: str = Clearance.NOT_ASKED
+
+    @cached_property
+    def copies(self) -> list[Copy]:
+        """Those that are not hidden."""
+        return [copy for copy in self.rights.copies if not copy.hidden]
+
+    def copy_of(self, picture: int) -> Copy | None:
+        return next((copy for copy in self.copies if copy.picture_id == picture), None)
 
     def social(self, picture: int) -> tuple[int | None, int | None, int | None, int | None]:
         """The paper's #RT, #FL, #UN and #DD. What no post tells is missing, not zero."""
@@ -35,7 +44,7 @@ class StackData:
 
     @property
     def facts(self) -> list[verdicts.CopyFacts]:
-        return [verdicts.facts_of(copy) for copy in self.copies]
+        return [verdicts.facts_of(copy) for copy in self.rights.copies]
 
     @property
     def muted(self) -> bool:
@@ -53,7 +62,11 @@ class StackData:
     @property
     def texts(self) -> list[str]:
         """What it can be searched by, apart from labels."""
-        return [*self.file_names, *self.alts, *(text for post in self.posts for text in (post.author, post.text))]
+        return [
+            *self.file_names,
+            *self.alts.values(),
+            *(text for post in self.posts for text in (post.author, post.text)),
+        ]
 
     @property
     def posted_at(self) -> datetime:
@@ -61,35 +74,51 @@ class StackData:
 
 
 def load_stacks(story: Story, stack_ids: Collection[int]) -> dict[int, StackData]:
-    """By stack, in a fixed number of queries. A stack of which the story has no copy is left out."""
+    """By stack. One of which the story has no copy to show is left out."""
+    return {stack: stack_data for stack, stack_data in load_with_hidden(story, stack_ids).items() if stack_data.copies}
+
+
+def load_with_hidden(story: Story, stack_ids: Collection[int]) -> dict[int, StackData]:
+    """By stack, in a fixed number of queries. Each copy's `hidden` is worked out afresh."""
     stacks: dict[int, StackData] = defaultdict(lambda: StackData(story))
     # Ids are looked up step by step, since SQLite's planner would start from the story and read all of it.
     pictures = Picture.objects.filter(stack__in=stack_ids).values("pk")
-    by_picture = {}
-    for copy in Copy.objects.filter(story=story, picture__in=pictures).select_related("picture").order_by("picture"):
-        by_picture[copy.picture_id] = stacks[copy.picture.stack_id or 0]
-        by_picture[copy.picture_id].copies.append(copy)
+    copies = Copy.objects.filter(story=story, picture__in=pictures).select_related("picture").order_by("picture")
+    by_picture = {copy.picture_id: stacks[copy.picture.stack_id or 0] for copy in copies}
+    by_copy = {copy.pk: by_picture[copy.picture_id].rights for copy in copies}
+    for step in Permission.objects.filter(copy__in=by_copy).select_related("by", "post").order_by("pk"):
+        by_copy[step.copy_id].steps.append(step)
+    for pk, base in Original.objects.filter(copy__in=by_copy).order_by("pk").values_list("copy", "of"):
+        by_copy[pk].originals[pk] = base
+    hidden = _load_posts(story, by_picture)
+    for copy in copies:
+        copy.hidden = copy.picture_id in hidden and copy.pk not in by_copy[copy.pk].originals
+        by_copy[copy.pk].copies.append(copy)
+    return dict(stacks)
 
-    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list("pk", "picture", "story", "name")
-    picture_of = {}
-    for arrival, picture, story_id, name in arrivals:
+
+def _load_posts(story: Story, by_picture: dict[int, StackData]) -> set[int]:
+    """Returns the pictures that came only with posts which have gone missing."""
+    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list("pk", "picture", "story", "name", "file")
+    picture_of, uploaded, missing = {}, set(), set()
+    for arrival, picture, story_id, name, file in arrivals:
         if story_id == story.pk:
             picture_of[arrival] = picture
             by_picture[picture].file_names.append(PurePosixPath(name).stem)
+            uploaded |= {picture} if file else set()
     posts = Post.objects.filter(attachments__arrival__in=picture_of).annotate(
-        arrival=F("attachments__arrival"), alt=F("attachments__alt")
+        arrival=F("attachments__arrival"), alt=F("attachments__alt"), hidden_at=F("attachments__hidden_at")
     )
     for post in posts.order_by(F("created_at").asc(nulls_last=True), "pk"):
-        stack_data = by_picture[picture_of[post.arrival]]
+        picture = picture_of[post.arrival]
+        stack_data = by_picture[picture]
+        if post.hidden_at:
+            missing.add(picture)
+            continue
         # A post that carries two copies comes twice in a row, and counts once.
         if not stack_data.posts or stack_data.posts[-1].pk != post.pk:
             stack_data.posts.append(post)
-        stack_data.posts_by_picture[picture_of[post.arrival]].add(post.pk)
+        stack_data.posts_by_picture[picture].add(post.pk)
         if post.alt:
-            stack_data.alts.append(post.alt)
-
-    copy_ids = [copy.pk for stack_data in stacks.values() for copy in stack_data.copies]
-    steps = Permission.objects.filter(copy__in=copy_ids).order_by("pk")
-    for picture, state in steps.values_list("copy__picture", "state"):
-        by_picture[picture].permission = state
-    return dict(stacks)
+            stack_data.alts[post.pk, picture] = post.alt
+    return {picture for picture in missing - uploaded if not by_picture[picture].posts_by_picture[picture]}

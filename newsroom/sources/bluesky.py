@@ -164,7 +164,8 @@ def look_up(refs: list[str], access: Access) -> Lookup:
     if barred and bluesky_account.is_accepted(access) is None:
         # It may be only the lack of a sign-in that keeps them out, so just the moderators' word counts.
         barred = [uri for uri in barred if HIDDEN & _labels_on(views[uri], views[uri].get("author"))]
-    return Lookup(records, sorted(set(refs) - views.keys()), barred)
+    emptied = [uri for uri, view in views.items() if text(view, "record", "$type") and not _from_view(view)]
+    return Lookup(records, sorted(set(refs) - views.keys()), barred + emptied)
 
 
 def ref_from_link(link: str) -> str | None:

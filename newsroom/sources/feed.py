@@ -1,11 +1,15 @@
-"""Media RSS and Atom feeds. A feed has no cursor of its own: an entry that is read again adds nothing."""
+"""Media RSS and Atom feeds. A feed has no cursor of its own: an entry that is read again adds nothing.
+
+Each picture of an entry is a post of its own, so that no credit or caption can reach another picture.
+"""
 
 import io
 import re
 from calendar import timegm
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from hashlib import sha256
+from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
 
@@ -34,7 +38,7 @@ def poll(query: Query, cursor: Json) -> Iterator[Page]:
 
 
 def read(body: bytes, address: str) -> tuple[str, list[PostRecord]]:
-    """The feed's title, and its entries that have pictures."""
+    """The feed's title, and a post for each picture of its entries."""
     import feedparser
 
     target = fetcher.parse(address)
@@ -45,27 +49,45 @@ def read(body: bytes, address: str) -> tuple[str, list[PostRecord]]:
     if not parsed.get("version"):
         raise Refusal(f"The address at {target.host} is not an RSS or Atom feed.")
     base = target._replace(auth=None, query=None).url
-    lesser = _lesser_versions(body)
-    records = [_from_entry(entry, base, lesser) for entry in parsed.entries]
-    return Markup(text(parsed.feed, "title")).text[:100], [record for record in records if record.images]
+    media = _media(body)
+    records = [record for entry in parsed.entries for record in _from_entry(entry, base, media)]
+    return Markup(text(parsed.feed, "title")).text[:100], records
 
 
-def _lesser_versions(body: bytes) -> set[str]:
-    """A media:group holds sizes of one picture, which feedparser would pass off as several pictures."""
+class Media(NamedTuple):
+    """What Media RSS says of one picture, on its own element or else on the nearest around it."""
+
+    credit: str
+    captions: list[str]  # its description, and then its title
+    lesser: bool  # a smaller size of another
+
+
+def _media(body: bytes) -> dict[str, Media]:
+    """By address. feedparser passes a group's sizes off as several pictures, and pools all their credits."""
     try:
-        groups = ElementTree.fromstring(body).iterfind(".//{*}group")
+        root = ElementTree.fromstring(body)
     except (ElementTree.ParseError, ValueError, LookupError):
-        return set()
+        return {}
+    parents = {child: parent for parent in root.iter() for child in parent}
 
-    def size(version: dict[str, str]) -> list[int]:
-        return [int(version[name]) if version.get(name, "").isdecimal() else 0 for name in ("width", "fileSize")]
+    def size(version: ElementTree.Element) -> list[int]:
+        return [int(value) if (value := version.get(name, "")).isdecimal() else 0 for name in ("width", "fileSize")]
 
-    lesser = set()
-    for group in groups:
-        versions = [item.attrib for item in group.iterfind("{*}content") if _is_picture(item.attrib, "url")]
-        if versions:
-            lesser |= {version["url"] for version in versions} - {max(versions, key=size)["url"]}
-    return lesser
+    def texts(elements: list[ElementTree.Element], *names: str) -> list[str]:
+        found = (element.findtext(f"{{*}}{name}", "") for element in elements for name in names)
+        return [plain for markup in found if (plain := Markup(markup).text)]
+
+    found = {}
+    for parent in {parents[item] for item in root.iterfind(".//{*}content")}:
+        versions = [item for item in parent.iterfind("{*}content") if _is_picture(item.attrib, "url")]
+        group = [parent] if parent.tag.endswith("}group") else []
+        entry = parents.get(parent, parent) if group else parent
+        largest = max(versions, key=size).get("url") if group and versions else None
+        for item in versions:
+            credit = next(iter(texts([item, *group, entry], "credit")), "")
+            captions = texts([item, *group], "description", "title")
+            found[item.attrib["url"]] = Media(credit, captions, largest not in (None, item.attrib["url"]))
+    return found
 
 
 def _is_picture(item: Json, name: str) -> bool:
@@ -73,7 +95,7 @@ def _is_picture(item: Json, name: str) -> bool:
     return bool(text(item, name)) and (kind.startswith("image") if kind else bool(PICTURE.search(item[name])))
 
 
-def _from_entry(entry: Any, base: str, lesser: set[str]) -> PostRecord:
+def _from_entry(entry: Any, base: str, media: dict[str, Media]) -> Iterator[PostRecord]:
     bodies = [text(content, "value") for content in objects(entry, "content")] or [text(entry, "summary")]
     content = Markup(" ".join(bodies))
     # In order of how likely each is to be the full-size picture. A media:thumbnail never is.
@@ -83,23 +105,37 @@ def _from_entry(entry: Any, base: str, lesser: set[str]) -> PostRecord:
         or [item["href"] for item in content.anchors if _is_picture(item, "href")]
         or [item["src"] for item in content.images if item.get("src") and item.get("width") not in ("0", "1")]
     )
-    addresses = [joined for address in addresses if address not in lesser and (joined := _absolute(base, address))]
+    addresses = [address for address in dict.fromkeys(addresses) if not (address in media and media[address].lesser)]
     link = _absolute(base, text(entry, "link"))
-    credit = next((text(item, "content") for item in objects(entry, "media_credit")), "")
+    credits = [text(item, "content") for item in objects(entry, "media_credit")]
+    poster = text(entry, "author_detail", "name") or text(entry, "author")
     when = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
-    identity = text(entry, "id") or link or "".join(addresses[:1])
-    return PostRecord(
-        network="feed",
-        # Ids such as "1" are unique to one site only.
-        key=f"{urlsplit(base).hostname} {identity}",
-        images=tuple(map(ImageRecord, dict.fromkeys(addresses))),
-        text="\n".join(dict.fromkeys(filter(None, (Markup(text(entry, "title")).text, content.text)))),
-        author=credit or text(entry, "author_detail", "name") or text(entry, "author"),
-        url=link,
-        created_at=datetime.fromtimestamp(timegm(when), UTC) if when else None,
-        sensitive=text(entry, "media_rating", "content").lower() == "adult",
-        tags=tuple(text(tag, "term") for tag in objects(entry, "tags")),
-    )
+    # feedparser takes the pictures' own captions for the entry's words.
+    captions = {caption for address in addresses if address in media for caption in media[address].captions}
+    parts = [Markup(part).text for part in (text(entry, "title"), *bodies)]
+    if len(addresses) > 1:
+        parts = [part for part in parts if part not in captions]
+    for address in addresses:
+        if not (location := _absolute(base, address)):
+            continue
+        # Where the markup cannot say whose a credit is, it is used only if there is no doubt.
+        own = media.get(address) or Media(credits[0] if len(addresses) == 1 and credits else "", [], False)
+        yield PostRecord(
+            network="feed",
+            # Ids such as "1" are unique to one feed at best.
+            key=f"{urlsplit(base).hostname} {text(entry, 'id') or link or location} {_digest(location)}",
+            images=(ImageRecord(location, next(iter(own.captions), "")),),
+            text="\n".join(dict.fromkeys(filter(None, parts))),
+            author=own.credit if credits else poster,
+            url=link,
+            created_at=datetime.fromtimestamp(timegm(when), UTC) if when else None,
+            sensitive=text(entry, "media_rating", "content").lower() == "adult",
+            tags=tuple(text(tag, "term") for tag in objects(entry, "tags")),
+        )
+
+
+def _digest(location: str) -> str:
+    return sha256(location.encode(errors="surrogatepass")).hexdigest()[:16]
 
 
 def _absolute(base: str, address: str) -> str:

@@ -33,6 +33,7 @@ class Event(NamedTuple):
     post: PostRecord | None = None
     deleted_post: str = ""
     deleted_author: str = ""
+    returned_author: str = ""
     gap: bool = False  # the cursor was older than what the server keeps
 
 
@@ -86,4 +87,6 @@ def read(frame: str | bytes) -> Event:
         return Event(at, bluesky.from_record(uri, payload.get("record"), seen_at))
     if dig(payload, "account", "status") in ACCOUNT_GONE and not dig(payload, "account", "active"):
         return Event(at, deleted_author=text(payload, "did"))
+    if dig(payload, "account", "active"):
+        return Event(at, returned_author=text(payload, "did"))
     return Event(at)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 INTERVAL = 20
 BATCH = 20
+BATCH_VERSION = (4, 3)  # the first that looks several posts up at once
 REACH_BACK_PAGES = 25  # for each hashtag
 LINK = re.compile(r"(https?://[^/@]+)/(?:deck/)?(?:@[^/]+|(?:ap/)?users/[^/]+/statuses)/(\w+)")
 
@@ -41,6 +42,9 @@ def poll(query: Query, cursor: Json) -> Iterator[Page]:
         try:
             return _ask(client.timeline_hashtag, quote(tag), only_media=True, limit=40, **bound)
         except NotFound:  # a hashtag that nobody there has used yet
+            _version(server, query.access)
+            if tag in cursor:
+                raise TransientError(f"{urlsplit(server).hostname} no longer finds the hashtag #{tag}.") from None
             return []
 
     def page(tag: str, statuses: list[Json], **place: Any) -> Page:
@@ -115,6 +119,8 @@ def look_up(refs: list[str], access: Access) -> Lookup:
     except TransientError:
         raise
     except Refusal:  # a server before 4.3, which is asked for one post at a time
+        if _version(server, access) >= BATCH_VERSION:
+            raise TransientError(f"{urlsplit(server).hostname} is not answering lookups properly.") from None
         statuses = []
         for one in ids:
             try:
@@ -123,6 +129,16 @@ def look_up(refs: list[str], access: Access) -> Lookup:
                 continue
     records = [record for status in statuses if (record := from_status(server, status))]
     return Lookup(records, sorted(set(refs) - {record.ref for record in records}))
+
+
+def _version(server: str, access: Access) -> tuple[int, ...]:
+    """Asked afresh after a "not found", which counts only from a server that is otherwise answering properly."""
+    headers = {"Authorization": f"Bearer {access.token}"} if access.token else {}
+    reply = service.call(f"{server}/api/v1/instance", headers)
+    found = reply.status == 200 and re.match(r"(\d{1,4})\.(\d{1,4})", text(service.body_of(reply), "version"))
+    if not found:
+        raise TransientError(f"{reply.host} is not answering properly: it does not even describe itself.")
+    return int(found[1]), int(found[2])
 
 
 def ref_from_link(link: str) -> str | None:

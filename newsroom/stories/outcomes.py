@@ -67,5 +67,4 @@ def _score(story: Story, stack_ids: list[int]) -> Iterator[tuple[int, tuple[Entr
         for entry in Entry.objects.filter(story=story, stack__in=stacks):
             scored = stacks[entry.stack_id]
             for picture, objection in scored.objections.items():
-                objection = entry.kind if entry.verdict == Verdict.DISCREDITED else objection
                 yield picture, (entry, ranks.get(entry.pk), scored.predictions[picture].score, objection)

@@ -7,6 +7,7 @@ from django.utils import timezone
 from newsroom.gallery.filters import SOURCE_NAMES
 from newsroom.models import Entry
 from newsroom.pipeline.reasons import REASONS
+from newsroom.pipeline.seen import Seen
 
 register = template.Library()
 
@@ -55,3 +56,8 @@ def reason(kind: str) -> str:
 @register.filter
 def of(values: dict[int, Any], entry: Entry) -> Any:
     return values.get(entry.pk, ())
+
+
+@register.filter
+def seen(entry: Entry) -> str:
+    return str(Seen.of(entry))

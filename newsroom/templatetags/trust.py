@@ -7,7 +7,7 @@ from django.utils.html import format_html
 
 from newsroom.models import Clearance, Entry, Story, Verification
 from newsroom.pipeline import signals
-from newsroom.trust.dossier import NETWORK_NAMES, dossier_of
+from newsroom.trust.dossier import NETWORK_NAMES, credit_for, dossier_of
 from newsroom.trust.warnings import warnings
 
 register = template.Library()
@@ -26,12 +26,14 @@ def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any
     dossier = dossier_of(entry)
     firsts = {post.author: post for post in reversed(dossier.stack_data.posts)}
     posters = [post for post in dossier.stack_data.posts if firsts[post.author] is post][:MAX_POSTERS]
-    if dossier.source in dossier.stack_data.posts and dossier.source not in posters:
-        posters.append(dossier.source)
+    if dossier.asked and dossier.asked in dossier.stack_data.posts and dossier.asked not in posters:
+        posters.append(dossier.asked)
+    own_credit = dossier.picture.metadata.get("credit") or dossier.picture.metadata.get("creator")
     return {
         "entry": entry,
         "dossier": dossier,
-        "posters": posters,
+        "posters": [(post, own_credit or credit_for(post)) for post in posters],
+        "credit": dossier.grant.credit if dossier.grant else own_credit or credit_for(dossier.asked),
         "message": dossier.request_from(context["user"].username),
         "verifications": Verification.choices,
         "clearances": Clearance.choices,

@@ -1,39 +1,51 @@
 """Where a picture came from, and the states that editors set."""
 
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from newsroom.models import Clearance, Entry, Post, User, Verification
-from newsroom.trust import states
+from newsroom.models import Clearance, Entry, Post, Verification
+from newsroom.models.gallery import Decision
+from newsroom.pipeline import changes
+from newsroom.pipeline.seen import SEEN
+from newsroom.trust import originals, states
 from newsroom.trust.dossier import Dossier, dossier_of
 from ranking.pictures import check_size
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_blank": True}
 
 
-class FindingSerializer(serializers.Serializer):
+class SeenSerializer(serializers.Serializer):
+    seen = serializers.CharField(source="saw", max_length=200, help_text=SEEN, **OPTIONAL)
+
+
+class FindingSerializer(SeenSerializer):
     state = serializers.ChoiceField(Verification.choices)
+    lift = serializers.BooleanField(default=False, help_text='Needed to take "manipulated" off a file.')
+    picture = serializers.IntegerField(required=False, help_text="One of its copies. Default: the one shown.")
     note = serializers.CharField(max_length=2000, **OPTIONAL)
 
 
-class PermissionSerializer(serializers.Serializer):
+class PermissionSerializer(SeenSerializer):
     state = serializers.ChoiceField(Clearance.choices)
     post = serializers.IntegerField(
         required=False, allow_null=True, help_text="Whose author was asked. Default: as before, or the earliest."
     )
-    credit = serializers.CharField(max_length=200, help_text="Needed when it is granted.", **OPTIONAL)
+    credit = serializers.CharField(max_length=200, help_text="A grant needs it, unless it is anonymous.", **OPTIONAL)
+    anonymous = serializers.BooleanField(default=False, help_text="Nothing that goes out will identify the giver.")
     creator = serializers.CharField(max_length=200, help_text="Who took it, if that is established.", **OPTIONAL)
     terms = serializers.CharField(max_length=1000, **OPTIONAL)
     note = serializers.CharField(max_length=2000, **OPTIONAL)
 
 
-class OriginalSerializer(serializers.Serializer):
-    file = serializers.FileField()
+class OriginalSerializer(SeenSerializer):
+    file = serializers.FileField(source="data")
 
     def validate_file(self, file: Any) -> bytes:
         check_size(file.size)
@@ -77,15 +89,20 @@ class StepSerializer(serializers.Serializer):
     state = serializers.CharField()
     by = serializers.CharField()
     at = serializers.DateTimeField()
+    this_copy = serializers.BooleanField(help_text="False if it is about another file of the stack.")
     credit = serializers.CharField()
     note = serializers.CharField()
 
 
 class DossierSerializer(serializers.Serializer):
     id = serializers.IntegerField(source="entry.pk")
-    verification = serializers.ChoiceField(Verification.choices, source="entry.verification")
+    seen = serializers.CharField()
+    picture = serializers.IntegerField(source="picture.pk", help_text="The copy that all this is about.")
+    verification = serializers.ChoiceField(Verification.choices)
     permission = serializers.ChoiceField(Clearance.choices, source="clearance")
     credit = serializers.CharField()
+    anonymous = serializers.BooleanField()
+    bar = serializers.CharField(help_text="Why downloads leave it out unless it is released. Empty if they do not.")
     obstacle = serializers.CharField(help_text="Why it is not cleared to publish. Empty when it is.")
     warnings = TrustFlagSerializer(many=True, source="flags")
     earliest = TrustPostSerializer(allow_null=True)
@@ -102,6 +119,13 @@ class DossierSerializer(serializers.Serializer):
         return dossier.request_from(self.context["request"].user.username)
 
 
+class DecidedSerializer(DossierSerializer):
+    undo = serializers.SerializerMethodField(help_text="The path that takes this step back.")
+
+    def get_undo(self, dossier: Dossier) -> str:
+        return reverse("api-undo", args=[self.context["decision"].pk])
+
+
 class EntryView(generics.GenericAPIView):
     queryset = Entry.objects.select_related("story")
 
@@ -110,8 +134,12 @@ class EntryView(generics.GenericAPIView):
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
-    def dossier(self, entry: Entry) -> Response:
-        return Response(DossierSerializer(dossier_of(entry), context={"request": self.request}).data)
+    def decided(self, act: Callable[..., Decision], **values: Any) -> Response:
+        entry = self.get_object()
+        decision = act(entry, self.request.user, **values)
+        now = self.get_queryset().get(pk=changes.successor(entry.pk) or entry.pk)
+        context = {"request": self.request, "decision": decision}
+        return Response(DecidedSerializer(dossier_of(now), context=context).data)
 
 
 class Trust(EntryView):
@@ -120,29 +148,27 @@ class Trust(EntryView):
     serializer_class = DossierSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        return self.dossier(self.get_object())
+        return Response(DossierSerializer(dossier_of(self.get_object()), context={"request": request}).data)
 
 
 class Verify(EntryView):
-    """Set the verification. "Miscaptioned" holds in this story, and "manipulated" in every story."""
+    """Set a file's verification. "Manipulated" holds in every story, and "miscaptioned" for its stack in this one."""
 
     serializer_class = FindingSerializer
 
-    @extend_schema(responses=DossierSerializer)
+    @extend_schema(responses=DecidedSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        states.verify(self.get_object(), cast(User, request.user), **self.sent())
-        return self.dossier(self.get_object())
+        return self.decided(states.verify, **self.sent())
 
 
 class Clear(EntryView):
-    """Record that permission was asked, granted or refused, for this story only."""
+    """Record that permission was asked, granted or refused, for this copy in this story."""
 
     serializer_class = PermissionSerializer
 
-    @extend_schema(responses=DossierSerializer)
+    @extend_schema(responses=DecidedSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        states.clear(self.get_object(), cast(User, request.user), **self.sent())
-        return self.dossier(self.get_object())
+        return self.decided(states.clear, **self.sent())
 
 
 class AttachOriginal(EntryView):
@@ -151,6 +177,6 @@ class AttachOriginal(EntryView):
     serializer_class = OriginalSerializer
     parser_classes = [MultiPartParser]
 
-    @extend_schema(responses=DossierSerializer)
+    @extend_schema(responses=DecidedSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        return self.dossier(states.attach_original(self.get_object(), cast(User, request.user), self.sent()["file"]))
+        return self.decided(originals.attach, **self.sent())

@@ -9,15 +9,17 @@ from urllib.parse import quote
 
 from django.db.models import Q
 
-from newsroom.models import Arrival, Clearance, Entry, Finding, Original, Permission, Post, Story, Verdict
+from newsroom.models import Arrival, Clearance, Copy, Entry, Finding, Original, Permission, Post, Story
 from newsroom.pipeline import signals
+from newsroom.pipeline.seen import Seen, Stale
 from newsroom.pipeline.stack_data import StackData, load_stacks
+from newsroom.pipeline.verdicts import DISCREDITING
 from newsroom.trust.spread import Spread, spread_of
 from newsroom.trust.warnings import Flag, warnings
-from ranking.errors import Refusal
 from ranking.models import Picture
 
 NETWORK_NAMES = {"bluesky": "Bluesky", "mastodon": "Mastodon", "x": "X"}
+ANONYMOUS = "Anonymous"
 MAX_QUOTES = 10
 MAX_HISTORY = 100
 SEARCHES = {
@@ -36,6 +38,7 @@ class Step:
     state: str
     by: str
     at: datetime
+    this_copy: bool
     credit: str = ""
     note: str = ""
 
@@ -45,21 +48,23 @@ class Dossier:
     story: Story
     entry: Entry
     stack_data: StackData
-    permissions: list[Permission]  # newest first
+    copy: Copy  # the one that is shown and exported
 
     @property
     def picture(self) -> Picture:
-        """The copy that is shown and exported."""
-        pictures = [copy.picture for copy in self.stack_data.copies]
-        return next((picture for picture in pictures if picture.pk == self.entry.picture_id), pictures[0])
+        return self.copy.picture
 
     @property
     def earliest(self) -> Post | None:
         return self.stack_data.posts[0] if self.stack_data.posts else None
 
-    @property
+    @cached_property
+    def verification(self) -> str:
+        return self.stack_data.rights.verification(self.copy)
+
+    @cached_property
     def permission(self) -> Permission | None:
-        return self.permissions[0] if self.permissions else None
+        return self.stack_data.rights.step(self.copy)
 
     @property
     def clearance(self) -> str:
@@ -70,35 +75,64 @@ class Dossier:
         return self.permission if self.clearance == Clearance.GRANTED else None
 
     @property
-    def source(self) -> Post | None:
-        """The post whose author was asked or, until someone is, the earliest."""
-        return (self.permission and self.permission.post) or self.earliest
+    def anonymous(self) -> bool:
+        return self.stack_data.rights.is_anonymous(self.copy)
 
     @property
-    def supplier(self) -> str:
-        if not (self.source and self.source.author):
-            return ""
-        network = NETWORK_NAMES.get(self.source.network)
-        return f"{self.source.author} via {network}" if network else self.source.author
+    def asked(self) -> Post | None:
+        """The post whose author was asked or, until someone is, the one to start with."""
+        return (self.permission and self.permission.post) or self.earliest
+
+    @cached_property
+    def source(self) -> Post | None:
+        """The post whose author was asked or else the earliest that carries this very file."""
+        if self.permission and self.permission.post:
+            return self.permission.post
+        by_picture = self.stack_data.posts_by_picture
+        own = set().union(*(by_picture[copy.picture_id] for copy in self.stack_data.rights.lineage(self.copy)))
+        return next((post for post in self.stack_data.posts if post.pk in own), None)
 
     @property
     def credit(self) -> str:
+        """The right name, or none. Whoever posted a picture after someone else, or an agency's, did not take it."""
+        if self.anonymous:
+            return ANONYMOUS
+        if self.grant:
+            return self.grant.credit
         own = self.picture.metadata
-        return self.grant.credit if self.grant else own.get("credit") or own.get("creator") or self.supplier
+        first_hand = self.source == self.asked and not self.entry.agency
+        return own.get("credit") or own.get("creator") or (credit_for(self.source) if first_hand else "")
+
+    @property
+    def bar(self) -> str:
+        """Why the picture stays in unless it is released by name, or nothing."""
+        if self.verification in DISCREDITING:
+            return f"An editor found it {self.verification}."
+        return "Permission was refused." if self.clearance == Clearance.REFUSED else ""
 
     @property
     def obstacle(self) -> str:
         """Why the picture is not cleared to publish, or nothing."""
         reasons = {
-            Clearance.NOT_ASKED.value: ["Permission has not been asked."],
-            Clearance.ASKED.value: ["Permission has been asked, and not yet given."],
-            Clearance.REFUSED.value: ["Permission was refused."],
-        }.get(self.clearance, [])
-        if self.grant and self.grant.post and self.grant.post.deleted_at:
-            reasons.append("The post that it was cleared with has since been deleted.")
-        if self.entry.verdict == Verdict.DISCREDITED:
-            reasons.insert(0, f"An editor found it {self.entry.verification}.")
-        return " ".join(reasons)
+            self.bar: True,
+            "Permission has not been asked.": self.clearance == Clearance.NOT_ASKED,
+            "Permission has been asked, and not yet given.": self.clearance == Clearance.ASKED,
+            "The post that it was cleared with has since been deleted.": self._giver_has_gone,
+        }
+        reasons["Permission was refused."] = self.clearance == Clearance.REFUSED
+        return " ".join(reason for reason, holds in reasons.items() if reason and holds)
+
+    @cached_property
+    def _giver_has_gone(self) -> bool:
+        post = self.grant and self.grant.post
+        if not post or (post in self.stack_data.posts and not post.deleted_at):
+            return False
+        # A post that is merely in another stack since a split still has this picture.
+        return bool(post.deleted_at) or post.attachments.exclude(hidden_at=None).exists()
+
+    @property
+    def seen(self) -> str:
+        return str(Seen.of(self.entry))
 
     @property
     def flags(self) -> list[Flag]:
@@ -154,27 +188,33 @@ class Dossier:
         others = Entry.objects.filter(stack=self.entry.stack_id).exclude(pk=self.entry.pk)
         return list(others.select_related("story").order_by("posted_at")[:10])
 
-    @cached_property
-    def originals(self) -> list[Original]:
-        return list(Original.objects.filter(copy__in=self.stack_data.copies).select_related("by", "copy"))
-
     @property
     def is_original(self) -> bool:
-        return any(original.copy.picture_id == self.picture.pk for original in self.originals)
+        return self.copy.pk in self.stack_data.rights.originals
 
     @cached_property
     def history(self) -> list[Step]:
+        rights = self.stack_data.rights
+        own = {copy.picture_id for copy in rights.lineage(self.copy)}
+        pictures = {copy.pk: copy.picture_id for copy in rights.copies}
         findings = Finding.objects.filter(Q(story=self.story) | Q(everywhere=True), picture__stack=self.entry.stack_id)
+        originals = Original.objects.filter(copy__in=pictures).select_related("by")
         steps = [
-            *(Step("verification", f.state, f.by.username, f.at, note=f.note) for f in findings.select_related("by")),
-            *(Step("permission", p.state, p.by.username, p.at, p.credit, p.note) for p in self.permissions),
-            *(Step("original", "attached", original.by.username, original.at) for original in self.originals),
+            *(
+                Step("verification", f.state, f.by.username, f.at, f.picture_id in own, note=f.note)
+                for f in findings.select_related("by")
+            ),
+            *(
+                Step("permission", p.state, p.by.username, p.at, pictures[p.copy_id] in own, p.credit, p.note)
+                for p in rights.steps
+            ),
+            *(Step("original", "attached", o.by.username, o.at, pictures[o.copy_id] in own) for o in originals),
         ]
         return sorted(steps, key=lambda step: step.at, reverse=True)[:MAX_HISTORY]
 
     def request_from(self, editor: str) -> str:
         """The message that asks for permission. It names the picture and the use, and puts safety first."""
-        picture = f"the picture in {self.source.url}" if self.source and self.source.url else "the picture you posted"
+        picture = f"the picture in {self.asked.url}" if self.asked and self.asked.url else "the picture you posted"
         return (
             f"Hello, I am {editor}, a picture editor covering {self.story.name}. I hope that you are safe; please take "
             f"no risk to answer. Did you take {picture} yourself, and if so, when and where? May we publish it with "
@@ -183,17 +223,28 @@ class Dossier:
         )
 
 
+def supplier(post: Post | None) -> str:
+    if not (post and post.author):
+        return ""
+    network = NETWORK_NAMES.get(post.network)
+    return f"{post.author} via {network}" if network else post.author
+
+
+def credit_for(post: Post | None) -> str:
+    return "" if post and signals.is_repost(post) else supplier(post)
+
+
 def dossiers(story: Story, entries: Sequence[Entry]) -> list[Dossier]:
-    """In a fixed number of queries. An entry whose stack has just been merged away is left out."""
+    """In a fixed number of queries. An entry whose picture has just left it is left out."""
     stacks = load_stacks(story, [entry.stack_id for entry in entries])
-    found = {e.stack_id: Dossier(story, e, stacks[e.stack_id], []) for e in entries if e.stack_id in stacks}
-    by_copy = {copy.pk: dossier for dossier in found.values() for copy in dossier.stack_data.copies}
-    for permission in Permission.objects.filter(copy__in=by_copy).select_related("by", "post").order_by("-pk"):
-        by_copy[permission.copy_id].permissions.append(permission)
-    return list(found.values())
+    held = [(entry, stacks[entry.stack_id]) for entry in entries if entry.stack_id in stacks]
+    return [Dossier(story, entry, data, copy) for entry, data in held if (copy := data.copy_of(entry.picture_id))]
 
 
-def dossier_of(entry: Entry) -> Dossier:
-    for dossier in dossiers(entry.story, [entry]):
-        return dossier
-    raise Refusal("This picture has just been merged with another. Reload the gallery.")
+def dossier_of(entry: Entry, picture: int | None = None) -> Dossier:
+    """Of the copy that the entry shows, or of another."""
+    stack_data = load_stacks(entry.story, [entry.stack_id]).get(entry.stack_id)
+    copy = stack_data and stack_data.copy_of(picture or entry.picture_id)
+    if not (stack_data and copy):
+        raise Stale("That file is no longer a copy of this picture. Look again.")
+    return Dossier(entry.story, entry, stack_data, copy)

@@ -1,28 +1,55 @@
-"""Recording what an editor found out: whether a picture is true, whether it may be used, and its original file."""
+"""Recording what an editor found out about the copy on screen: whether it is true, and whether it may be used."""
 
-from newsroom.models import Clearance, Copy, Entry, Finding, Original, Permission, User, Verification
-from newsroom.pipeline.changing import changing
-from newsroom.trust.dossier import dossier_of
-from ranking import pictures
+from newsroom.models import Clearance, Copy, Entry, Finding, Permission, User, Verification
+from newsroom.models.gallery import Action, Decision
+from newsroom.pipeline import seen
+from newsroom.pipeline.deciding import Edit, deciding
+from newsroom.trust.dossier import ANONYMOUS, Dossier, dossier_of
 from ranking.errors import Refusal
-from ranking.models import Picture, Priority, State
+from ranking.models import Picture
 
 
-def verify(entry: Entry, by: User, state: str, note: str = "") -> None:
-    """A picture found manipulated is so in every story, and any other state lifts that in every story."""
-    with changing(entry.story_id) as stacks:
-        stacks.add(entry.stack_id)
-        dossier = dossier_of(entry)
-        stack = Picture.objects.filter(stack=entry.stack_id)
-        copies = Copy.objects.filter(pk__in=[copy.pk for copy in dossier.stack_data.copies])
-        if state == Verification.MANIPULATED:
-            everywhere = bool(stack.update(manipulated=True))
-        else:
-            everywhere = bool(stack.filter(manipulated=True).update(manipulated=False))
-            copies.update(verification=state)
-        Finding.objects.create(
-            story=entry.story, picture=dossier.picture, state=state, everywhere=everywhere, note=note, by=by
-        )
+def on_screen(edit: Edit, entry: Entry, saw: str, picture: int | None = None) -> Dossier:
+    """Of the copy that the editor saw, or of the one that they name."""
+    ((now, copy),) = edit.on_screen([entry.pk], seen.read([saw] if saw else [])).items()
+    dossier = dossier_of(now, picture or copy.picture_id)
+    edit.decision.copies.add(dossier.copy)
+    return dossier
+
+
+def verify(
+    entry: Entry, by: User, state: str, note: str = "", lift: bool = False, picture: int | None = None, saw: str = ""
+) -> Decision:
+    """The state "manipulated" marks one file in every story, until an editor means to `lift` it."""
+    with deciding(entry.story, by, Action.VERIFY) as edit:
+        dossier = on_screen(edit, entry, saw, picture)
+        copy, manipulated = dossier.copy, state == Verification.MANIPULATED
+        everywhere = manipulated or copy.picture.manipulated
+        if everywhere and not (manipulated or lift):
+            raise Refusal('This file is marked as manipulated in every story. To change that, choose "lift" too.')
+        edit.update(Picture.objects.filter(pk=copy.picture_id), manipulated=manipulated)
+        own = Copy.objects.filter(pk=copy.pk)
+        if manipulated:
+            edit.update(own.filter(verification=Verification.VERIFIED), verification=Verification.UNCHECKED)
+        elif state == Verification.MISCAPTIONED:
+            edit.update(own, verification=state)
+        elif copy.picture_id == dossier.entry.picture_id or not everywhere:
+            _approve(edit, dossier, state)
+        edit.decision.text = state
+        edit.add(Finding(story=entry.story, picture=copy.picture, state=state, everywhere=everywhere, note=note, by=by))
+    return edit.decision
+
+
+def _approve(edit: Edit, dossier: Dossier, state: str) -> None:
+    """Set "verified" or "unchecked", either of which ends "miscaptioned"."""
+    copies = dossier.entry.copies
+    edit.update(copies.filter(verification=Verification.MISCAPTIONED), verification=Verification.UNCHECKED)
+    if state == Verification.VERIFIED:
+        edit.update(copies.filter(pk=dossier.copy.pk), verification=state)
+        edit.pin(dossier.entry, dossier.copy)
+    else:
+        lineage = dossier.stack_data.rights.lineage(dossier.copy)
+        edit.update(copies.filter(pk__in=[copy.pk for copy in lineage]), verification=state)
 
 
 def clear(
@@ -34,65 +61,29 @@ def clear(
     creator: str = "",
     terms: str = "",
     note: str = "",
-) -> None:
+    anonymous: bool = False,
+    saw: str = "",
+) -> Decision:
     """Record a step towards permission. `post` is the one whose author is asked; by default, the same as before."""
-    if state == Clearance.GRANTED and not credit:
-        raise Refusal('Say how the picture is to be credited, or write "Anonymous".')
-    with changing(entry.story_id) as stacks:
-        stacks.add(entry.stack_id)
-        dossier = dossier_of(entry)
+    granted: dict[str, object] = {}
+    if state == Clearance.GRANTED:
+        if anonymous or credit.strip().casefold() == ANONYMOUS.casefold():
+            granted = {"anonymous": True, "credit": ANONYMOUS, "terms": terms}
+        elif credit:
+            granted = {"credit": credit, "creator": creator, "terms": terms}
+        else:
+            raise Refusal("Say how the picture is to be credited, or make it anonymous.")
+    with deciding(entry.story, by, Action.PERMISSION) as edit:
+        dossier = on_screen(edit, entry, saw)
         if post is None:
-            post = dossier.source.pk if dossier.source and not dossier.source.deleted_at else None
+            post = dossier.asked.pk if dossier.asked in dossier.stack_data.posts and dossier.asked else None
         elif all(post != carrying.pk for carrying in dossier.stack_data.posts):
             raise Refusal("That post does not carry this picture.")
-        # If the stack is split later, the permission goes with the copy that its giver posted.
-        copy = max(
-            dossier.stack_data.copies,
-            key=lambda copy: (
-                post in dossier.stack_data.posts_by_picture[copy.picture_id],
-                copy.picture == dossier.picture,
-            ),
+        overrules = [refusal.pk for refusal in dossier.stack_data.rights.refusals()]
+        edit.decision.text = Clearance(state).label.lower()
+        edit.add(
+            Permission(copy=dossier.copy, post_id=post, state=state, note=note, by=by, overrules=overrules, **granted)
         )
-        granted = {"credit": credit, "creator": creator, "terms": terms} if state == Clearance.GRANTED else {}
-        Permission.objects.create(copy=copy, post_id=post, state=state, note=note, by=by, **granted)
-
-
-def attach_original(entry: Entry, by: User, data: bytes) -> Entry:
-    """Make a file the stack's chosen copy, however much more of the scene it shows. Returns the stack's entry."""
-    from ranking import stacking
-
-    picture = _analysed(data)
-    with changing(entry.story_id, restacks=True) as stacks:
-        stacks |= stacking.assign([picture])
-        stack = Picture.objects.get(pk=entry.picture_id).stack_id or 0
-        # Joining the two would hand one picture's permission to the other.
-        mistaken = (
-            picture.stack_id != stack and Entry.objects.filter(story=entry.story, stack=picture.stack_id).exists()
-        )
-        if not mistaken:
-            stacks |= {stack, *stacking.merge([stack, picture.stack_id or 0])}
-            picture.refresh_from_db()
-            Copy.objects.filter(story=entry.story, picture__stack=picture.stack_id).update(chosen=False)
-            copy, _ = Copy.objects.update_or_create(
-                story=entry.story, picture=picture, defaults={"chosen": True, "override": ""}
-            )
-            Original.objects.create(copy=copy, by=by)
-    if mistaken:
-        raise Refusal("That file is another picture in this story. If the two are the same, merge them first.")
-    return Entry.objects.get(copies=copy)
-
-
-def _analysed(data: bytes) -> Picture:
-    from ranking.analysis import analyse
-    from ranking.vision import weights
-    from ranking.vision.decode import decode
-
-    decode(data, 64)  # refuses what is no picture, before anything is stored
-    weights.prepare()
-    picture = pictures.store(data, Priority.LIVE)
-    if picture.state == State.WAITING:
-        analyse([picture])
-        picture.refresh_from_db()
-    if picture.state != State.DONE:
-        raise Refusal(picture.reason or "The file could not be analysed. Try again.")
-    return picture
+        if state != Clearance.NOT_ASKED:
+            edit.pin(dossier.entry, dossier.copy)
+    return edit.decision

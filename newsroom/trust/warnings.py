@@ -8,8 +8,8 @@ from django.db.models import Q
 from newsroom.models import Entry, Story
 from newsroom.pipeline.signals import LONG_BEFORE
 
-# Nothing suggests that the earliest poster had it from someone else. That makes it worth asking; it proves nothing.
-EYEWITNESS = Q(repost=False, agency="", ai_generated=False)
+# It says whom not to ask for permission. A hoaxer's picture passes as easily as a witness's.
+NOT_PASSED_ON = Q(repost=False, agency="", ai_generated=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,11 @@ class Flag:
 
 def warnings(entry: Entry, story: Story) -> list[Flag]:
     flags = []
+    if entry.conflict:
+        flags.append(Flag("conflict", "Decisions conflict", entry.conflict, True))
+    if entry.manipulated_copies:
+        detail = "An editor found another file in this stack manipulated. This one may or may not be."
+        flags.append(Flag("manipulated_copy", "A copy is manipulated", detail, True))
     if entry.ai_generated:
         flags.append(Flag("ai", "AI-generated", "A copy's file declares that a generative model made it.", True))
     if entry.disputed:

@@ -17,6 +17,9 @@ const DONE = {
   choose: "Copy chosen",
   split: "Copy split off",
   merge: "Merged",
+  verify: "Verification saved",
+  permission: "Permission saved",
+  original: "Original attached",
 };
 
 // For each action, its decisions: one for each story that it touched. They outlive a reload.
@@ -42,39 +45,69 @@ async function show(decisions, ids) {
   await viewer.refresh();
 }
 
+function offerUndo(text) {
+  const undoing = Object.assign(document.createElement("button"), { textContent: "Undo", className: "small" });
+  undoing.dataset.command = "undo";
+  toast(text).append(undoing);
+}
+
+/** Sends a write about these tiles. Whatever comes of it, they end up showing what the server has. */
+async function write(tiles, send) {
+  const ids = tiles.map((tile) => tile.dataset.id);
+  for (const tile of tiles) tile.dataset.pending = Number(tile.dataset.pending ?? 0) + 1;
+  let failure;
+  const decisions = [];
+  const keep = (decision) => {
+    if (decisions.push(decision) === 1) made.push(decisions);
+    remember();
+  };
+  await inTurn(() => send(keep)).catch((error) => (failure = error));
+  for (const tile of tiles) {
+    tile.dataset.pending -= 1;
+    if (!Number(tile.dataset.pending)) tile.dataset.status = tile.dataset.saved;
+  }
+  viewer.draw();
+  if (failure) {
+    toast(failure.message, { error: true });
+    // A refusal means that the server is there, and may know something that this page does not.
+    if (failure.status) await grid.redraw(ids).then(() => viewer.refresh()).catch(() => {});
+    return;
+  }
+  offerUndo(tiles.length > 1 ? `${DONE[decisions[0].action]}: ${tiles.length} pictures` : DONE[decisions[0].action]);
+  await show(decisions, ids);
+  return decisions[0];
+}
+
+/** Resolves to the decision, or to nothing if it failed. */
 export async function decide(action, tiles, extra = {}) {
   if (!tiles.length) return;
   const stories = Map.groupBy(tiles, (tile) => grid.inStory("decisions", tile));
   if (action === "merge" && stories.size > 1) throw new Error("Pictures can be merged only within one story.");
-  const before = tiles.map((tile) => tile.dataset.status);
-  for (const tile of tiles) {
-    tile.dataset.pending = Number(tile.dataset.pending ?? 0) + 1;
-    tile.dataset.status = STATUSES[action] ?? tile.dataset.status;
-  }
+  for (const tile of tiles) tile.dataset.status = STATUSES[action] ?? tile.dataset.status;
   viewer.draw();
-
-  const decisions = [];
-  try {
-    await inTurn(async () => {
-      for (const [url, some] of stories) {
-        const entries = some.map((tile) => Number(tile.dataset.id));
-        decisions.push(await api(url, { body: { action, entries, ...extra }, keepalive: true }));
-        if (decisions.length === 1) made.push(decisions);
-        remember();
+  return write(tiles, async (keep) => {
+    for (const [url, some] of stories) {
+      const [entries, seen] = [some.map((tile) => Number(tile.dataset.id)), some.map((tile) => tile.dataset.seen)];
+      const decision = await api(url, { body: { action, entries, seen, ...extra }, keepalive: true });
+      // The next write may go before these tiles are drawn again.
+      for (const tile of some) {
+        tile.dataset.saved = STATUSES[action] ?? tile.dataset.saved;
+        if (action in STATUSES) tile.dataset.seen = decision.seen.find((each) => each.startsWith(`${tile.dataset.id}.`));
       }
-    });
-    const undoing = Object.assign(document.createElement("button"), { textContent: "Undo", className: "small" });
-    undoing.dataset.command = "undo";
-    toast(tiles.length > 1 ? `${DONE[action]}: ${tiles.length} pictures` : DONE[action]).append(undoing);
-  } catch (error) {
-    tiles.forEach((tile, at) => (tile.dataset.status = before[at]));
-    viewer.draw();
-    throw error;
-  } finally {
-    for (const tile of tiles) tile.dataset.pending -= 1;
-  }
-  await show(decisions, tiles.map((tile) => tile.dataset.id));
-  return decisions[0];
+      keep({ action, entries: decision.entries, undo: decision.undo });
+    }
+  });
+}
+
+/** A step of verification or permission, or an original, for the open picture. */
+export function record(action, url, body, onSaved = () => {}) {
+  const tile = viewer.current();
+  return write([tile], async (keep) => {
+    const { id, undo, seen } = await api(url, { body });
+    if (String(id) === tile.dataset.id) tile.dataset.seen = seen;
+    onSaved();
+    keep({ action, entries: [id], undo });
+  });
 }
 
 export async function undo() {

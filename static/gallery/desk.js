@@ -1,8 +1,9 @@
 // The desk's commands, and the keys and buttons that give them. The keys are listed in templates/gallery/help.html.
 
-import { toast } from "../js/api.js";
-import { decide, settled, undo } from "./decisions.js";
+import { send, toast } from "../js/api.js";
+import { decide, record, settled, undo } from "./decisions.js";
 import { form } from "./find.js";
+import "./forms.js";
 import * as grid from "./grid.js";
 import { toggleNotifications } from "./updates.js";
 import * as stage from "./stage.js";
@@ -42,7 +43,7 @@ function note(tiles) {
   noteDialog.querySelector("form").onsubmit = (event) => {
     if (event.submitter?.value === "cancel") return;
     // The text stays in the box until it is saved.
-    run(() => decide("note", tiles, { text: event.target.text.value }).then(() => event.target.reset()));
+    run(() => decide("note", tiles, { text: event.target.text.value }).then((made) => made && event.target.reset()));
   };
   noteDialog.showModal();
 }
@@ -59,6 +60,18 @@ async function download(tiles) {
   await settled();
   const query = new URLSearchParams(tiles.map((tile) => ["entry", tile.dataset.id]));
   location.assign(`${grid.inStory("export", tiles[0])}?${query}`);
+}
+
+const mark = ({ url, picture }, finding) => record("verify", url, { ...finding, picture, seen: here().dataset.seen });
+
+async function differences([tile], { url }) {
+  const dialog = document.querySelector("#differences");
+  const html = await (await send(url)).text();
+  if (viewer.current() !== tile) return;
+  dialog.innerHTML = html;
+  dialog.style.setProperty("--ratio", tile.dataset.width / tile.dataset.height);
+  dialog.classList.toggle("blurring", viewer.root.classList.contains("blurring"));
+  dialog.showModal();
 }
 
 const commands = {
@@ -89,6 +102,10 @@ const commands = {
   merge,
   choose: (tiles, { picture }) => decide("choose", tiles, { picture }),
   split: (tiles, { picture }) => decide("split", tiles, { picture }),
+  manipulated: (tiles, data) => mark(data, { state: "manipulated" }),
+  lift: (tiles, data) =>
+    confirm("Lift “manipulated” from this file in every story?") && mark(data, { state: "unchecked", lift: true }),
+  differences,
   note,
   undo,
   download,
@@ -104,7 +121,8 @@ const commands = {
 
 async function merge(tiles) {
   const decision = await decide("merge", viewer.comparing() ? [viewer.comparing(), ...tiles] : tiles);
-  const merged = grid.find(decision?.entries[0]);
+  if (!decision) return;
+  const merged = grid.find(decision.entries[0]);
   commands.deselect();
   if (viewer.current()) viewer.compare(null, merged);
   else grid.moveTo(merged);

@@ -123,7 +123,7 @@ export async function redraw(ids, after = null) {
 }
 
 // The element stays, since the viewer and the selection hold on to it.
-function renew(tile, fresh) {
+export function renew(tile, fresh) {
   if (Number(tile.dataset.pending)) return; // a later decision is on its way, and will redraw it
   const focused = tile.contains(document.activeElement);
   const shots = tile.querySelector(".shots");
@@ -133,6 +133,7 @@ function renew(tile, fresh) {
     fresh.querySelector("img").replaceWith(picture);
   }
   if (tile.dataset.sensitive !== fresh.dataset.sensitive) tile.classList.remove("revealed");
+  delete tile.dataset.gone;
   Object.assign(tile.dataset, fresh.dataset);
   tile.replaceChildren(...fresh.children);
   shape(tile);
@@ -147,14 +148,10 @@ function drop(tile) {
 
 // Its post was deleted, or it joined another stack. It keeps its room, so that the grid does not jump.
 function blank(tile) {
+  Object.assign(tile.dataset, { gone: "true", status: "undecided", saved: "undecided" });
   Object.assign(tile.querySelector("img"), { src: "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>" });
   tile.querySelector(".caption").textContent = "Removed, or merged";
   tile.querySelector(".flags").replaceChildren();
-}
-
-/** The tiles on the screen, and for a screen either side. */
-export function near() {
-  return tiles().filter((tile) => Math.abs(tile.offsetTop - scrollY - innerHeight / 2) < 1.5 * innerHeight);
 }
 
 /** Lays a scene's other shots out behind its best. */

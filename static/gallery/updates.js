@@ -14,7 +14,7 @@ const bell = document.querySelector("[data-command=notify]");
 const title = document.title;
 const told = new Set();
 let timer;
-let held = 0;
+const returned = new Set(); // older entries that have joined the list, as a restored one does
 
 const wish = `notify:${grid.state.news}`;
 const notifying = () => localStorage[wish] === "yes" && window.Notification?.permission === "granted";
@@ -40,25 +40,36 @@ function notify(entry) {
   };
 }
 
+/** Draws again whatever the server says has changed, on the screen or off it. */
+async function catchUp({ changed, decided }) {
+  const open = viewer.current();
+  const before = open?.dataset.seen;
+  await grid.redraw(changed);
+  if (open && open === viewer.current() && changed.includes(Number(open.dataset.id))) {
+    const [file, now] = [before, open.dataset.seen].map((seen) => seen.split(".")[1]);
+    if (file !== now) toast("Another copy now stands for this picture.");
+    await viewer.refresh(true);
+  } else if (changed.includes(Number(viewer.comparing()?.dataset.id))) viewer.draw();
+  // Only now, so that a round that fails is made up for by the next.
+  grid.state.decided = decided;
+}
+
 async function ask() {
   const { newest, decided, address, query } = grid.state;
+  if (!grid.state.news) return catchUp(await api(`${grid.state.changes}?decided=${decided}`));
   const news = await api(`${grid.state.news}?${query}&newest=${newest}&decided=${decided}`);
   if (address !== grid.state.address || newest !== grid.state.newest) return;
-  grid.state.decided = news.decided;
+
   const total = `${news.total.toLocaleString("en")} picture${news.total === 1 ? "" : "s"}`;
   const coming = news.waiting ? `, and ${news.waiting.toLocaleString("en")} still to rank` : "";
   document.querySelector(".count").textContent = `${total}${coming}.`;
-
-  // With fewer old pictures than last time, some on the screen may have been deleted or found false.
-  const shrunk = news.total - news.new < held;
-  held = news.total - news.new;
-  const changed = [...news.changed.map(String), ...(shrunk ? grid.near().map((tile) => tile.dataset.id) : [])];
-  await grid.redraw(changed);
-  if (changed.includes(viewer.current()?.dataset.id)) viewer.draw();
+  for (const id of news.returned) returned.add(id);
+  await catchUp(news);
   if (newest !== grid.state.newest) return;
 
   // On the shortlist, what is new is a colleague's pick.
-  const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - picks() : news.new;
+  const arrived = news.new + [...returned].filter((id) => !grid.find(id)).length;
+  const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - picks() : arrived;
   button.hidden = waiting < 1;
   button.querySelector("span").textContent = `${waiting.toLocaleString("en")} new`;
   document.title = waiting > 0 ? `(${waiting}) ${title}` : title;
@@ -85,12 +96,11 @@ function watch() {
     });
 }
 
-if (grid.state.news) {
-  bell?.setAttribute("aria-pressed", notifying());
-  grid.events.addEventListener("load", () => {
-    button.hidden = true;
-    held = 0;
-    watch();
-  });
+bell?.setAttribute("aria-pressed", notifying());
+grid.events.addEventListener("load", () => {
+  button.hidden = true;
+  returned.clear();
   watch();
-}
+});
+document.addEventListener("visibilitychange", () => document.hidden || watch());
+watch();

@@ -1,6 +1,7 @@
 // The picture page, laid over the grid so that closing it returns to the same place.
 
 import { send, toast } from "../js/api.js";
+import * as drafts from "./drafts.js";
 import * as grid from "./grid.js";
 import * as stage from "./stage.js";
 
@@ -149,21 +150,44 @@ function hide() {
   grid.moveTo(grid.cursor());
 }
 
-async function redrawPanel() {
+/** `elsewhere` says that the change is not this page's own doing. */
+async function redrawPanel(elsewhere = false) {
   if (!shown) return;
   const { id } = shown.dataset;
-  const url = `${shown.querySelector(".frame").href}panel/`;
   panelRequest?.abort();
   panelRequest = new AbortController();
-  const html = await (await send(url, { signal: panelRequest.signal })).text();
-  const focused = panel.contains(document.activeElement);
-  const top = panel.dataset.id === id ? panel.scrollTop : 0;
+  const url = `${shown.querySelector(".frame").href}panel/`;
+  const response = await send(url, { signal: panelRequest.signal }).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+  if (!response) {
+    toast("This picture has been removed.", { error: true });
+    return close();
+  }
+  if (response.redirected) {
+    toast("This picture has been merged with another.");
+    return openEntry(response.url.match(/(\d+)\/panel/)[1]);
+  }
+  const html = await response.text();
+  const same = panel.dataset.id === id;
+  const [focused, top] = [panel.contains(document.activeElement), same ? panel.scrollTop : 0];
+  const restore = same ? drafts.keep(panel, elsewhere) : () => {};
   panel.innerHTML = html;
   panel.dataset.id = id;
-  panel.scrollTop = top;
   if (focused) root.focus();
+  restore();
+  panel.scrollTop = top;
+  // The panel and the picture beside it must be of one file.
+  if (panel.querySelector("[data-shows]").dataset.shows !== shown.dataset.seen.split(".")[1]) await renewShown();
   if (earlyKey) root.dispatchEvent(new KeyboardEvent("keydown", { key: earlyKey, bubbles: true }));
   earlyKey = null;
+}
+
+async function renewShown() {
+  const tile = shown;
+  const [fresh] = await grid.fetchTiles([tile.dataset.id]);
+  if (fresh) grid.renew(tile, fresh);
+  draw();
 }
 
 // A quick editor presses one of the trust panel's keys before the panel is there.
@@ -172,46 +196,11 @@ root.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
 });
 
 /** Draws the open picture again after a change, also when it is not in the grid. */
-export async function refresh() {
-  if (shown && !shown.isConnected) {
-    const [fresh] = await grid.fetchTiles([shown.dataset.id]);
-    if (!shown) return;
-    if (!fresh) return grid.cursor() ? open(grid.cursor()) : close();
-    if (fresh.dataset.id === shown.dataset.id) shown = fresh;
-  }
+export async function refresh(elsewhere = false) {
+  if (shown && !shown.isConnected) await renewShown();
   draw();
-  // What an editor is typing is worth more than a fresh panel.
-  if (!panel.contains(document.activeElement.closest("form"))) await redrawPanel().catch(complain);
+  await redrawPanel(elsewhere).catch(complain);
 }
-
-// The trust panel's forms are plain ones. Sent from here, they keep the editor's place.
-panel.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (event.defaultPrevented || form.getAttribute("method") !== "post" || "leaves" in form.dataset) return;
-  event.preventDefault();
-  if (form.ariaBusy) return;
-  form.ariaBusy = "true";
-  const id = panel.dataset.id;
-  try {
-    const response = await send(form.getAttribute("action"), { body: new FormData(form, event.submitter) });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const message = page.querySelector("main > .message");
-    if (message) toast(message.textContent, { error: message.classList.contains("error") });
-    if (message?.classList.contains("error")) return;
-    const focused = document.activeElement.id;
-    if (shown) root.focus();
-    // Attaching an original can move the picture to another entry.
-    const now = page.querySelector(".panel")?.dataset.id ?? id;
-    await grid.redraw([id, now], grid.find(id));
-    if (now !== id && shown) open(grid.find(now));
-    await refresh();
-    if (focused && document.activeElement === root) document.getElementById(focused)?.focus();
-  } catch (error) {
-    complain(error);
-  } finally {
-    form.ariaBusy = null;
-  }
-});
 
 let pressedAt = null;
 root.querySelector(".stage").addEventListener("pointerdown", (event) => (pressedAt = event));

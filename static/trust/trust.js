@@ -30,3 +30,10 @@ document.addEventListener("click", async ({ target }) => {
 
 // Enter in a field saves it. Focus then leaves the field, so that the next key is a command and not a letter.
 document.addEventListener("submit", ({ target, submitter }) => target.closest(".trust") && submitter?.focus());
+
+// The credit follows whoever was asked, until the editor writes one.
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "credit") target.dataset.typed = "yes";
+  const credit = target.id === "poster" && target.form.elements.credit;
+  if (credit && !credit.dataset.typed) credit.value = target.selectedOptions[0].dataset.credit;
+});

@@ -73,6 +73,15 @@ def without_refused_files(recorded):
             recorded["files"].pop(f"originals/{row['sha256'][:2]}/{row['sha256']}", None)
 
 
+def with_decisions_on_files(recorded):
+    """The copies that were decided on wait to be refreshed. The pick goes to an attached original."""
+    copies = recorded["rows"]["newsroom_copy"]
+    for pk in ("1", "2", "4", "5", "9", "13"):
+        copies[pk]["dirty"] = True
+    copies["4"]["chosen"] = True
+    copies["9"]["status"], copies["13"]["status"] = "undecided", "picked"
+
+
 def held_still(recorded):
     """What a restore changes on purpose."""
     for row in recorded["rows"]["newsroom_source"].values():
@@ -84,7 +93,7 @@ def held_still(recorded):
 
 
 # One function for each migration that renames or rewrites something, which does the same to a record.
-REWRITES = [without_refused_files]
+REWRITES = [without_refused_files, with_decisions_on_files]
 
 
 def assert_holds(site, recorded):

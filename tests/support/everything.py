@@ -3,23 +3,25 @@
 import io
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from annotation import ballots, campaigns, references, retraining
 from annotation.models import Annotator, Item
 from newsroom.accounts import people
 from newsroom.export import delivery
-from newsroom.gallery.decisions import decide, undo
+from newsroom.gallery.decisions import decide
+from newsroom.gallery.undoing import undo
 from newsroom.intake import uploads
 from newsroom.intake.posts import add_posts
-from newsroom.listening import controls, deletion, muting
-from newsroom.models import Post, Story, Token, User
+from newsroom.listening import controls, deletion, hiding, muting
+from newsroom.models import Attachment, Post, Story, Token, User
 from newsroom.models.people import digest
 from newsroom.models.services import Labelling, Services
 from newsroom.models.sources import Source, Watch
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.stories import deleting, editing
 from newsroom.tables.writing import csv_bytes
-from newsroom.trust import states
+from newsroom.trust import originals, states
 from ranking import predicting
 from ranking.models import ModelVersion, Priority
 from tests.support import analytics
@@ -81,7 +83,7 @@ def _flood(editor):
     undo(decide(story, editor, "reject", [entry(3).pk]), editor)
     states.verify(entry(5), editor, "manipulated", "The sky is pasted in")
     states.clear(entry(1), editor, "granted", credit="witness-1")
-    states.attach_original(entry(1), editor, photo(1))
+    originals.attach(entry(1), editor, photo(1))
     delivery.write_zip(story, [entry(1)], io.BytesIO())
     return story
 
@@ -98,7 +100,8 @@ def _listening(story, editor):
     Watch.objects.create(post=kept, source=source, network="bluesky", ref="kept")
     decide(story, editor, "pick", [entry_of(story, "3.jpg").pk])
     states.clear(entry_of(story, "3.jpg"), editor, "granted", post=gone.pk, credit="witness-3")
-    deletion.withdraw(Post.objects.filter(pk=gone.pk))
+    hiding.hide(Attachment.objects.filter(post=gone.pk), timezone.now())
+    deletion.erase(Attachment.objects.filter(post=gone.pk))
     Services.objects.create(pk=1, vision_cap=0)
     Labelling.objects.create(sha256="0" * 64, provider="made-up", labels=[["Flood", 0.9]])
 

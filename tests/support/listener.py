@@ -1,6 +1,7 @@
 """The listener's jobs, run in the test's own process."""
 
 from contextlib import closing
+from datetime import timedelta
 from unittest.mock import patch
 
 from django.utils import timezone
@@ -20,6 +21,13 @@ def poll(source):
 def recheck(network):
     Watch.objects.update(due_at=timezone.now())
     rechecking.recheck(network)
+
+
+def recheck_for(network, hours):
+    """Look the watched posts up once an hour, as if this many hours were passing."""
+    for _ in range(hours):
+        Watch.objects.update(checked_at=timezone.now() - timedelta(hours=1))
+        recheck(network)
 
 
 def stream(server, on_last_frame=lambda: None):

@@ -55,3 +55,11 @@ def _encode(canvas, size, quality, format):
     out = io.BytesIO()
     Image.fromarray(canvas.clip(0, 255).astype(np.uint8)).resize(size).save(out, format, quality=quality)
     return out.getvalue()
+
+
+def doctored(seed, size=(WIDTH, HEIGHT)):
+    """A copy of `photo(seed)` with a block pasted into its lower left, from 15% to 30% across."""
+    image = Image.open(io.BytesIO(photo(seed, size)))
+    block = Image.open(io.BytesIO(drawing(seed))).resize((size[0] * 15 // 100, size[1] // 5))
+    image.paste(block, (size[0] * 15 // 100, size[1] * 3 // 5))
+    return _encode(np.asarray(image), size, 90, "JPEG")

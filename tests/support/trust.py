@@ -1,6 +1,9 @@
 """A picture that three posts carry."""
 
+from newsroom.models import Entry
+from newsroom.pipeline import changes
 from newsroom.tables.writing import csv_bytes
+from newsroom.trust import originals
 from tests.support.pictures import photo
 from tests.support.pipeline import entry_of, upload
 
@@ -15,3 +18,9 @@ def posted(story, data=None):
     table = csv_bytes(["id", "created_at", "author", "text", "url", "images"], [(*row, "a.jpg") for row in POSTS])
     upload(story, {"a.jpg": data or photo(1), "posts.csv": table})
     return entry_of(story, "a.jpg")
+
+
+def attached(entry, editor, data):
+    """The entry, once this original is attached to it."""
+    originals.attach(entry, editor, data)
+    return Entry.objects.get(pk=changes.successor(entry.pk) or entry.pk)

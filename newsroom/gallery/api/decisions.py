@@ -12,15 +12,20 @@ from rest_framework.views import APIView
 
 from newsroom.gallery import decisions
 from newsroom.gallery.params import Id
-from newsroom.models import Story, User
-from newsroom.models.gallery import Action, Decision
+from newsroom.gallery.undoing import undo
+from newsroom.models import Entry, Story, User
+from newsroom.models.gallery import Decision
+from newsroom.pipeline.seen import SEEN, Seen
 
 
 class NewDecisionSerializer(serializers.Serializer):
-    action = serializers.ChoiceField([choice for choice in Action.choices if choice[0] != Action.UNDO])
+    action = serializers.ChoiceField([(action.value, action.label) for action in decisions.ACTIONS])
     entries = serializers.ListField(child=Id(), min_length=1, max_length=decisions.MAX_ENTRIES)
     text = serializers.CharField(default="", allow_blank=True, max_length=decisions.MAX_NOTE, help_text="A note's.")
     picture = Id(required=False, help_text="The copy to choose, or to split off.")
+    seen = serializers.ListField(
+        child=serializers.CharField(max_length=200), default=list, max_length=decisions.MAX_ENTRIES, help_text=SEEN
+    )
 
 
 class DecisionSerializer(serializers.ModelSerializer):
@@ -39,6 +44,16 @@ class DecisionSerializer(serializers.ModelSerializer):
         return reverse("api-undo", args=[decision.pk])
 
 
+class MadeDecisionSerializer(DecisionSerializer):
+    seen = serializers.SerializerMethodField(help_text='The "seen" of each of its entries, afterwards.')
+
+    class Meta(DecisionSerializer.Meta):
+        fields = [*DecisionSerializer.Meta.fields, "seen"]
+
+    def get_seen(self, decision: Decision) -> list[str]:
+        return [str(Seen.of(entry)) for entry in Entry.objects.filter(pk__in=decisions.entries_of(decision))]
+
+
 class Decisions(generics.ListAPIView):
     queryset = Decision.objects.none()
     serializer_class = DecisionSerializer
@@ -47,7 +62,7 @@ class Decisions(generics.ListAPIView):
         story = generics.get_object_or_404(Story, pk=self.kwargs["pk"])
         return story.decisions.select_related("by").prefetch_related("copies")
 
-    @extend_schema(request=NewDecisionSerializer, responses={201: DecisionSerializer})
+    @extend_schema(request=NewDecisionSerializer, responses={201: MadeDecisionSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Decide on one entry or many. It holds for all of them, or for none."""
         story = generics.get_object_or_404(Story, pk=pk)
@@ -55,15 +70,17 @@ class Decisions(generics.ListAPIView):
         sent.is_valid(raise_exception=True)
         asked = sent.validated_data
         made = decisions.decide(
-            story, cast(User, request.user), asked["action"], asked["entries"], asked["text"], asked.get("picture")
+            story,
+            cast(User, request.user),
+            *(asked.get(name) for name in ("action", "entries", "text", "picture", "seen")),
         )
-        return Response(DecisionSerializer(made).data, status=201)
+        return Response(MadeDecisionSerializer(made).data, status=201)
 
 
 class Undo(APIView):
-    """Take back one of your own decisions, unless a later one has changed the same thing."""
+    """Take back one of your own decisions, unless a colleague has decided on the same picture since."""
 
-    @extend_schema(request=None, responses={201: DecisionSerializer})
+    @extend_schema(request=None, responses={201: MadeDecisionSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        made = decisions.undo(generics.get_object_or_404(Decision, pk=pk), cast(User, request.user))
-        return Response(DecisionSerializer(made).data, status=201)
+        made = undo(generics.get_object_or_404(Decision, pk=pk), cast(User, request.user))
+        return Response(MadeDecisionSerializer(made).data, status=201)

@@ -7,6 +7,7 @@ from rest_framework import serializers
 from newsroom.gallery.api.decisions import DecisionSerializer
 from newsroom.models import Entry, Post
 from newsroom.pipeline import reasons
+from newsroom.pipeline.seen import Seen
 from newsroom.trust.warnings import warnings
 from ranking.models import Picture
 
@@ -34,6 +35,9 @@ class EntrySerializer(serializers.ModelSerializer):
     page = serializers.SerializerMethodField()
     reason = serializers.SerializerMethodField(help_text="Why it is set aside, in words.")
     warnings = serializers.SerializerMethodField()
+    seen = serializers.SerializerMethodField(
+        help_text="Its state. Send it with a write, so that a stale one is refused."
+    )
     folded = serializers.IntegerField(help_text='Other shots that this list folds behind it. "scene" lists them.')
 
     class Meta:
@@ -42,6 +46,7 @@ class EntrySerializer(serializers.ModelSerializer):
             *("id", "story", "stack", "scene", "folded", "page", "picture", "copy_count", "verdict", "reason"),
             *("score", "plain", "newsworthy", "interest", "faces", "network", "author", "posted_at", "shares"),
             *("marked", "status", "verification", "permission", "sensitive", "warnings"),
+            *("pinned", "better_copy", "seen"),
         ]
         extra_kwargs = {
             "score": {"help_text": "News quality from 0 to 1. It judges how a picture looks, not whether it is true."},
@@ -52,6 +57,9 @@ class EntrySerializer(serializers.ModelSerializer):
 
     def get_page(self, entry: Entry) -> str:
         return reverse("picture", args=[entry.pk])
+
+    def get_seen(self, entry: Entry) -> str:
+        return str(Seen.of(entry))
 
     def get_reason(self, entry: Entry) -> str | None:
         return reasons.describe(entry.kind) or None
@@ -65,6 +73,9 @@ class CopySerializer(serializers.Serializer):
     picture = PictureSerializer()
     shown = serializers.BooleanField()
     chosen = serializers.BooleanField(help_text="By an editor.")
+    better = serializers.BooleanField(help_text="It would be shown, had no editor pinned another.")
+    verification = serializers.CharField()
+    permission = serializers.CharField(help_text="The latest step about this very file.")
     posts = serializers.IntegerField()
     objection = serializers.CharField(allow_blank=True, help_text="Why this copy would be set aside by itself.")
 

@@ -10,11 +10,12 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from newsroom.core.validation import validated
 from newsroom.gallery import query, similarity, tray
 from newsroom.gallery.api.entries import DetailsSerializer, EntrySerializer
 from newsroom.gallery.details import details_of
-from newsroom.gallery.params import Browsing, Watching
-from newsroom.gallery.updates import updates_of
+from newsroom.gallery.params import Browsing, Following, Watching
+from newsroom.gallery.updates import changes_since, updates_of
 from newsroom.models import Arrival, Story
 from ranking import pictures
 
@@ -25,13 +26,17 @@ class EntryPageSerializer(serializers.Serializer):
     results = EntrySerializer(many=True)
 
 
-class NewsSerializer(serializers.Serializer):
+class ChangesSerializer(serializers.Serializer):
+    changed = serializers.ListField(child=serializers.IntegerField(), help_text="Entries that changed, or have gone.")
+    decided = serializers.IntegerField()
+
+
+class NewsSerializer(ChangesSerializer):
     total = serializers.IntegerField(help_text="Entries that pass the filters, folded shots included.")
     new = serializers.IntegerField()
     waiting = serializers.IntegerField(help_text="Inputs that are still to be ranked.")
     top = EntrySerializer(many=True, help_text="New entries among the story's ten best, and of news quality.")
-    changed = serializers.ListField(child=serializers.IntegerField(), help_text="Entries that editors decided on.")
-    decided = serializers.IntegerField()
+    returned = serializers.ListField(child=serializers.IntegerField(), help_text="Older entries that joined the list.")
 
 
 class LookSerializer(serializers.Serializer):
@@ -89,6 +94,15 @@ class StoryNews(APIView):
     def get(self, request: Request, pk: int) -> Response:
         story = generics.get_object_or_404(Story, pk=pk)
         return Response(NewsSerializer(updates_of(story, Watching.read(request.query_params))).data)
+
+
+class AllChanges(APIView):
+    """The entries that have changed in any story."""
+
+    @extend_schema(parameters=[Following], responses=ChangesSerializer)
+    def get(self, request: Request) -> Response:
+        cursor = validated(Following(data=request.query_params)).get("decided")
+        return Response(ChangesSerializer(changes_since(None, cursor)).data)
 
 
 class Looks(generics.GenericAPIView):

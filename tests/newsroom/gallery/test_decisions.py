@@ -1,8 +1,12 @@
+import io
 import random
 
 import pytest
+from PIL import Image, ImageDraw
 
-from newsroom.gallery.decisions import decide, entries_of, undo
+from newsroom.gallery.decisions import decide, entries_of
+from newsroom.gallery.undoing import undo
+from newsroom.listening import muting
 from newsroom.models import Copy, Entry, Story
 from newsroom.pipeline import entries
 from newsroom.stories import editing
@@ -35,12 +39,36 @@ def as_seen(story):
 
 
 def test_a_pick_outlives_a_stricter_filter_and_a_better_copy(story, editor):
-    upload(story, {"a.jpg": photo(1)})
+    upload(story, {"a.jpg": photo(1, (330, 220))})
     entry = entry_of(story, "a.jpg")
     decide(story, editor, "pick", [entry.pk])
-    editing.change(story, {"min_side": 5000})
-    upload(story, {"better.jpg": photo(1, (960, 640))})
+    editing.change(story, {"min_side": 300})
+    upload(story, {"better.jpg": photo(1)})
     assert (now(entry).status, now(entry).verdict, now(entry).copy_count) == ("picked", "kept", 2)
+    assert (now(entry).picture, now(entry).better_copy) == (entry.picture, True)
+
+
+def test_taking_a_pick_back_restores_the_ordinary_rules(story, editor):
+    upload(story, {"a.jpg": photo(1), "p.csv": b"author,images\npest,a.jpg\n"})
+    entry = entry_of(story, "a.jpg")
+    decide(story, editor, "pick", [entry.pk])
+    muting.mute(story, "pest")
+    work()
+    assert now(entry).kind == ""
+    decide(story, editor, "clear", [entry.pk])
+    assert now(entry).kind == "muted"
+
+
+def test_a_spam_mark_survives_a_larger_copy_but_never_hides_the_photograph_under_a_caption(story, editor):
+    meme = Image.open(io.BytesIO(photo(2)))
+    for top in (110, 250):
+        ImageDraw.Draw(meme).text((20, top), "WHEN THE HILL IS", "white", font_size=50, stroke_width=3, stroke_fill=0)
+    meme.save(file := io.BytesIO(), "JPEG", quality=90)
+    upload(story, {"a.jpg": photo(1, (330, 220)), "meme.jpg": file.getvalue()})
+    marked = [entry_of(story, name) for name in ("a.jpg", "meme.jpg")]
+    decide(story, editor, "spam", [entry.pk for entry in marked])
+    upload(story, {"large.jpg": photo(1), "clean.jpg": photo(2)})
+    assert [(now(entry).copy_count, now(entry).kind) for entry in marked] == [(2, "editor"), (2, "")]
 
 
 def test_merging_a_pick_with_a_later_rejection_keeps_the_pick(story, editor, stacked):
@@ -124,6 +152,13 @@ def test_undo_leaves_a_colleagues_later_decision_alone(story, editor, admin, sta
         undo(theirs, admin)
     assert before != as_seen(story)
     assert {status for _, _, status, *_ in as_seen(story)} == {"picked"}
+
+
+def test_undo_never_takes_back_what_a_colleague_decided_too(story, editor, admin, stacked):
+    mine = decide(story, editor, "pick", [stacked[0].pk])
+    decide(story, admin, "pick", [stacked[0].pk])
+    with pytest.raises(Refusal, match="admin has made a later decision"):
+        undo(mine, editor)
 
 
 def test_a_decision_that_cannot_be_made_changes_nothing(story, editor, stacked):

@@ -2,15 +2,18 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.models import Annotator, Campaign, Item, Vote
 from newsroom.export import delivery
-from newsroom.listening import deletion, recording
-from newsroom.models import Copy, Entry, Permission, Post, Story
+from newsroom.gallery.decisions import decide
+from newsroom.listening import deletion, hiding, recording
+from newsroom.models import Attachment, Copy, Entry, Permission, Story
 from newsroom.models.deletions import Evidence, Notice
-from newsroom.models.gallery import Action, Decision
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.storage import cleanup
+from newsroom.trust import states
+from newsroom.trust.dossier import dossier_of
 from ranking.models import Picture
 from tests.support.pictures import photo
 from tests.support.pipeline import upload, work
@@ -36,7 +39,8 @@ def post(story, local_services):
 
 
 def delete(post):
-    deletion.withdraw(Post.objects.filter(pk=post.pk))
+    hiding.hide(post.attachments.all(), timezone.now())
+    deletion.erase(Attachment.objects.filter(post=post.pk))
     cleanup.flush()
     work()
 
@@ -56,9 +60,7 @@ def tables_holding(words):
 
 
 def pick(editor):
-    Copy.objects.update(status="picked", dirty=True)
-    Decision.objects.create(story=Story.objects.get(), action=Action.PICK, by=editor).copies.set(Copy.objects.all())
-    work()
+    decide(Story.objects.get(), editor, "pick", [Entry.objects.get().pk])
 
 
 def test_its_words_and_picture_go_from_every_story_and_its_numbers_stay(post, story):
@@ -83,14 +85,14 @@ def test_a_picture_stays_while_another_post_or_an_upload_carries_it(post, story)
     assert not story.entries.exists() and files(Picture.objects.get(erased=False)) == [True] * 3
 
 
-def test_another_copy_takes_its_place_with_the_pick_and_later_copies_still_join(post, editor):
+def test_another_copy_takes_its_place_without_the_pick_and_later_copies_still_join(post, editor):
     best = post("a", photo(1))
     pick(editor)
     post("b", photo(1, (360, 240), 60))
     delete(best)
     entry = Entry.objects.get()
-    assert (entry.width, entry.copy_count, entry.status) == (360, 1, "picked")
-    assert "check its credit" in Notice.objects.get(user=editor).text
+    assert (entry.width, entry.copy_count, entry.status) == (360, 1, "undecided")
+    assert "is hidden" in Notice.objects.get(user=editor).text
     post("c", photo(1, (420, 280), 70))
     post("d", photo(1))
     assert (Entry.objects.get().copy_count, Entry.objects.get().width) == (3, 480)
@@ -101,7 +103,10 @@ def test_the_editor_who_picked_it_is_told_until_they_dismiss_it(post, editor, ad
     picked = post("a", photo(1))
     pick(editor)
     delete(picked)
-    told = "A post by author-a has been deleted, and you had picked its picture. The picture has been removed."
+    told = (
+        "A post by author-a has been deleted or made private, and you had picked its picture. "
+        "The picture is hidden, and will be erased unless the post comes back."
+    )
     client.force_login(admin)
     assert told not in client.get("/").text
     client.force_login(editor)
@@ -128,6 +133,16 @@ def test_a_picture_that_was_relied_on_leaves_a_record_for_admins_only(post, stor
     shown = client.get(page).text
     assert WORDS in shown and ("Credit: A. Witness." if use == "cleared" else "Exported.") in shown
     assert b"".join(client.get(file).streaming_content) == photo(1)
+
+
+@pytest.mark.parametrize("step", [{"state": "refused"}, {"state": "granted", "anonymous": True}])
+def test_a_refusal_and_a_wish_not_to_be_named_outlive_the_post(post, editor, step):
+    own = post("a", photo(1))
+    states.clear(Entry.objects.get(), editor, **step)
+    post("b", photo(1, (360, 240), 60))
+    delete(own)
+    dossier = dossier_of(Entry.objects.get())
+    assert (dossier.clearance, dossier.anonymous) == (("not_asked", True) if len(step) > 1 else ("refused", False))
 
 
 def test_votes_stay(post, annotator):

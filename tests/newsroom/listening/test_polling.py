@@ -43,7 +43,7 @@ def test_posts_become_entries_with_their_warnings_and_each_url_is_fetched_once(s
     assert len(fake_mastodon.requests("/media/1")) == 1
 
 
-def test_passing_faults_back_off_and_a_success_clears_them(source, fake_mastodon):
+def test_transient_errors_back_off_and_a_success_clears_them(source, fake_mastodon):
     fake_mastodon.routes[TIMELINE] = (503, b"")
     assert [wait_of(poll(source)) for _ in range(8)] == [5, 10, 20, 40, 80, 160, 300, 300]
     assert list(Source.dead()) == [source]
@@ -95,20 +95,6 @@ def test_counts_are_refreshed_and_the_score_follows(source, fake_mastodon):
     assert Watch.objects.get().due_at > timezone.now()
 
 
-def test_a_post_is_removed_when_missed_twice_and_never_for_a_fault(source, fake_mastodon):
-    fake_mastodon.post(1)
-    controls.change_source(poll(source), {"paused": True})
-    del fake_mastodon.statuses["1"]
-    recheck("mastodon")
-    working, fake_mastodon.routes["/api/v1/statuses"] = fake_mastodon.routes["/api/v1/statuses"], (500, b"")
-    recheck("mastodon")
-    assert not source.story.posts.get().deleted_at
-    assert "could not be checked" in Source.objects.get().last_error
-    fake_mastodon.routes["/api/v1/statuses"] = working
-    recheck("mastodon")
-    assert source.story.posts.get().deleted_at
-
-
 def test_a_closed_story_is_checked_daily_and_then_no_more(source, fake_mastodon):
     fake_mastodon.post(1)
     story = controls.set_closed(poll(source).story, True)
@@ -129,7 +115,7 @@ def test_later_labels_carry_over_and_a_slow_index_deletes_nothing(listening, fak
     fake_bluesky.views[hidden]["labels"] = [{"val": "!hide"}]
     recheck("bluesky")
     recheck("bluesky")
-    living = listening.posts.filter(deleted_at=None).values_list("key", "warning")
+    living = listening.posts.filter(attachments__hidden_at=None).values_list("key", "warning")
     assert dict(living) == {labelled: "Graphic media", unindexed: ""}
 
 

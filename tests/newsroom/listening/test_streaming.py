@@ -1,11 +1,13 @@
-from newsroom.listening import controls, muting, streaming
+from unittest.mock import patch
+
+from newsroom.listening import controls, muting, rechecking, streaming
 from newsroom.models import Post, Story
 from newsroom.models.sources import Kind, Source
-from tests.support.listener import stream
+from tests.support.listener import recheck_for, stream
 
 
 def keys(story):
-    return sorted(story.posts.filter(deleted_at=None).values_list("key", flat=True))
+    return sorted(story.posts.filter(deleted_at=None, attachments__hidden_at=None).values_list("key", flat=True))
 
 
 def other_story(keywords):
@@ -88,7 +90,28 @@ def test_deleted_posts_and_accounts_go_and_a_replay_does_not_bring_them_back(lis
     Source.objects.update(cursor=start)
     stream(fake_bluesky)
     assert keys(listening) == [kept]
+    fake_bluesky.views = {kept: fake_bluesky.views[kept]}
+    recheck_for("bluesky", 13)
     assert Post.objects.exclude(text="").count() == 1
+
+
+def test_a_replayed_deactivation_spares_later_posts_and_earlier_ones_come_back(listening, fake_bluesky):
+    start = controls.add_source(listening, Kind.BLUESKY).cursor
+    earlier = fake_bluesky.post("1")
+    fake_bluesky.emit("account", did="did:plc:witness", account={"active": False, "status": "deactivated"})
+    deactivation = fake_bluesky.frames[:]
+    fake_bluesky.emit("account", did="did:plc:witness", account={"active": True})
+    later = fake_bluesky.post("2")
+    with patch.object(streaming, "MAX_BATCH", 1):
+        stream(fake_bluesky)
+    rechecking.recheck("bluesky")  # which the account's return has made due
+    assert keys(listening) == [earlier, later]
+    fake_bluesky.frames[:] = deactivation
+    Source.objects.update(cursor=start)
+    stream(fake_bluesky)
+    assert keys(listening) == [later]
+    recheck_for("bluesky", 1)
+    assert keys(listening) == [earlier, later]
 
 
 def test_a_gap_in_the_stream_is_reported(listening, fake_bluesky):

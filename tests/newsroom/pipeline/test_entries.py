@@ -15,13 +15,15 @@ from tests.support.pipeline import add_photos, entry_of, upload, work
 
 
 def copy(picture, merit, spam="", side=500, override="", chosen=False):
-    return verdicts.CopyFacts(picture, side, side, merit, override, chosen), spam
+    return verdicts.CopyFacts(
+        picture, side, side, merit, override, chosen, "undecided", "unchecked", False, False
+    ), spam
 
 
 def choose(story, copies, marked=False):
     facts = [facts for facts, _ in copies]
     against = verdicts.objections(story, facts, {facts.picture: spam for facts, spam in copies}, False, marked)
-    return (shown := verdicts.choose(facts, against)), against[shown]
+    return (shown := verdicts.choose(facts, against)[0]), against[shown]
 
 
 @pytest.mark.parametrize(
@@ -34,10 +36,11 @@ def choose(story, copies, marked=False):
         pytest.param([copy(1, 1, "advert", 50, "keep")], (1, ""), id="a restored picture stays"),
         pytest.param([copy(1, 1, chosen=True), copy(2, 2)], (1, ""), id="an editor's choice wins"),
         pytest.param([copy(1, 2, override="spam"), copy(2, 1)], (1, "editor"), id="a mark covers later copies"),
-        pytest.param([copy(1, 1, override="spam"), copy(2, 2)], (2, ""), id="but not a cleaner one"),
+        pytest.param([copy(1, 1, override="spam"), copy(2, 2)], (2, "editor"), id="and larger ones"),
+        pytest.param([copy(1, 1, "captioned", override="spam"), copy(2, 2)], (2, ""), id="but not a meme's photo"),
     ],
 )
-def test_which_copy_is_shown(copies, shown):
+def test_which_copy_is_shown(db, copies, shown):
     assert choose(Story(), copies) == shown
 
 

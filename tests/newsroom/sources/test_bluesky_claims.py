@@ -48,3 +48,10 @@ def test_no_clear_answer_to_signing_in_neither_shows_nor_removes_the_post(shy, f
     fake_bluesky.routes[SIGN_IN] = reply
     found = bluesky.look_up([shy], ACCOUNT)
     assert (found.records, found.barred, found.missing) == ([], [], [])
+
+
+def test_a_post_edited_to_hold_no_picture_is_not_to_be_shown(fake_bluesky):
+    uri = fake_bluesky.post("1")
+    view = fake_bluesky.views[uri]
+    view["embed"] = view["record"]["embed"] = None
+    assert bluesky.look_up([uri], Access()).barred == [uri]

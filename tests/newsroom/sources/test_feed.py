@@ -25,12 +25,13 @@ RSS = b"""<?xml version="1.0"?><rss version="2.0" xmlns:media="http://search.yah
 def test_each_entry_gives_its_largest_pictures():
     title, posts = feed.read(RSS, "https://user:s3cret@wire.test/feed?key=s3cret")
     assert [[image.location for image in post.images] for post in posts] == [
-        ["https://wire.test/large.jpg", "https://wire.test/second"],
+        ["https://wire.test/large.jpg"],
+        ["https://wire.test/second"],
         ["https://wire.test/enclosed"],
         ["https://i.test/full.png"],
     ]
     post = posts[0]
-    assert (title, post.key, post.text, post.author) == ("Wire", "wire.test 1", "Pier & waves", "Wire staff")
+    assert (title, post.text, post.author) == ("Wire", "Pier & waves", "Wire staff")
     assert (post.created_at, post.sensitive, post.reposts) == (datetime(2012, 10, 29, 20, tzinfo=UTC), True, None)
     assert "s3cret" not in repr(posts)
 

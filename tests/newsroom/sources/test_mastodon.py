@@ -84,6 +84,7 @@ def test_the_client_goes_through_the_guard(fake_mastodon, monkeypatch):
 def test_a_lookup_tells_which_posts_are_gone(fake_mastodon, old_server):
     fake_mastodon.post(1, reblogs_count=6)
     if old_server:
+        fake_mastodon.instance["version"] = "4.2.0"
         del fake_mastodon.routes["/api/v1/statuses"]
     found = mastodon.look_up([f"{fake_mastodon.url} {number}" for number in "12"], Access())
     assert ([post.reposts for post in found.records], found.missing) == ([6], [f"{fake_mastodon.url} 2"])

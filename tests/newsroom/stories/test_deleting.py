@@ -58,13 +58,13 @@ def test_another_story_keeps_its_pictures_and_the_marks_made_on_their_copies(sto
     add_photos(story, [1, 2, 3])
     verify(entry_of(story, "2.jpg"), editor, "manipulated")
     upload(other, {"same.jpg": photo(1), "copy.jpg": photo(2, (360, 240))})
-    shown = list(other.entries.order_by("pk").values("pk", "picture", "score", "verification"))
-    assert {row["verification"] for row in shown} == {"unchecked", "manipulated"}
+    shown = list(other.entries.order_by("pk").values("pk", "picture", "score", "manipulated_copies"))
+    assert {row["manipulated_copies"] for row in shown} == {0, 1}
 
     deleting.delete(story, "admin")
     work()
     entries.refresh(other.entries.values_list("stack", flat=True))
-    assert list(other.entries.order_by("pk").values("pk", "picture", "score", "verification")) == shown
+    assert list(other.entries.order_by("pk").values("pk", "picture", "score", "manipulated_copies")) == shown
     assert len(list(inventory.stored())) == 2 * len(Picture.FILES)
     assert not list(integrity.faults())
     upload(other, {"later.jpg": photo(2, (420, 280))})

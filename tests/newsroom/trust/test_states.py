@@ -5,19 +5,20 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from newsroom.export.delivery import selection
-from newsroom.models import Entry, Post, Story
-from newsroom.pipeline import entries
-from newsroom.trust import states
+from newsroom.gallery.decisions import decide
+from newsroom.gallery.undoing import undo
+from newsroom.listening import hiding
+from newsroom.models import Attachment, Entry, Post, Story
+from newsroom.trust import originals, states
 from newsroom.trust.dossier import dossier_of
 from newsroom.trust.spread import spread_of
-from newsroom.trust.warnings import EYEWITNESS, warnings
-from ranking import stacking
+from newsroom.trust.warnings import NOT_PASSED_ON, warnings
 from ranking.errors import Refusal
 from ranking.models import Picture
 from tests.support.pictures import photo
-from tests.support.pipeline import add_photos, upload
+from tests.support.pipeline import add_photos
 from tests.support.tagged import AI, tagged
-from tests.support.trust import posted
+from tests.support.trust import attached, posted
 
 
 def now(entry):
@@ -42,7 +43,9 @@ def test_manipulated_holds_in_every_story_until_it_is_lifted(twins, editor):
     states.verify(twins[0], editor, "manipulated")
     later = add_photos(Story.objects.create(name="Later"), [1])[0]
     assert {now(entry).verification for entry in (*twins, later)} == {"manipulated"}
-    states.verify(twins[1], editor, "verified")
+    with pytest.raises(Refusal, match="lift"):
+        states.verify(twins[1], editor, "verified")
+    states.verify(twins[1], editor, "verified", lift=True)
     assert [now(entry).verification for entry in (*twins, later)] == ["unchecked", "verified", "unchecked"]
     assert [step.state for step in dossier_of(later).history] == ["verified", "manipulated"]
 
@@ -68,32 +71,23 @@ def test_the_person_asked_stays_the_source(story, editor):
     entry = posted(story)
     states.clear(entry, editor, "asked", post=Post.objects.get(author="doubter").pk)
     states.clear(entry, editor, "granted", credit="Doubter")
-    assert dossier_of(entry).source.author == "doubter"
+    assert dossier_of(now(entry)).source.author == "doubter"
 
 
-def test_a_grant_must_be_confirmed_once_its_post_is_deleted(story, editor):
+def test_a_grant_must_be_confirmed_once_its_post_is_gone(story, editor):
     entry = posted(story)
     states.clear(entry, editor, "granted", credit="Witness")
-    Post.objects.filter(author="witness").update(deleted_at=datetime.now(UTC))
+    hiding.hide(Attachment.objects.filter(post__author="witness"), datetime.now(UTC))
     assert "has since been deleted" in dossier_of(entry).obstacle
     states.clear(entry, editor, "granted", credit="Witness")
     assert dossier_of(entry).obstacle == ""
-
-
-def test_after_a_split_permission_goes_with_the_copy_that_its_giver_posted(story, editor):
-    entry = posted(story)
-    given = entry.picture
-    upload(story, {"large.jpg": photo(1, (960, 640))})
-    states.clear(now(entry), editor, "granted", credit="Witness")
-    entries.refresh(stacking.split(Picture.objects.get(pk=given.pk)))
-    assert dict(story.entries.values_list("width", "permission")) == {480: "granted", 960: "not_asked"}
 
 
 @pytest.mark.parametrize("seed", [1, 2], ids=["matched", "too different to match"])
 def test_an_attached_original_stands_for_the_stack(story, editor, seed):
     entry = posted(story)
     states.clear(entry, editor, "granted", credit="Witness")
-    entry = states.attach_original(entry, editor, photo(seed, (1500, 1000)))
+    entry = attached(entry, editor, photo(seed, (1500, 1000)))
     assert (story.entries.count(), entry.width, entry.permission, entry.author) == (1, 1500, "granted", "witness")
     assert dossier_of(entry).is_original
 
@@ -101,16 +95,42 @@ def test_an_attached_original_stands_for_the_stack(story, editor, seed):
 def test_a_wrong_file_is_not_attached(story, editor):
     first, _ = add_photos(story, [1, 2])
     with pytest.raises(Refusal, match="another picture in this story"):
-        states.attach_original(first, editor, photo(2))
+        attached(first, editor, photo(2))
     with pytest.raises(Refusal):
-        states.attach_original(first, editor, b"a letter")
+        attached(first, editor, b"a letter")
     assert story.entries.count() == Picture.objects.count() == 2
+
+
+def test_another_storys_picture_is_not_attached_and_its_stack_is_left_alone(story, editor):
+    (entry,), (other,) = add_photos(story, [1]), add_photos(Story.objects.create(name="Other"), [2])
+    for file in (photo(2), photo(2, (960, 640))):
+        with pytest.raises(Refusal, match="in the story “Other”"):
+            attached(entry, editor, file)
+    assert (now(entry).stack_id, now(other).stack_id) == (entry.stack_id, other.stack_id)
+    assert Picture.objects.filter(erased=False).count() == 2
+
+
+@pytest.mark.parametrize("way", ["undo", "split"])
+def test_an_original_attached_by_mistake_gives_back_the_pick_and_takes_no_check_along(story, editor, way):
+    entry = posted(story)
+    decide(story, editor, "pick", [entry.pk])
+    states.verify(entry, editor, "verified")
+    states.clear(entry, editor, "granted", credit="Witness")
+    attaching = originals.attach(entry, editor, photo(2))
+    if way == "undo":
+        undo(attaching, editor)
+    else:
+        decide(story, editor, "split", [entry.pk], picture=now(entry).picture_id)
+    found = story.entries.order_by("picture").values_list("status", "verification", "permission")
+    apart = [("undecided", "unchecked", "not_asked")] * (way == "split")
+    assert list(found) == [("picked", "verified", "granted"), *apart]
+    assert story.entries.get(status="picked").picture == entry.picture
 
 
 def test_warnings_follow_the_event_start(story):
     entry = posted(story, tagged(photo(1), "-DateTimeOriginal=2011:08:28 09:00:00", f"-XMP:DigitalSourceType={AI}"))
     assert [flag.label for flag in warnings(entry, story)] == ["AI-generated", "Disputed in 2 posts"]
-    assert not story.entries.filter(EYEWITNESS)
+    assert not story.entries.filter(NOT_PASSED_ON)
     story.event_start = datetime(2012, 10, 29, tzinfo=UTC)
     assert [flag.key for flag in warnings(entry, story)][2:] == ["taken_before"]
     story.event_start += timedelta(days=1)

@@ -6,6 +6,7 @@ import subprocess
 import c2pa
 import pytest
 
+from newsroom.export.embed import Notice, embed
 from ranking.vision.credentials import OFFLINE
 from ranking.vision.metadata import read_metadata
 from tests.support.tagged import AI, plain, tagged
@@ -57,6 +58,8 @@ def test_a_capture_is_believed_until_the_file_is_tampered_with_or_edited(sign):
     original = sign(picture, created(CAPTURE))
     assert claims(original) == ("valid", CAPTURE, False)
     assert claims(tampered(original)) == ("invalid", None, False)
+    assert "source_type" not in read_metadata(embed(tampered(original), Notice()).data)
+    assert read_metadata(embed(original, Notice()).data)["source_type"] == CAPTURE
     assert claims(sign(picture, {"action": "c2pa.edited"}, parent=original)) == ("valid", None, False)
     retouch = {"action": "c2pa.edited", "digitalSourceType": EDITS}
     assert claims(sign(picture, retouch, parent=original)) == ("valid", EDITS, False)

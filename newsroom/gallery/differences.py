@@ -1,0 +1,68 @@
+"""Showing an editor where another copy differs from the one on screen."""
+
+from base64 import b64encode
+from typing import TYPE_CHECKING, Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from newsroom.accounts.access import SignedIn
+from newsroom.models import Copy, Entry
+from ranking.errors import Refusal
+
+if TYPE_CHECKING:
+    from ranking.learning.differences import Comparison
+
+
+class RegionSerializer(serializers.Serializer):
+    x = serializers.FloatField()
+    y = serializers.FloatField()
+    width = serializers.FloatField()
+    height = serializers.FloatField()
+
+
+class ComparisonSerializer(serializers.Serializer):
+    aligned = serializers.BooleanField(help_text="False if the two could not be laid over each other.")
+    mirrored = serializers.BooleanField()
+    shared = serializers.FloatField(help_text="The share of the shown copy that the other covers.")
+    beyond = serializers.FloatField(help_text="The share of the other that lies outside it, and is not compared.")
+    regions = RegionSerializer(many=True, help_text="Where they differ, as shares of the shown copy's sides.")
+
+
+def _compare(pk: int, picture: int) -> tuple[Entry, Copy, "Comparison"]:
+    from ranking.learning.differences import compare
+    from ranking.vision.decode import decode
+
+    entry = get_object_or_404(Entry.objects.select_related("picture"), pk=pk)
+    copy = get_object_or_404(entry.copies.select_related("picture"), picture=picture, hidden=False)
+    try:
+        first, second = (decode(each.read("preview")).rgb for each in (entry.picture, copy.picture))
+    except FileNotFoundError:
+        raise Refusal("The file of one of these copies is missing.") from None
+    return entry, copy, compare(first, second)
+
+
+@require_safe
+def page(request: SignedIn, pk: int, picture: int) -> HttpResponse:
+    """The inside of the viewer's dialog."""
+    import cv2
+
+    entry, copy, found = _compare(pk, picture)
+    jpeg = cv2.imencode(".jpg", found.second[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+    context: dict[str, Any] = {"entry": entry, "copy": copy, "found": found}
+    context["other"] = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+    return render(request, "gallery/differences.html", context)
+
+
+class Differences(APIView):
+    """Lay another copy over the one that is shown, and find the regions in which they differ."""
+
+    @extend_schema(responses=ComparisonSerializer)
+    def get(self, request: Request, pk: int, picture: int) -> Response:
+        return Response(ComparisonSerializer(_compare(pk, picture)[2]).data)

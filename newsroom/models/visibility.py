@@ -1,0 +1,21 @@
+"""Conditions on who may see a picture. `picture` is the path to it from the queried model, such as "picture__"."""
+
+from django.db.models import Exists, OuterRef, Q
+
+from newsroom.models.entries import Copy
+from newsroom.models.posts import Attachment
+from ranking.models import Picture
+
+
+def is_sensitive(picture: str = "") -> Q:
+    """Whether an editor has marked a picture or any copy of it, or a platform has flagged one, in any story."""
+    stack = OuterRef(f"{picture}stack")
+    marked = Picture.objects.filter(stack=stack, sensitive=True)
+    flagged = Attachment.objects.filter(arrival__picture__stack=stack, post__sensitive=True)
+    return Q(**{f"{picture}sensitive": True}) | Q(Exists(marked)) | Q(Exists(flagged))
+
+
+def is_hidden(picture: str = "") -> Q:
+    """Whether its posts have gone missing in every story that has it."""
+    copies = Copy.objects.filter(picture=OuterRef(f"{picture}pk"))
+    return Q(Exists(copies)) & ~Q(Exists(copies.filter(hidden=False)))

@@ -1,0 +1,90 @@
+"""An editor's decision: written on copies and pictures, logged so that it can be undone, and shown at once."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Model, QuerySet
+
+from newsroom.models import Copy, Entry, Status, Story, User
+from newsroom.models.gallery import Action, Decision
+from newsroom.pipeline import changes, enqueueing, entries, seen
+from newsroom.storage import erasing
+from ranking import predicting
+from ranking.locks import exclusive
+from ranking.models import Picture
+
+RESTACKING = (Action.SPLIT, Action.MERGE, Action.ORIGINAL)
+GONE = "A picture is no longer in this story, or has joined another stack. Look again."
+
+
+@dataclass
+class Edit:
+    decision: Decision
+    stacks: set[int] = field(default_factory=set)  # whose entries are derived again afterwards
+
+    def on_screen(self, entry_ids: Collection[int], saw: Mapping[int, seen.Seen], **what: bool) -> dict[Entry, Copy]:
+        """The entries as they are now, each with the copy that the editor saw. `what` is for `seen.check`."""
+        found = Entry.objects.filter(pk__in=entry_ids)
+        if len(found) < len(set(entry_ids)) or any(entry.story_id != self.decision.story_id for entry in found):
+            raise seen.Stale(GONE)
+        for entry in found:
+            if self.decision.action != Action.NOTE:
+                seen.check(entry, saw.get(entry.pk), **{"same_file": False, **what})
+        pictures = {entry: saw[entry.pk].picture if entry.pk in saw else entry.picture_id for entry in found}
+        visible = Copy.objects.filter(entry__in=entry_ids, hidden=False).select_related("picture")
+        copies = {(copy.entry_id, copy.picture_id): copy for copy in visible.defer("picture__metadata")}
+        if any((entry.pk, picture) not in copies for entry, picture in pictures.items()):
+            raise seen.Stale("The copy that you saw has been removed, or split off. Look again.")
+        self.stacks.update(entry.stack_id for entry in found)
+        shown = {entry: copies[entry.pk, picture] for entry, picture in pictures.items()}
+        self.decision.copies.add(*shown.values())
+        return shown
+
+    def update(self, rows: QuerySet[Any], **values: Any) -> None:
+        for name, after in values.items():
+            by_value: dict[Any, list[int]] = {}
+            for pk, before in rows.exclude(**{name: after}).values_list("pk", name):
+                by_value.setdefault(before, []).append(pk)
+            for before, ids in by_value.items():
+                rows.model.objects.filter(pk__in=ids).update(**{name: after})
+                self.decision.changes.append([rows.model._meta.model_name, name, before, after, ids])
+
+    def add(self, row: Model) -> None:
+        row.save()
+        self.decision.changes.append([row._meta.model_name, None, None, None, [row.pk]])
+
+    def pin(self, entry: Entry, copy: Copy) -> None:
+        """Keep this copy on show, whatever arrives."""
+        self.update(entry.copies.exclude(pk=copy.pk), chosen=False)
+        self.update(Copy.objects.filter(pk=copy.pk), chosen=True)
+
+    def set_status(self, entry_ids: Collection[int], shown: Collection[Copy], status: str) -> None:
+        ids = [copy.pk for copy in shown]
+        self.update(Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), status=Status.UNDECIDED)
+        self.update(Copy.objects.filter(pk__in=ids), status=status)
+
+
+@contextmanager
+def deciding(story: Story, by: User, action: str, restacks: bool = False) -> Iterator[Edit]:
+    restacks |= action in RESTACKING
+    predicting.load(story.scored_with or predicting.live_key())  # slow the first time, so not under the lock
+    with exclusive("stacking") if restacks else nullcontext():
+        with transaction.atomic(), enqueueing.without_workers():
+            story = Story.lock(story.pk)
+            edit = Edit(Decision.objects.create(story=story, by=by, action=action))
+            yield edit
+            edit.decision.save()
+            # Under the lock, so that the next write is checked against the result of this one.
+            entries.refresh_story(story, edit.stacks)
+            changes.touch(story, set(filter(None, edit.decision.copies.values_list("entry", flat=True))))
+            copies = Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=edit.stacks).values("pk"))
+            if shared := copies.exclude(story=story).exists():
+                # Should this process die before the other stories have caught up, a worker sees to them.
+                enqueueing.mark_dirty(copies.filter(story=story))
+        if shared:
+            entries.refresh(edit.stacks)
+        if restacks:
+            erasing.drop_empty_stacks(edit.stacks)
