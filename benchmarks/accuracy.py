@@ -1,6 +1,6 @@
 """Ranking and spam on held-out stories and sources, beside simpler methods. docs/accuracy.md has the method.
 
-The first run analyses some 8,500 pictures and keeps the results in the cache folder.
+The first run analyses some 9,300 pictures and keeps the results in the cache folder.
 """
 
 import argparse
@@ -90,9 +90,10 @@ def cross_validate(
     """Each row is scored by a model that saw neither its fold nor any press row marked in `outlets`."""
     results: Results = defaultdict(lambda: np.full(len(trainable), np.nan))
     fold_of, press, prompts = folds(dataset), dataset.within("press"), Prompts.of(feature_cache.read_phrases)
+    published = feature_cache.embed(examples.originals(DATA, "headlines"))
     for fold in range(TWEET_FOLDS):
         seen = dataset.take(trainable & ~outlets & (press | (fold_of != fold)))
-        deep = deep_fitting.fit(seen.deepened(), prompts)
+        deep = deep_fitting.fit(seen.deepened(), prompts, published)
         model = replace(fitting.fit(seen, deep), deep=deep)
         unseen = (fold_of == fold) & (outlets | ~press)
         for name, values in predict(dataset.take(unseen), model, seen, feature_cache).items():

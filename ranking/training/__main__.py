@@ -31,7 +31,8 @@ def rebuild(feature_cache: FeatureCache, quick: bool) -> None:
     labels.DEEP_HEAD.write_bytes(archive.dumps(labeller.astype(np.float16), **labels.DEEP_STAMPS))
 
     dataset = Dataset.of(wanted, feature_cache)
-    deep = deep_fitting.fit(dataset.deepened(), prompts.Prompts.of(read))
+    published = feature_cache.embed(examples.originals(folder, "headlines"))
+    deep = deep_fitting.fit(dataset.deepened(), prompts.Prompts.of(read), published)
     model.DEEP_STARTER.write_bytes(archive.dumps(deep, **model.DEEP_STAMPS))
     if quick:
         model.STARTER.write_bytes(fitting.fit(dataset, deep).dumps())
@@ -39,7 +40,7 @@ def rebuild(feature_cache: FeatureCache, quick: bool) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m ranking.training", description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds tweets/, press/, quality/ and spam/")
+    parser.add_argument("folder", type=Path, help="holds tweets/, press/, quality/, spam/ and headlines/")
     parser.add_argument("--quick", action="store_true", help="also fit the quick spam filter and ranker again")
     parser.add_argument("--jobs", type=int, help="processes to use (default: one a core)")
     options = parser.parse_args()

@@ -18,21 +18,25 @@ from ranking.training.prompts import Prompts
 IMPRESSION_SCALES = (1.2, 0.6)
 PRESS_SCALE = 2.0
 SPAM_SCALES = (1.75, 0.9)
+# Few tweets are good, so pictures that news sites ran stand in for more. Logos and stock are among them, so each
+# counts for little.
+PUBLISHED_GRADE, PUBLISHED_WEIGHT = 2.5, 0.05
 DAMAGE_GRADES = 0.3
 OPINION_GRADES = 0.6
 # Three outlets teach mostly their own subjects, so the prompts have the larger part in what counts as staff style.
 FITTED_STYLE, PROMPTED_STYLE = 0.3, 2.0
 # The staff-style bonus sets in above this share of the tweets.
 STYLE_QUANTILE = 0.95
-PRESS_WEIGHT = 0.3
+PRESS_WEIGHT = 0.33
 # The deep embedding sees grain and bad light, and knows when they are part of a great picture. Slight blur it misses.
 FLAW_SHARES = {"blur": 1.0, "noise": 0.5, "compression": 0.7, "exposure": 0.5}
 
 Regression = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Linear]
 
 
-def fit(dataset: Dataset, prompts: Prompts) -> Model:
-    return Model(_spam_filter(dataset, prompts), _ranker(dataset, prompts), _flaws(dataset))
+def fit(dataset: Dataset, prompts: Prompts, published: np.ndarray) -> Model:
+    """`published` holds the embeddings of news articles' pictures."""
+    return Model(_spam_filter(dataset, prompts), _ranker(dataset, prompts, published), _flaws(dataset))
 
 
 def _together(columns: np.ndarray, scale: float) -> np.ndarray:
@@ -56,21 +60,30 @@ def _prompted(
     return Linear((own + directions @ along).astype(np.float32), head.bias)
 
 
-def _ranker(dataset: Dataset, prompts: Prompts) -> Ranker:
+def _ranker(dataset: Dataset, prompts: Prompts, published: np.ndarray) -> Ranker:
     embeddings = dataset.batch.embeddings.astype(np.float32)
     # Spam has a filter of its own, so most of the weight goes to telling photographs apart.
     weights = np.select([dataset.unchanged, dataset.reframed | dataset.damaged], [0.7, 0.15])
     weights *= dataset.within("tweets") * np.where(dataset.spam, 0.3, 1)
-    targets = dataset["grade"] - DAMAGE_GRADES * dataset.damaged
+    inputs = np.vstack([embeddings, published])
+    targets = np.append(dataset["grade"] - DAMAGE_GRADES * dataset.damaged, np.full(len(published), PUBLISHED_GRADE))
 
     def impression(rows: np.ndarray) -> Linear:
-        return _prompted(regression.ridge, embeddings, prompts.newsward, IMPRESSION_SCALES, targets, weights * rows)
+        counted = np.append(weights * rows, np.full(len(published), PUBLISHED_WEIGHT))
+        return _prompted(regression.ridge, inputs, prompts.newsward, IMPRESSION_SCALES, targets, counted)
 
-    rated = ~np.isnan(dataset["opinion"])
+    finish, press = _finish_head(dataset, embeddings), _press_head(dataset, embeddings, prompts)
+    return replace(fitting.with_trees(dataset, impression, finish, press), press_weight=PRESS_WEIGHT)
+
+
+def _finish_head(dataset: Dataset, embeddings: np.ndarray) -> Linear:
+    """People's opinion of technical quality, less what the picture shares with damaged copies."""
+    rated, scales = ~np.isnan(dataset["opinion"]), _together(embeddings, 1)
     opinions = OPINION_GRADES * (dataset["opinion"][rated] - dataset["opinion"][rated].mean())
-    finish = regression.ridge(embeddings[rated], opinions, None, _together(embeddings, 1))
-    ranker = fitting.with_trees(dataset, impression, finish, _press_head(dataset, embeddings, prompts))
-    return replace(ranker, press_weight=PRESS_WEIGHT)
+    liked = regression.ridge(embeddings[rated], opinions, None, scales)
+    pairs = dataset.damaged + np.bincount(dataset.parents[dataset.damaged], minlength=len(embeddings))
+    sound = regression.ridge(embeddings, -DAMAGE_GRADES * dataset.damaged, pairs, scales)
+    return Linear(liked.weights + sound.weights, liked.bias + sound.bias)
 
 
 def _press_head(dataset: Dataset, embeddings: np.ndarray, prompts: Prompts) -> Linear:

@@ -24,7 +24,7 @@ EDITS = {**dict.fromkeys(REFRAMINGS, edits.reframed), "squared": edits.squared, 
 # The chance that a photograph is also shown with each change.
 CHANCES = {
     **{"marked": 0.12, "blur": 0.16, "shake": 0.05, "noise": 0.07, "exposure": 0.07, "compression": 0.07},
-    **{"captioned": 0.25, "advert": 0.05, "screenshot": 0.06, "graphic": 0.06, "collage": 0.12},
+    **{"captioned": 0.25, "advert": 0.05, "screenshot": 0.06, "graphic": 0.06, "collage": 0.12, "broadcast": 0.15},
 }
 
 
@@ -88,6 +88,8 @@ def _example(collection: str, row: dict[str, str]) -> Example:
     file = f"{collection}/{row['file']}"
     if collection == "press":
         return Example(file, row["outlet"], row["story"], "photo")
+    if collection == "headlines":
+        return Example(file, row["outlet"], row["outlet"], "photo")
     if collection == "quality":
         return Example(file, collection, row["subset"], "photo", opinion=float(row["mos"]))
     if collection == "spam":
@@ -113,5 +115,5 @@ def _derived(real: list[Example]) -> Iterator[Example]:
                     # Neighbours in a group are often shots of one scene, as the parts of real collages are.
                     start = group.index(example) + 1
                     extras = tuple(other.file for other in group[start : start + 3]) if change == "collage" else ()
-                    kind = change if change in SYNTHETIC_SPAM else "photo"
+                    kind = {"broadcast": "captioned"}.get(change, change) if change in SYNTHETIC_SPAM else "photo"
                     yield replace(example, kind=kind, change=change, extras=extras)

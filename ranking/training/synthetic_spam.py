@@ -52,6 +52,26 @@ def captioned(photos: Photos, random: Random) -> Image.Image:
     return image
 
 
+def broadcast(photos: Photos, random: Random) -> Image.Image:
+    """A frame of television, with its lower third and the channel's mark."""
+    width, height = random.choice(((640, 360), (640, 360), (600, 450), (520, 520)))
+    image = ImageOps.fit(photos[0], (width, height)).filter(ImageFilter.GaussianBlur(random.uniform(0, 1.2)))
+    draw = ImageDraw.Draw(image, "RGBA")
+    left, top = random.choice((0, 0.06)) * width, random.uniform(0.7, 0.82) * height
+    inks = [("navy", "white"), ("darkred", "white"), ("white", "black"), ("gold", "black"), ("#000000b0", "white")]
+    for (paper, ink), share in zip(random.sample(inks, 2), (0.1, 0.06)[: random.randint(1, 2)], strict=False):
+        box = (left, top, width - left, top + share * height)
+        draw.rectangle(box, paper)
+        write(image, words(random, random.randint(3, 7)).upper(), box, random, ink)
+        top = box[3]
+    for mark in random.sample(("LIVE", "BREAKING NEWS", f"NEWS {random.randint(2, 24)}"), random.randint(0, 2)):
+        left, top = random.choice((0.04, 0.8)) * width, random.choice((0.05, 0.62)) * height
+        box = (left, top, left + 0.16 * width, top + 0.08 * height)
+        draw.rectangle(box, random.choice(("red", "navy", "#00000000")))
+        write(image, mark, box, random, "white")
+    return image
+
+
 def advert(photos: Photos, random: Random) -> Image.Image:
     """A flyer on a photograph."""
     width, height = random.choice(((450, 640), (600, 600), (640, 400)))
@@ -133,4 +153,5 @@ SYNTHETIC_SPAM: dict[str, Callable[[Photos, Random], Image.Image]] = {
     "screenshot": screenshot,
     "graphic": graphic,
     "collage": collage,
+    "broadcast": broadcast,
 }

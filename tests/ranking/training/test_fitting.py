@@ -70,16 +70,15 @@ def test_a_fitted_model_learns_its_table_and_can_be_saved(folder, tmp_path, monk
     monkeypatch.setenv("PHOTODESK_CACHE", str(tmp_path))
     wanted = [example for example in examples.for_training(folder) if example.change in ("", "reframed")]
     for change in (*examples.SYNTHETIC_SPAM, "blur"):
-        kind = "photo" if change == "blur" else change
+        kind = {"blur": "photo", "broadcast": "captioned"}.get(change, change)
         wanted += [replace(example, change=change, kind=kind) for example in examples.originals(folder, "press")]
     dataset = Dataset.of(wanted, FeatureCache(folder, jobs=1))
     # With the pictures gone, only the cache can answer.
     assert np.array_equal(FeatureCache(tmp_path).measure(wanted)[1], dataset.batch.embeddings)
 
     random = np.random.default_rng(0)
-    deep = deep_fitting.fit(
-        dataset.deepened(), prompts.Prompts.of(lambda phrases: random.normal(size=(len(phrases), 768)))
-    )
+    directions = prompts.Prompts.of(lambda phrases: random.normal(size=(len(phrases), 768)))
+    deep = deep_fitting.fit(dataset.deepened(), directions, dataset.batch.deep.embeddings[dataset.within("press")])
     model = Model.loads(replace(fitting.fit(dataset, deep), deep=deep).dumps())
     for batch in (dataset.batch, replace(dataset.batch, deep=None)):
         predictions = model.predict(batch)
