@@ -2,10 +2,12 @@
 
 Each campaign is drawn as the site draws it: 30% at random, held out and never trained on, and the rest at random or
 where the latest model is least sure. Models are scored on other pictures, against the voters' taste without noise.
+Without the deep analysis, the starter and the fit are those of release 0.1.0.
 """
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -49,15 +51,21 @@ def main() -> None:
     small = "--small" in sys.argv
     sizes, runs = ([50, 100], 1) if small else ([100, 300, 1000], 8)
     pictures = simulated.photographs(every=8 if small else 1)
-    other = simulated.other_taste(pictures)
-    same = simulated.standard(Model.starter().predict(pictures.batch).score)
-    print(f"MAP on {len(pictures.batch):,} real pictures with simulated votes: mean of {runs} runs (worst run).")
-    table("Voters' taste", "Sampling", "Starter", *(f"{size:,} pictures" for size in sizes))
-    for name, taste, unsure in (("Differs", other, False), ("Differs", other, True), ("The starter's", same, False)):
+    deep, quick = pictures.batch, replace(pictures.batch, deep=None)
+    subjects, looks = simulated.taste_in_subjects(pictures), simulated.taste_in_looks(pictures)
+    print(f"MAP on {len(deep):,} real pictures with simulated votes: mean of {runs} runs (worst run).")
+    table("Voters' taste", "Analysis", "Sampling", "Starter", *(f"{size:,} pictures" for size in sizes))
+    rows = [
+        (name, taste, batch, unsure)
+        for name, taste in (("Subjects", subjects), ("Looks", looks))
+        for batch, unsure in ((quick, False), (deep, False), (deep, True))
+    ]
+    rows.append(("The starter's", simulated.standard(Model.starter().predict(deep).score), deep, False))
+    for name, taste, batch, unsure in rows:
         with threadpool_limits(1):
-            found = np.array([curve(pictures.batch, taste, sizes, unsure, seed) for seed in range(runs)])
+            found = np.array([curve(batch, taste, sizes, unsure, seed) for seed in range(runs)])
         cells = [f"{column.mean():.3f} ({column.min():.3f})" for column in found.T]
-        row(name, "least sure" if unsure else "random", *cells)
+        row(name, "Deep" if batch.deep else "Quick, as 0.1.0", "least sure" if unsure else "random", *cells)
 
 
 if __name__ == "__main__":

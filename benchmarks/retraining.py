@@ -19,15 +19,16 @@ def main() -> None:
         from newsroom.models import Copy, Override, Story
         from ranking.learning.tuned import Tuned
         from ranking.models import ModelVersion
-        from tests.support.voting import add_entries, add_votes, campaign_of, made_up, noisy
+        from tests.support.voting import add_deep_analyses, add_entries, add_votes, campaign_of, made_up, noisy, with_deep
 
         story = Story.objects.create(name="Generated")
         taste = add_entries(story, graded)
+        add_deep_analyses(story)
         add_votes(campaign_of(story, graded), noisy(taste, 0.3), voters=7)
         Copy.objects.filter(pk__lte=graded // 25).update(override=Override.SPAM)
         cost = timed(sys.executable, "-m", "newsroom", "retrain")
 
-        model, batch = Tuned.loads(bytes(ModelVersion.objects.get().weights)), made_up(graded)
+        model, batch = Tuned.loads(bytes(ModelVersion.objects.get().weights)), with_deep(made_up(graded))[0]
         start = time.perf_counter()
         for _ in range(scored // graded):
             model.predict(batch)

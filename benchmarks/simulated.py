@@ -1,71 +1,32 @@
 """Real pictures and a simulated crowd, for the benchmarks of retraining."""
 
-import hashlib
-import json
-import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
-import cv2
 import numpy as np
 from scipy.stats import norm, rankdata
 
 from annotation import tally
 from benchmarks.home import DATA
-from ranking.describe import describe
-from ranking.learning.batch import SOCIAL, Batch
+from ranking.learning.batch import Batch
 from ranking.learning.consensus import estimate
 from ranking.learning.model import Model
 from ranking.learning.retraining.graded import Graded
-from ranking.vision import schema, weights
-from ranking.vision.decode import decode
+from ranking.training import examples
+from ranking.training.dataset import Dataset
+from ranking.training.feature_cache import FeatureCache
 
 FOLDERS = ("tweets", "press", "quality", "sandy")
 VOTERS = 7  # the last of them tosses a coin
 VOTER_NOISE, VOTER_BIAS = 0.8, 0.3  # in standard deviations of taste
 RELEVANT_SHARE = 1 / 3  # as in the paper's Dataset 3
+# Stories, by the names that their sources give them.
+WANTED, UNWANTED = ("sandy", "sports2014"), ("homeless", "homelessstudents", "mental-illness")
 
 
-@dataclass(frozen=True)
-class Pictures:
-    paths: list[Path]
-    batch: Batch
-    looks: np.ndarray  # warmth and sky, read from the pixels: neither is among the models' features
-
-
-def analyse(path: Path, blur: float = 0) -> tuple[np.ndarray, np.ndarray, list[str], list[float]]:
-    """`blur` is the Gaussian's width, in thousandths of the longer side."""
-    frame = decode(path.read_bytes())
-    if blur:
-        frame = replace(frame, rgb=cv2.GaussianBlur(frame.rgb, (0, 0), blur * max(frame.rgb.shape) / 1000))
-    found = describe(frame)
-    small = frame.rgb[::8, ::8].astype(float)
-    top, bottom = np.array_split(small, 2)
-    looks = [(small[..., 0] - small[..., 2]).mean(), top.mean() - bottom.mean()]
-    return found.features, found.embedding, [label for label, _ in found.labels], looks
-
-
-def analysed(paths: list[Path]) -> Pictures:
-    """Kept between runs, for as long as the analysis keeps its version."""
-    key = hashlib.sha256(repr((paths, schema.VERSION)).encode()).hexdigest()[:16]
-    cache = Path(tempfile.gettempdir()) / f"photodesk-benchmark-{key}.npz"
-    if not cache.exists():
-        weights.prepare()
-        with ProcessPoolExecutor() as pool:
-            features, embeddings, labels, looks = zip(*pool.map(analyse, paths, chunksize=16), strict=True)
-        np.savez(cache, features=features, embeddings=embeddings, labels=json.dumps(labels), looks=looks)
-    with np.load(cache) as saved:
-        unknown = np.full((len(paths), len(SOCIAL)), np.nan)
-        batch = Batch(saved["features"], saved["embeddings"], json.loads(str(saved["labels"])), unknown)
-        return Pictures(paths, batch, saved["looks"])
-
-
-def photographs(every: int = 1) -> Pictures:
-    """The real pictures that a campaign could draw: those that the starter does not set aside."""
-    found = analysed([path for folder in FOLDERS for path in sorted((DATA / folder).rglob("*.jpg"))][::every])
-    kept = np.flatnonzero([not kind for kind in Model.starter().predict(found.batch).kind])
-    return Pictures([found.paths[row] for row in kept], found.batch.take(kept), found.looks[kept])
+def photographs(every: int = 1) -> Dataset:
+    """The real pictures that a campaign could draw: those that the quick analysis does not set aside."""
+    found = Dataset.of([found for name in FOLDERS for found in examples.originals(DATA, name)][::every], FeatureCache(DATA))
+    return found.take(np.array(Model.starter().predict(replace(found.batch, deep=None)).kind) == "")
 
 
 def standard(values: np.ndarray) -> np.ndarray:
@@ -73,12 +34,24 @@ def standard(values: np.ndarray) -> np.ndarray:
     return norm.ppf(rankdata(values) / (len(values) + 1))
 
 
-def other_taste(pictures: Pictures) -> np.ndarray:
-    """A travel supplement's: it partly shares the starter's, and wants warm colour, open sky and no faces."""
-    starter = standard(Model.starter().predict(pictures.batch).plain)
+def quality(batch: Batch) -> np.ndarray:
+    """As much the quick starter's opinion as the deep one's, so that a taste built on it favours neither."""
+    return standard(sum(standard(Model.starter().predict(seen).plain) for seen in (batch, replace(batch, deep=None))))
+
+
+def taste_in_subjects(pictures: Dataset) -> np.ndarray:
+    """A breaking-news desk's: it wants storms and sport, and no social features."""
+    wanted, unwanted = (np.isin(pictures["group"], stories) for stories in (WANTED, UNWANTED))
+    return standard(0.8 * quality(pictures.batch) + 1.5 * wanted - 1.5 * unwanted)
+
+
+def taste_in_looks(pictures: Dataset) -> np.ndarray:
+    """A travel supplement's: it wants warm colour and open sky, both read from the pixels, and no faces."""
+    small = [example.frame(DATA).rgb[::8, ::8].astype(float) for example in pictures.examples]
+    warmth = standard(np.array([(rgb[..., 0] - rgb[..., 2]).mean() for rgb in small]))
+    sky = standard(np.array([np.subtract(*map(np.mean, np.array_split(rgb, 2))) for rgb in small]))
     faceless = pictures.batch.columns(["faces"])[:, 0] == 0
-    warmth, sky = map(standard, pictures.looks.T)
-    return standard(0.6 * starter + 0.6 * warmth + 0.6 * sky + 1.2 * faceless)
+    return standard(0.6 * quality(pictures.batch) + 0.6 * warmth + 0.6 * sky + 1.2 * faceless)
 
 
 def vote(taste: np.ndarray, random: np.random.Generator) -> np.ndarray:

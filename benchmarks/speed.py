@@ -1,5 +1,6 @@
-"""The whole pipeline beside the paper's baseline and cleanvision, through the command and through an upload."""
+"""The whole pipeline beside plain SigLIP 2, cleanvision and the paper's baseline, through the command and through an upload."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -14,11 +15,13 @@ from PIL import Image
 
 from benchmarks.home import DATA
 from benchmarks.stopwatch import Cost, measure, row, table, timed
+from ranking.vision import weights
+from ranking.vision.downloads import cache_folder
 from tests.support.servers import wait_for
 from tests.support.site import Site
 
-PEERS = Path(sys.prefix) / "peers"
-PEER_PACKAGES = ["opencv-python-headless<5", "imagehash", "pytesseract", "cleanvision==0.3.7"]
+PEERS = Path(os.environ.get("PHOTODESK_PEERS") or cache_folder() / "peers")
+PEER_PACKAGES = ["opencv-python-headless<5", "imagehash", "pytesseract", "cleanvision==0.3.7", "torch==2.13.0", "transformers==5.27.1"]
 CLEANVISION = "import sys, cleanvision; cleanvision.Imagelab(sys.argv[1]).find_issues()"
 SMALL = "--small" in sys.argv
 homes = count()
@@ -39,10 +42,10 @@ def peer_python() -> Path:
     return python
 
 
-def rank(scratch: Path, path: Path, site: Site | None = None) -> Cost:
+def rank(scratch: Path, path: Path, *flags: str, site: Site | None = None) -> Cost:
     site = site or Site(scratch / f"site-{next(homes)}")
     with measure() as cost:
-        rows = site.rank(path)
+        rows = site.rank(path, *flags)
     assert all(row["verdict"] != "refused" for row in rows)
     return cost
 
@@ -69,20 +72,29 @@ def side_by_side(scratch: Path) -> None:
     folder.mkdir()
     pictures = [Path(shutil.copy(path, folder)) for path in real_pictures()]
     python = peer_python()
-    baseline = timed(python, DATA.parent / "baseline" / "paper_recipe.py", folder)
-    table(f"{len(pictures):,} pictures", "Seconds", "Pictures a second", "Times the baseline", "Memory, MB", "Target")
+    plain_siglip, paper_recipe = (DATA.parent / "baseline" / name for name in ("plain_siglip.py", "paper_recipe.py"))
+    # Nobody is timed while downloading a model, or while reading it from a cold disk.
+    (few := scratch / "few").mkdir()
+    shutil.copy(pictures[0], few)
+    timed(python, plain_siglip, few)
+    weights.DEEP.prepare()
+    rank(scratch, few)
+    baseline = timed(python, plain_siglip, folder)
+    table(f"{len(pictures):,} pictures", "Seconds", "Pictures a second", "Times plain SigLIP 2", "Memory, MB", "Target")
 
     def show(name: str, cost: Cost, target: str = "") -> None:
         rate, times = len(pictures) / cost.seconds, baseline.seconds / cost.seconds
         row(name, f"{cost.seconds:.1f}", f"{rate:.1f}", f"{times:.1f}", f"{cost.megabytes:,.0f}", target)
 
-    show("The paper's baseline", baseline)
+    show("Plain SigLIP 2, which only embeds", baseline)
+    show("`photodesk rank`, in a new home", rank(scratch, folder), "3 times; 2,000 MB")
     show("cleanvision, which runs no model", timed(python, "-c", CLEANVISION, folder))
-    show("`photodesk rank`, in a new home", command := rank(scratch, folder), "5 times, toward 10; 1,500 MB")
+    show("`photodesk rank --quick`, in a new home", command := rank(scratch, folder, "--quick"), "cleanvision's rate")
+    show("The paper's baseline", timed(python, paper_recipe, folder))
     with Site(scratch / "served") as site:
         site.start()
         served = upload(site.join(), pictures, "Upload")
-    show("Upload and Celery", served, f"80% of the command's rate: it is {command.seconds / served.seconds:.0%}")
+    show("Upload and Celery, to a full gallery", served, f"80% of the quick rate: it is {command.seconds / served.seconds:.0%}")
 
 
 def small_and_large_files(scratch: Path) -> None:
@@ -90,7 +102,7 @@ def small_and_large_files(scratch: Path) -> None:
     pictures = real_pictures()
     with Site(scratch / "existing") as site:
         site.rank(pictures[0])
-        existing = statistics.median(rank(scratch, path, site).seconds for path in pictures[1:6])
+        existing = statistics.median(rank(scratch, path, site=site).seconds for path in pictures[1:6])
     new = statistics.median(rank(scratch, path).seconds for path in pictures[1:6])
     row("One picture, in an existing home (median of 5)", f"{existing:.2f}", "", "3 s")
     row("What a new home adds", f"{new - existing:.2f}", "", "2 s")
@@ -103,7 +115,7 @@ def small_and_large_files(scratch: Path) -> None:
             Image.open(path).convert("RGB").resize((4032, 3024)).save(folder / f"{path.stem}.{suffix}", **options)
         cost = rank(scratch, folder)
         name = f"{len(list(folder.iterdir()))} files of 12 megapixels, `.{suffix}`"
-        row(name, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", "1,500 MB")
+        row(name, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", "2,000 MB")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def measure() -> Iterator[Cost]:
     cost, over = Cost(), threading.Event()
 
     def watch() -> None:
-        while not over.wait(0.5):
+        while not over.wait(0.2):
             with suppress(psutil.Error):
                 family = psutil.Process().children(recursive=True)
                 cost.megabytes = max(cost.megabytes, sum(child.memory_info().rss for child in family) / 1e6)

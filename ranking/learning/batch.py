@@ -1,10 +1,10 @@
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from ranking.vision.schema import FEATURES
+from ranking.vision.schema import FEATURES, PALETTE
 
 # The paper's #RT, #FL, #UN and #DD.
 SOCIAL = ("reposts", "followers", "posts", "copy_posts")
@@ -39,6 +39,7 @@ class Batch:
     labels: list[list[str]]
     social: np.ndarray  # columns as in SOCIAL
     deep: Deep | None = None
+    palettes: np.ndarray | None = None  # what a deepened batch keeps of the quick embeddings
 
     def __len__(self) -> int:
         return len(self.features)
@@ -58,12 +59,14 @@ class Batch:
         """The rows picked by their numbers, by a mask or by a slice."""
         rows = np.arange(len(self))[indices]
         labels, deep = [self.labels[row] for row in rows], self.deep.take(rows) if self.deep else None
-        return Batch(self.features[rows], self.embeddings[rows], labels, self.social[rows], deep)
+        palettes = None if self.palettes is None else self.palettes[rows]
+        return Batch(self.features[rows], self.embeddings[rows], labels, self.social[rows], deep, palettes)
 
     def deepened(self, indices: Rows = slice(None)) -> "Batch":
         """These rows as deep heads take them: with the deep embedding and labels in place of the quick."""
         assert self.deep
-        return replace(self, embeddings=self.deep.embeddings, labels=self.deep.labels, deep=None).take(indices)
+        palettes = self.embeddings[:, PALETTE]
+        return Batch(self.features, self.deep.embeddings, self.deep.labels, self.social, None, palettes).take(indices)
 
     def columns(self, names: Sequence[str]) -> np.ndarray:
         return self.features[:, [FEATURES.index(name) for name in names]]

@@ -12,7 +12,7 @@ NAMED_KINDS = ("captioned", "advert", "screenshot", "graphic", "collage")
 UNNAMED = "not_photo"
 KINDS = (*NAMED_KINDS, UNNAMED)
 # A kind is named only when it has this probability, against both the other kinds and a photograph.
-MIN_KIND_PROBABILITY = 0.6
+MIN_KIND_PROBABILITY = 0.7
 # A picture is set aside above this probability. Training shifts the odds so that few real photographs are.
 THRESHOLD = 0.5
 # Above this the quick analysis is all but never wrong.

@@ -101,10 +101,11 @@ def picture_inputs(batch: Batch, concept_sums: np.ndarray) -> np.ndarray:
 
 
 def looks(batch: Batch) -> np.ndarray:
+    """A column for each of LOOKS. The deep embedding knows subjects far better than colour, so palettes join it."""
     values = np.nan_to_num(batch.columns(LOOKS))
     # A crowd is not twenty portraits, nor a long strip many times a tall picture.
     values[:, :2] = np.minimum(values[:, :2], 2)
-    return values
+    return values if batch.palettes is None else np.hstack([values, batch.palettes])
 
 
 def social_gain(trees: Trees, signals: np.ndarray) -> np.ndarray:

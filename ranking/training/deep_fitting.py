@@ -30,6 +30,8 @@ STYLE_QUANTILE = 0.95
 PRESS_WEIGHT = 0.33
 # The deep embedding sees grain and bad light, and knows when they are part of a great picture. Slight blur it misses.
 FLAW_SHARES = {"blur": 1.0, "noise": 0.5, "compression": 0.7, "exposure": 0.5}
+# Added to every log-odds of spam: it catches about one more in a hundred, and loses no more good photographs.
+SUSPICION = 0.1
 
 Regression = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Linear]
 
@@ -117,7 +119,8 @@ def _spam_filter(dataset: Dataset, prompts: Prompts) -> spam.SpamFilter:
 
     kinds = np.argmax([dataset["kind"] == kind for kind in spam.NAMED_KINDS], axis=0)
     unused = Linear(np.zeros(len(scaling.NAMES), np.float32), np.zeros(()))
-    return spam.SpamFilter(unused, head(is_spam, weights), head(kinds, weights * is_spam))
+    detector = head(is_spam, weights)
+    return spam.SpamFilter(unused, replace(detector, bias=detector.bias + SUSPICION), head(kinds, weights * is_spam))
 
 
 def _flaws(dataset: Dataset) -> Flaws:

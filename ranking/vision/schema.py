@@ -40,6 +40,7 @@ SHARPNESS = ("focus", "detail", "coarse_detail", "crispness", "coarse_crispness"
 # An embedding is six unit vectors from different depths of the backbone. The first, its class token, is the one to
 # compare pictures by; the others keep the style and layout that the class token has learnt to ignore.
 CLASS_TOKEN = slice(0, 384)
+PALETTE = slice(2 * 384, 3 * 384)  # the shallowest, which is mostly colour, light and texture
 EMBEDDING_SIZE = 6 * 384
 
 # The backbone's patches, in rows and columns. A picture takes the grid nearest its shape, and so keeps its

@@ -7,7 +7,7 @@ import numpy as np
 import xgboost
 
 from ranking.learning import social
-from ranking.learning.batch import SOCIAL, Depth
+from ranking.learning.batch import SOCIAL, Batch, Depth
 from ranking.learning.linear import Linear
 from ranking.learning.model import Model
 from ranking.learning.retraining.graded import Corrections, Graded, folds
@@ -29,6 +29,8 @@ BELIEFS = {
     "social_trees": Belief(mean=0.3, doubt=0.2, least=0.05, most=1.2),
 }
 LOOKS_SHARE = 0.15  # of a taste, before any votes; the embedding has the rest
+# How much of that rest may go to the palette. The votes choose, since a taste may be for subjects or for colours.
+PALETTE_SHARES = (0.05, 0.5, 0.9)
 # The stronger the taste that was learnt, the more flaws weigh, so that a blurred copy stays below its original.
 BLUR_GUARD = 1.0
 # Blur lowers these, so the trees may only ever prefer more of them.
@@ -58,7 +60,7 @@ def fit(starter: Model, training: Graded, corrections: Corrections | None = None
 
 
 def _fit(starter: Model, training: Graded, corrections: Corrections | None) -> tuple[Tuned, list[Importance]]:
-    batch, width = training.batch, training.batch.embeddings.shape[1]
+    batch = training.batch
     first = starter.predict(batch)
     known = log_odds(first.plain)
     target = np.log((training.share + SMOOTHING) / (1 - training.share + SMOOTHING))
@@ -69,9 +71,10 @@ def _fit(starter: Model, training: Graded, corrections: Corrections | None) -> t
     social_booster, social_terms = _social(batch.social, missed - picture_term)
 
     terms = np.column_stack([known, first.flaws, picture_term, social_terms])
-    shares = np.repeat([(1 - LOOKS_SHARE) / width, LOOKS_SHARE / len(LOOKS)], [width, len(LOOKS)])
     tasted = np.column_stack([batch.embeddings, looks(batch)]).astype(np.float32)
-    blended = blend(terms, [BELIEFS[name] for name in TERMS], tasted, shares, target)
+    beliefs = [BELIEFS[name] for name in TERMS]
+    blends = [blend(terms, beliefs, tasted, shares, target) for shares in _shares(batch)]
+    blended = min(blends, key=lambda found: found.misfit)
 
     weight = dict(zip(TERMS, blended.weights, strict=True))
     # Added after the fit, which could otherwise learn to cancel it.
@@ -86,13 +89,21 @@ def _fit(starter: Model, training: Graded, corrections: Corrections | None) -> t
         weights=np.array([weight[name] for name in TERMS]),
         taste=replace(blended.taste, bias=np.array(blended.taste.bias - guard * first.flaws.mean())),
         classifier=calibrate(unseen[training.clear], training.label[training.clear]),
-        spam_shift=_spam_shift(starter, corrections, width),
+        spam_shift=_spam_shift(starter, corrections, batch.embeddings.shape[1]),
     )
     grown = [
         (picture_booster, PICTURE_INPUTS, weight["picture_trees"]),
         (social_booster, SOCIAL, weight["social_trees"]),
     ]
     return model, _importances(grown)
+
+
+def _shares(batch: Batch) -> list[np.ndarray]:
+    """Each way to share out a taste among the columns of the embedding and the looks."""
+    widths = np.array([batch.embeddings.shape[1], len(LOOKS), 0 if batch.palettes is None else batch.palettes.shape[1]])
+    rest = 1 - LOOKS_SHARE
+    options = [[rest * (1 - share), LOOKS_SHARE, rest * share] for share in (PALETTE_SHARES if widths[2] else [0])]
+    return [np.repeat(option / np.maximum(widths, 1), widths) for option in options]
 
 
 def _social(signals: np.ndarray, target: np.ndarray) -> tuple[Any, np.ndarray]:

@@ -26,6 +26,7 @@ class Blend:
     weights: np.ndarray  # of the terms
     taste: Linear  # on the inputs, with the bias of the whole
     unseen: np.ndarray  # for each row, what a fit without that row would predict
+    misfit: float  # how unlikely the votes are under these beliefs and shares, as a log
 
 
 def blend(
@@ -55,14 +56,14 @@ def blend(
         return (len(target) - 1) * np.log(fit.cost + 1e-9) + np.log1p(strengths / penalty).sum(), penalty, fit.x
 
     scale = max(strengths.sum() / len(target), 1e-6)
-    _, penalty, weights = min(map(solve, PENALTIES * scale), key=lambda solution: solution[0])
+    misfit, penalty, weights = min(map(solve, PENALTIES * scale), key=lambda solution: solution[0])
 
     left = np.append(-weights, 1)
     direction = centred.T @ (axes @ (along @ left / (strengths + penalty)))
     taste = Linear((direction * scales).astype(np.float32), np.array(means @ left - centre @ (direction * scales)))
     leverage = 1 / len(target) + axes**2 @ (strengths / (strengths + penalty))
     errors = known @ left - centred @ direction
-    return Blend(weights, taste, target - errors / (1 - leverage))
+    return Blend(weights, taste, target - errors / (1 - leverage), misfit)
 
 
 def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

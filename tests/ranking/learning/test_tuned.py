@@ -1,20 +1,21 @@
 import io
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
-from benchmarks.simulated import analyse
+from ranking.describe import describe, describe_deeply
 from ranking.errors import Refusal
-from ranking.learning.batch import Batch
+from ranking.learning.batch import Batch, Deep, Depth
 from ranking.learning.metrics import average_precision
 from ranking.learning.model import Model
 from ranking.learning.retraining import measures, report
 from ranking.learning.retraining.fitting import fit
 from ranking.learning.retraining.graded import Corrections, Graded, check
 from ranking.learning.tuned import Tuned
-from ranking.vision import weights
-from tests.support.voting import likes_bright, made_up
+from ranking.vision.decode import decode
+from tests.support.voting import likes_bright, made_up, with_deep
 
 
 def graded(batch, taste, seed=0):
@@ -27,8 +28,14 @@ def tuned_to(batch, taste):
 
 
 def real(paths, blur):
-    features, embeddings, labels, _ = zip(*(analyse(path, blur) for path in paths), strict=True)
-    return Batch(np.array(features), np.array(embeddings), list(labels), np.full((len(paths), 4), np.nan))
+    """`blur` is the Gaussian's width, in thousandths of the longer side."""
+    frames = [decode(path.read_bytes()) for path in paths]
+    if blur:
+        frames = [replace(f, rgb=cv2.GaussianBlur(f.rgb, (0, 0), blur * max(f.rgb.shape) / 1000)) for f in frames]
+    found, unlabelled = list(map(describe, frames)), [[]] * len(paths)
+    deep = Deep(np.array([describe_deeply(frame)[0] for frame in frames]), unlabelled, np.full(len(paths), Depth.OWN))
+    features, embeddings = np.array([each.features for each in found]), np.array([each.embedding for each in found])
+    return Batch(features, embeddings, unlabelled, np.full((len(paths), 4), np.nan), deep)
 
 
 def ranks(values):
@@ -85,10 +92,21 @@ def test_pictures_with_no_signals_or_labels_can_be_learnt_from(known):
 
 def test_a_blurred_copy_scores_lower_even_for_voters_who_like_soft_pictures(shared):
     paths = sorted((shared / "press").rglob("*.jpg"))[::20]
-    weights.prepare()
     sharp, blurred = real(paths, blur=0), real(paths[::3], blur=3)
     model = tuned_to(sharp, ranks(-sharp.columns(["detail"])[:, 0]))
-    assert (model.predict(blurred).score < model.predict(sharp).score[::3]).all()
+    sharp = sharp.take(slice(None, None, 3))
+    for own, originals in ((None, None), (blurred.deep, sharp.deep), (sharp.deep, sharp.deep)):
+        assert (model.predict(replace(blurred, deep=own)).score < model.predict(replace(sharp, deep=originals)).score).all()
+
+
+def test_deep_heads_are_saved_explained_and_follow_spam_corrections(known, unseen):
+    (known, taste), (unseen, wanted) = with_deep(known), with_deep(unseen, seed=1)
+    corrections = Corrections(unseen.take(slice(1)), np.ones(1, bool), unseen.take(slice(1, 200)))
+    model = Tuned.loads(fit(Model.starter(), graded(known, taste), corrections)[0].dumps())
+    found = model.predict(unseen)
+    assert found.deep.all() and average_precision(wanted > 0.6, found.score) > 0.9
+    assert found.kind[0] and not any(found.kind[1:])
+    assert dict(model.explain(unseen.take([wanted.argmin()])))["Like pictures that your annotators voted against"] < 0
 
 
 def test_a_score_does_not_depend_on_the_batch(tuned, unseen):
