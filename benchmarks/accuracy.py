@@ -1,6 +1,6 @@
 """Ranking and spam on held-out stories and sources, beside simpler methods. docs/accuracy.md has the method.
 
-The first run analyses some 9,300 pictures and keeps the results in the cache folder.
+The first run analyses some 9,500 pictures and keeps the results in the cache folder.
 """
 
 import argparse

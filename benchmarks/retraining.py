@@ -19,7 +19,15 @@ def main() -> None:
         from newsroom.models import Copy, Override, Story
         from ranking.learning.tuned import Tuned
         from ranking.models import ModelVersion
-        from tests.support.voting import add_deep_analyses, add_entries, add_votes, campaign_of, made_up, noisy, with_deep
+        from tests.support.voting import (
+            add_deep_analyses,
+            add_entries,
+            add_votes,
+            campaign_of,
+            made_up,
+            noisy,
+            with_deep,
+        )
 
         story = Story.objects.create(name="Generated")
         taste = add_entries(story, graded)

@@ -25,7 +25,9 @@ WANTED, UNWANTED = ("sandy", "sports2014"), ("homeless", "homelessstudents", "me
 
 def photographs(every: int = 1) -> Dataset:
     """The real pictures that a campaign could draw: those that the quick analysis does not set aside."""
-    found = Dataset.of([found for name in FOLDERS for found in examples.originals(DATA, name)][::every], FeatureCache(DATA))
+    found = Dataset.of(
+        [found for name in FOLDERS for found in examples.originals(DATA, name)][::every], FeatureCache(DATA)
+    )
     return found.take(np.array(Model.starter().predict(replace(found.batch, deep=None)).kind) == "")
 
 

@@ -1,4 +1,4 @@
-"""The whole pipeline beside plain SigLIP 2, cleanvision and the paper's baseline, through the command and through an upload."""
+"""The whole pipeline beside plain SigLIP 2, cleanvision and the paper's baseline, by command and by upload."""
 
 import os
 import shutil
@@ -21,7 +21,14 @@ from tests.support.servers import wait_for
 from tests.support.site import Site
 
 PEERS = Path(os.environ.get("PHOTODESK_PEERS") or cache_folder() / "peers")
-PEER_PACKAGES = ["opencv-python-headless<5", "imagehash", "pytesseract", "cleanvision==0.3.7", "torch==2.13.0", "transformers==5.27.1"]
+PEER_PACKAGES = [
+    "opencv-python-headless<5",
+    "imagehash",
+    "pytesseract",
+    "cleanvision==0.3.7",
+    "torch==2.13.0",
+    "transformers==5.27.1",
+]
 CLEANVISION = "import sys, cleanvision; cleanvision.Imagelab(sys.argv[1]).find_issues()"
 SMALL = "--small" in sys.argv
 homes = count()
@@ -94,7 +101,11 @@ def side_by_side(scratch: Path) -> None:
     with Site(scratch / "served") as site:
         site.start()
         served = upload(site.join(), pictures, "Upload")
-    show("Upload and Celery, to a full gallery", served, f"80% of the quick rate: it is {command.seconds / served.seconds:.0%}")
+    show(
+        "Upload and Celery, to a full gallery",
+        served,
+        f"80% of the quick rate: it is {command.seconds / served.seconds:.0%}",
+    )
 
 
 def small_and_large_files(scratch: Path) -> None:

@@ -180,7 +180,8 @@ def test_a_copy_that_borrows_a_deep_analysis_keeps_its_own_flaws_and_spam_verdic
     found = model.predict(at_depths(copies, [Depth.OWN, Depth.BORROWED, Depth.BORROWED], lenders=[0, 0, 0]))
     assert found.deep.all()
     assert found.score[1] < found.score[0]
-    assert found.kind == ["", "", "screenshot"]
+    assert found.kind == model.predict(replace(copies, deep=None)).kind
+    assert [bool(kind) for kind in found.kind] == [False, False, True]
 
 
 def test_only_what_the_quick_analysis_is_sure_of_is_plainly_spam(model, copies):

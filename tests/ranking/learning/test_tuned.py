@@ -96,7 +96,9 @@ def test_a_blurred_copy_scores_lower_even_for_voters_who_like_soft_pictures(shar
     model = tuned_to(sharp, ranks(-sharp.columns(["detail"])[:, 0]))
     sharp = sharp.take(slice(None, None, 3))
     for own, originals in ((None, None), (blurred.deep, sharp.deep), (sharp.deep, sharp.deep)):
-        assert (model.predict(replace(blurred, deep=own)).score < model.predict(replace(sharp, deep=originals)).score).all()
+        assert (
+            model.predict(replace(blurred, deep=own)).score < model.predict(replace(sharp, deep=originals)).score
+        ).all()
 
 
 def test_deep_heads_are_saved_explained_and_follow_spam_corrections(known, unseen):
