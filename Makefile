@@ -9,15 +9,16 @@ export PHOTOS
 .PHONY: run setup develop lint test test-sqlite test-servers soak bench
 
 run: setup
-	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank -- "$$PHOTOS" >/dev/null; fi
+	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank --quick -- "$$PHOTOS" >/dev/null; fi
 	@exec $(BIN)/photodesk start --port $(PORT)
 
 setup: .venv/installed
 	@scripts/install-programs tesseract || echo "Photodesk runs without Tesseract, but reads no caption's text."
-	@$(APART) $(BIN)/photodesk weights
+	@$(APART) $(BIN)/photodesk weights --quick
 
 develop: .venv/installed-dev setup
 	@scripts/install-programs chromium exiftool redis-server postgres
+	@$(APART) $(BIN)/photodesk weights
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

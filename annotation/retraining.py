@@ -11,7 +11,7 @@ from newsroom.models import User
 from ranking import deep, predicting
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, ModelVersion, Priority, State
-from ranking.vision import schema, weights
+from ranking.vision import schema
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def run_next() -> int:
 def _deepen(pictures: list[int], report: Callable[[int], None]) -> None:
     """Ask for these pictures' deep analyses, and help to make them. Without the model, they are left for next time."""
     deep.request(dict.fromkeys(pictures, URGENCY), Priority.BULK)
-    while weights.DEEP.is_ready() and (left := DeepAnalysis.waiting().filter(urgency=URGENCY).count()):
+    while deep.is_ready() and (left := DeepAnalysis.waiting().filter(urgency=URGENCY).count()):
         report(left)
         if not deep.analyse_next():  # other processes hold the last of them
             DeepAnalysis.free_abandoned()

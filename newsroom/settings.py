@@ -14,6 +14,7 @@ HOME = environment.home()
 SECRET_KEY = environment.secret_key(HOME)
 DEBUG = False
 JOBS = environment.number("PHOTODESK_JOBS", environment.cores())
+DEEP = environment.switch("PHOTODESK_DEEP", True)
 LEASE_SECONDS = environment.number("PHOTODESK_LEASE_SECONDS", 60)
 
 INSTALLED_APPS = [

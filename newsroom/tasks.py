@@ -1,4 +1,4 @@
-"""The pipeline as Celery tasks: unpack, fetch, analyse, place, rescore.
+"""The pipeline as Celery tasks: unpack, fetch, analyse quickly and then deeply, place, rescore.
 
 No task is told what to work on. Each takes the most urgent work from the database, so a live picture overtakes an
 import, and a message that is lost or comes twice changes nothing.
@@ -8,10 +8,10 @@ from newsroom.core.queue import app, enqueue, take_turn
 from newsroom.intake.fetching import fetch_next
 from newsroom.intake.uploads import unpack_next
 from newsroom.models import Arrival, Upload
-from newsroom.pipeline import placing, rescoring
+from newsroom.pipeline import deepening, placing, rescoring
 from newsroom.pipeline.enqueueing import wake, wake_analysis
-from ranking import analysis
-from ranking.models import Picture
+from ranking import analysis, deep
+from ranking.models import DeepAnalysis, Picture
 
 
 @app.task
@@ -28,7 +28,7 @@ def fetch_pictures() -> None:
 @app.task(time_limit=300)
 def rank_pictures() -> None:
     take_turn(
-        rank_pictures.name, lambda: analysis.analyse_next() + placing.place_next(wait=False) or placing.place_next()
+        rank_pictures.name, lambda: deepening.analyse_next() + placing.place_next(wait=False) or placing.place_next()
     )
 
 
@@ -41,9 +41,10 @@ def rescore_stories() -> None:
 @app.task
 def sweep() -> None:
     """Send word of all that waits, which covers every message lost and every worker killed."""
-    for job in (Upload, Arrival, Picture):
+    for job in (Upload, Arrival, Picture, DeepAnalysis):
         job.free_abandoned()
     analysis.queue_outdated()
+    deep.queue_outdated()
     if rescoring.outdated().exists():
         enqueue(rescore_stories.name)
     wake()

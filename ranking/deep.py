@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
@@ -44,23 +45,36 @@ def request(urgencies: Mapping[int, float], priority: int) -> None:
         DeepAnalysis.objects.bulk_update(raised, ["priority", "urgency"], batch_size=200)
 
 
+def is_ready() -> bool:
+    return bool(settings.DEEP) and weights.DEEP.is_ready()
+
+
 def batches_due(most: int) -> int:
     """How many processes, up to `most`, would each find a batch to analyse."""
-    return math.ceil(DeepAnalysis.due()[: BATCH * most].count() / BATCH) if weights.DEEP.is_ready() else 0
+    return math.ceil(DeepAnalysis.due()[: BATCH * most].count() / BATCH) if is_ready() else 0
+
+
+def load() -> bool:
+    """Have the model in memory, and return whether it could be had."""
+    if not is_ready():
+        return False
+    from ranking.vision import encoder
+
+    try:
+        encoder.load()
+    except Refusal as refusal:
+        log.warning("The deep model was damaged, and cannot be built again. %s", refusal)
+        return False
+    return True
 
 
 def analyse_next() -> int:
     """Analyse the most urgent pictures that wait, and return how many they were. None, until the model is built."""
-    if not batches_due(1):
+    # Before the claim, since a model that cannot be had is no picture's fault.
+    if not (batches_due(1) and load()):
         return 0
     from ranking.describe import describe_deeply
-    from ranking.vision import encoder
 
-    try:
-        encoder.load()  # before the claim, since a model that cannot be had is no picture's fault
-    except Refusal as refusal:
-        log.warning("The deep model was damaged, and cannot be built again. %s", refusal)
-        return 0
     jobs = DeepAnalysis.claim(BATCH)
     pictures = Picture.objects.only("sha256", "erased").in_bulk([job.pk for job in jobs])
     # A picture that was deleted since the claim has taken its job with it.
@@ -70,7 +84,8 @@ def analyse_next() -> int:
         with job.attempt():
             found[job] = describe_deeply(frame.result())
     with transaction.atomic():
-        for job, (embedding, labels) in found.items():
+        for job in sorted(found, key=lambda job: job.pk):  # in the order of `request`
+            embedding, labels = found[job]
             job.finish(version=schema.DEEP_VERSION, embedding=embedding.tobytes(), labels=labels, applied=False)
     return len(jobs)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -94,21 +94,14 @@ def batch_of(rows: Sequence[Sequence[Any]], social: Sequence[Social] | None = No
     )
 
 
-def features_of(picture_ids: Sequence[int], lenders: Mapping[int, int] | None = None) -> dict[int, Stored]:
-    """Each picture's analyses. One with no quick analysis of this release's version is left out.
-
-    `lenders` names, for any picture, the copy whose deep analysis it is to use, whether or not it has one of its own.
-    """
+def features_of(picture_ids: Sequence[int]) -> dict[int, Stored]:
+    """Each picture's analyses. One with no quick analysis of this release's version is left out."""
     found: dict[int, Stored] = {}
-    lenders = lenders or {}
     for start in range(0, len(picture_ids), ROW_BATCH_SIZE):
         ids = picture_ids[start : start + ROW_BATCH_SIZE]
-        sources = {lenders.get(pk, pk) for pk in ids}
-        deep = _read(DeepAnalysis.objects.filter(pk__in=sources), schema.DEEP_VERSION, "embedding")
+        deep = _read(DeepAnalysis.objects.filter(pk__in=ids), schema.DEEP_VERSION, "embedding")
         for pk, quick in _read(Analysis.objects.filter(pk__in=ids), schema.VERSION, "features", "embedding").items():
-            source = lenders.get(pk, pk)
-            rest = (*deep[source], Depth.OWN if source == pk else Depth.BORROWED) if source in deep else ()
-            found[pk] = Stored(*quick, *rest)
+            found[pk] = Stored(*quick, *((*deep[pk], Depth.OWN) if pk in deep else ()))
     return found
 
 

@@ -66,6 +66,14 @@ def own_files(request, settings, tmp_path_factory, monkeypatch):
         settings.STORAGES = {**settings.STORAGES, "default": {**default, "OPTIONS": options}}
 
 
+@pytest.fixture
+def deep_model(settings):
+    from ranking.vision import weights
+
+    settings.DEEP = True
+    weights.DEEP.prepare()
+
+
 def _user(role):
     from newsroom.models import User
 

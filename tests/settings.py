@@ -14,6 +14,8 @@ atexit.register(shutil.rmtree, os.environ["PHOTODESK_HOME"], ignore_errors=True)
 for service in ("BLUESKY_API", "BLUESKY_CDN", "BLUESKY_PDS", "X_API", "VISION"):
     os.environ[f"PHOTODESK_{service}_URL"] = "http://127.0.0.1:9"
 os.environ["PHOTODESK_JETSTREAM_URL"] = "ws://127.0.0.1:9"
+# The deep analysis would double the time of every test that ranks. Those that are about it switch it on.
+os.environ["PHOTODESK_DEEP"] = "off"
 # Playwright keeps an event loop running, beside which Django would refuse to query.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 

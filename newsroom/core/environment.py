@@ -19,6 +19,13 @@ def number(name: str, default: int) -> int:
     return int(text)
 
 
+def switch(name: str, default: bool) -> bool:
+    text = os.environ.get(name, "").strip().lower()
+    if text not in ("", "on", "off"):
+        raise Refusal(f"{name} must be on or off, not {text!r}.")
+    return text == "on" if text else default
+
+
 def address(name: str, *schemes: str, default: str = "") -> str:
     text = os.environ.get(name, "").strip() or default
     try:

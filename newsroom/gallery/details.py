@@ -6,7 +6,7 @@ from newsroom.gallery import decisions, query
 from newsroom.models import Clearance, Entry, Post, Verdict
 from newsroom.models.gallery import Decision
 from newsroom.pipeline.reasons import describe
-from newsroom.pipeline.scoring import score_stacks
+from newsroom.pipeline.scoring import ScoredStack, score_stacks
 from newsroom.pipeline.stack_data import StackData, load_stacks
 from ranking import predicting
 from ranking.models import Picture
@@ -56,10 +56,10 @@ class Details:
 def details_of(entry: Entry) -> Details:
     story = entry.story
     stack_data = load_stacks(story, [entry.stack_id]).get(entry.stack_id, StackData(story))
-    features = predicting.features_of([entry.picture_id]).get(entry.picture_id)
+    scored = score_stacks(story, {entry.stack_id: stack_data}).get(entry.stack_id)
     reasons = []
-    if features:
-        batch = predicting.batch_of([features], [stack_data.social(entry.picture_id)])
+    if scored and scored.stored:
+        batch = predicting.batch_of([scored.stored], [stack_data.social(entry.picture_id)])
         reasons = [Reason(*reason) for reason in predicting.load(story.scored_with).explain(batch)]
 
     ranked = Entry.objects.filter(story=story, verdict=Verdict.KEPT)
@@ -70,8 +70,8 @@ def details_of(entry: Entry) -> Details:
         entry=entry,
         rank=ahead.count() + 1 if entry.verdict == Verdict.KEPT else None,
         reasons=reasons,
-        labels=[label for label, _ in features[2]] if features else [],
-        copies=_versions(entry, stack_data),
+        labels=scored.labels if scored else [],
+        copies=_versions(entry, stack_data, scored),
         alts=list(dict.fromkeys(stack_data.alts.values()))[:MAX_SHOWN],
         post_count=len(stack_data.posts),
         posts=stack_data.posts[:1]
@@ -81,8 +81,7 @@ def details_of(entry: Entry) -> Details:
     )
 
 
-def _versions(entry: Entry, stack_data: StackData) -> list[Version]:
-    scored = score_stacks(entry.story, {entry.stack_id: stack_data}).get(entry.stack_id)
+def _versions(entry: Entry, stack_data: StackData, scored: ScoredStack | None) -> list[Version]:
     objections = scored.objections if scored else {}
     rights = stack_data.rights
     better = scored.best if scored and scored.best != scored.shown and not objections[scored.best] else None

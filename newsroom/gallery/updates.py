@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 from newsroom.gallery import query
 from newsroom.gallery.filters import NEWSWORTHY, SHELVES
 from newsroom.models import Entry, Story
+from newsroom.models.operations import Process
 from newsroom.pipeline import changes
 from newsroom.pipeline.progress import progress_of
 
@@ -19,6 +20,9 @@ class Updates:
     total: int
     new: int
     waiting: int
+    provisional: int
+    deep_model: float | None
+    rescored: bool
     top: list[Entry]
     changed: list[int]
     returned: list[int]
@@ -30,6 +34,7 @@ class Changes:
     changed: list[int]
     shelved: list[int]
     decided: int
+    rescored: bool = False
 
 
 def updates_of(story: Story, asked: query.Asked) -> Updates:
@@ -41,9 +46,17 @@ def updates_of(story: Story, asked: query.Asked) -> Updates:
 
     since = changes_since(story, asked.get("decided"))
     returned = query.matching(story, asked).filter(pk__in=since.shelved, pk__lte=newest).values_list("pk", flat=True)
-    waiting = progress_of(story).waiting
+    progress = progress_of(story)
     return Updates(
-        waiting=waiting, top=top, changed=since.changed, returned=list(returned), decided=since.decided, **counts
+        waiting=progress.waiting,
+        provisional=progress.provisional,
+        deep_model=Process.deep_model_share(),
+        rescored=since.rescored,
+        top=top,
+        changed=since.changed,
+        returned=list(returned),
+        decided=since.decided,
+        **counts,
     )
 
 
@@ -52,5 +65,5 @@ def changes_since(story: Story | None, cursor: int | None) -> Changes:
     if cursor is None:
         return Changes([], [], changes.latest(story))
     rows = list(changes.of(story).filter(pk__gt=cursor).order_by("pk")[:MAX_CHANGES])
-    shelved = [row.entry for row in rows if row.shelved]
-    return Changes(sorted({row.entry for row in rows}), shelved, rows[-1].pk if rows else cursor)
+    shelved, rescored = [row.entry for row in rows if row.shelved], any(row.rescored for row in rows)
+    return Changes(sorted({row.entry for row in rows}), shelved, rows[-1].pk if rows else cursor, rescored)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from newsroom.intake.files import File
 from newsroom.models import Publisher
-from newsroom.pipeline.estimates import Estimate, estimator_of, explain, obstacle
-from ranking import predicting
+from newsroom.pipeline.estimates import Estimate, estimator_of, explain, obstacle, reads_deep_labels
+from ranking import deep, predicting
 from ranking.errors import Refusal
 from ranking.vision import weights
 
@@ -29,11 +29,12 @@ def order(publisher: Publisher, files: Sequence[File]) -> list[Candidate]:
     reason, estimator = obstacle(publisher, candidates=True), estimator_of(publisher)
     if reason or estimator is None:
         raise Refusal(reason)
-    from ranking.describe import describe
+    from ranking.describe import describe, describe_deeply
     from ranking.vision import renditions
     from ranking.vision.decode import decode
 
     weights.prepare()
+    deeply = reads_deep_labels(publisher) and deep.is_ready()
     candidates = []
     for file in files:
         try:
@@ -42,7 +43,8 @@ def order(publisher: Publisher, files: Sequence[File]) -> list[Candidate]:
             candidates.append(Candidate(file.name, reason=str(refusal)))
             continue
         seen = describe(frame)
-        batch = predicting.batch_of([(seen.features.tobytes(), seen.embedding.tobytes(), seen.labels)])
+        labels = describe_deeply(frame)[1] if deeply else seen.labels
+        batch = predicting.batch_of([(seen.features.tobytes(), seen.embedding.tobytes(), labels)])
         thumbnail = f"data:image/jpeg;base64,{b64encode(renditions.thumbnail(frame)).decode()}"
         candidates.append(Candidate(file.name, thumbnail, explain(estimator, batch)[0]))
     return sorted(candidates, key=lambda candidate: -candidate.estimate.ratio if candidate.estimate else 1)

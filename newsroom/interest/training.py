@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 
-from newsroom.models import Publisher, Subject
+from newsroom.interest.illustrations import PRIORITY
+from newsroom.models import Article, Publisher, Subject
 from newsroom.models.publishers import GOOGLE
 from newsroom.models.services import Services
 from newsroom.pipeline.estimates import PICTURE_BATCH_SIZE, picture_features
 from newsroom.pipeline.providers import own_words
-from ranking import predicting
+from ranking import deep, predicting
 from ranking.learning.interest.articles import Articles
 from ranking.learning.interest.evaluation import Settings, best, choose, evaluate, train
 from ranking.learning.interest.methods import METHODS
 from ranking.learning.interest.subjects import label_figures
+from ranking.models import State
 from ranking.vision import schema
 
 EXAMPLES = 3
@@ -32,11 +35,19 @@ class Row(NamedTuple):
     picture: int | None
 
 
+def request_deep_analyses(articles: QuerySet[Article]) -> None:
+    pictures = articles.filter(illustration__picture__state=State.DONE, illustration__picture__deep_analysis=None)
+    deep.request(dict.fromkeys(pictures.values_list("illustration__picture", flat=True), 0), PRIORITY)
+
+
 def train_publisher(publisher: Publisher) -> None:
+    """On the quick labels until every picture has its deep ones, so that one word means one thing."""
+    request_deep_analyses(publisher.articles.all())
+    deeply = not Article.awaiting_deep_analysis().filter(publisher=publisher).exists()
     columns = ("pk", "impressions", "day", "labels", "provider", "illustration__picture")
     # Sorted here, so that neither the file's order nor the database's collation changes a random split.
     stored = sorted(publisher.articles.values_list("key", *columns))
-    provider, rows, articles = _articles([Row(*row[1:]) for row in stored])
+    provider, rows, articles = _articles([Row(*row[1:]) for row in stored], deeply)
     settings = Settings(publisher.label_count, publisher.period)
     evaluations = [evaluate(articles, method, settings) for method in METHODS]
     winner = best(evaluations)
@@ -60,6 +71,7 @@ def train_publisher(publisher: Publisher) -> None:
             stamp=uuid.uuid4().hex,
             analysis_version=schema.VERSION,
             provider=provider,
+            deep=deeply,
             method=winner.method if winner else "",
             evaluations=[_flat(asdict(evaluation)) for evaluation in evaluations],
             report=report,
@@ -73,14 +85,15 @@ def _flat(evaluation: dict[str, Any]) -> dict[str, Any]:
     return {"method": evaluation["method"], **evaluation.pop("measures"), **evaluation}
 
 
-def _articles(rows: list[Row]) -> tuple[str, list[Row], Articles]:
+def _articles(rows: list[Row], deeply: bool) -> tuple[str, list[Row], Articles]:
     """The articles that one provider has labelled, since labels of two are never mixed."""
     seen: dict[int | None, tuple[list[str], np.ndarray]] = {}
     ids = sorted({row.picture for row in rows if row.picture})
     for start in range(0, len(ids), PICTURE_BATCH_SIZE):
         features = predicting.features_of(ids[start : start + PICTURE_BATCH_SIZE])
         batch = predicting.batch_of(list(features.values()))
-        seen.update(zip(features, zip(map(list, batch.labels), picture_features(batch), strict=True), strict=True))
+        own = batch.best_labels if deeply else batch.labels
+        seen.update(zip(features, zip(map(list, own), picture_features(batch), strict=True), strict=True))
 
     providers = Counter(row.provider for row in rows if row.labels)
     provider, labelled = providers.most_common(1)[0] if providers else (schema.VOCABULARY, 0)

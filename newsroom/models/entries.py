@@ -92,6 +92,7 @@ class Entry(models.Model):
     verdict = models.CharField(max_length=16, choices=Verdict)
     kind = models.CharField(max_length=16, blank=True, help_text="Why it is set aside: a key of verdicts.REASONS.")
     marked = models.BooleanField(default=False, help_text="Every post that carries it breaks the post rule.")
+    provisional = models.BooleanField(default=False, help_text="Its verdict and score await the deep analysis.")
     score = models.FloatField()
     plain = models.FloatField(help_text="The score without social signals.")
     newsworthy = models.FloatField()
@@ -145,6 +146,7 @@ class Entry(models.Model):
         constraints = [models.UniqueConstraint(fields=["story", "stack"], name="one_entry_a_stack")]
         indexes = [
             *map(_sort_index, ("score", "plain", "recency", "posted_at", "shares")),
+            models.Index(fields=["story", "picture"], condition=Q(provisional=True), name="entry_provisional"),
             _sort_index("interest", condition=Q(interest__isnull=False)),
             models.Index(
                 fields=["scene", "-score", "story", "verdict", "plain", "recency", "shares", "interest", "id"]

@@ -53,6 +53,7 @@ class EntryChange(models.Model):
     entry = models.BigIntegerField()
     at = models.DateTimeField(default=timezone.now)
     shelved = models.BooleanField(default=False, help_text="It was set aside, or brought back.")
+    rescored = models.BooleanField(default=False, help_text="Its provisional score has become final.")
     # Only if the entry has gone. Links to it then lead to wherever the story shows this picture now.
     picture = models.ForeignKey("ranking.Picture", models.CASCADE, null=True, related_name="+")
 

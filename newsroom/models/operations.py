@@ -49,6 +49,9 @@ class Process(models.Model):
     seen_at = models.DateTimeField(default=timezone.now)
     restarts = models.PositiveIntegerField(default=0)
     tesseract = models.BooleanField()
+    deep_model = models.FloatField(
+        null=True, help_text="How much of it is there: 1 is ready, and null is none to come."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["supervisor", "name"], name="one_process_a_name")]
@@ -60,3 +63,9 @@ class Process(models.Model):
     @classmethod
     def workers(cls) -> models.QuerySet["Process"]:
         return cls.objects.filter(name="worker", seen_at__gt=timezone.now() - cls.SILENT_AFTER)
+
+    @classmethod
+    def deep_model_share(cls) -> float | None:
+        """On the worker that is furthest."""
+        share: float | None = cls.workers().aggregate(share=models.Max("deep_model"))["share"]
+        return share

@@ -46,6 +46,7 @@ class Publisher(models.Model):
     stamp = models.CharField(max_length=32, blank=True, help_text="New with every training.")
     analysis_version = models.CharField(max_length=64, blank=True)
     provider = models.CharField(max_length=64, blank=True, help_text="Whose labels it learnt from.")
+    deep = models.BooleanField(default=False, help_text="They were those of the deep analysis.")
     method = models.CharField(max_length=16, blank=True, help_text="Empty when none beats chance.")
     evaluations = models.JSONField(default=list)
     report = models.JSONField(default=dict)
@@ -79,7 +80,9 @@ class Publisher(models.Model):
     def due(cls) -> models.QuerySet["Publisher"]:
         """Those to train now: out of date, and with no picture still on its way."""
         switched = Q(provider=GOOGLE, report__buys_labels=not Services.current().vision_key)
-        outdated = cls.listed().filter(Q(trained__lt=F("revision")) | ~Q(analysis_version=schema.VERSION) | switched)
+        changed = Q(trained__lt=F("revision")) | ~Q(analysis_version=schema.VERSION) | switched
+        deepened = Q(deep=False) & ~Q(Exists(Article.awaiting_deep_analysis().filter(publisher=OuterRef("pk"))))
+        outdated = cls.listed().filter(changed | deepened & Q(provider=schema.VOCABULARY))
         return outdated.exclude(Exists(Article.awaiting_pictures().filter(publisher=OuterRef("pk"))))
 
     def revise(self, **settings: Any) -> None:
@@ -120,6 +123,10 @@ class Article(models.Model):
         outdated = Q(picture__state=State.DONE, picture__erased=False) & ~Q(picture__analysis__version=schema.VERSION)
         pending = Illustration.objects.filter(Q(state=State.WAITING) | Q(picture__state=State.WAITING) | outdated)
         return cls.objects.filter(illustration__in=pending)
+
+    @classmethod
+    def awaiting_deep_analysis(cls) -> models.QuerySet["Article"]:
+        return cls.objects.filter(illustration__picture__deep_analysis__state=State.WAITING)
 
 
 class Subject(models.Model):

@@ -60,6 +60,9 @@ class SiteStatusSerializer(serializers.Serializer):
     dead_sources = DeadSourceSerializer(many=True)
     disk = DiskSerializer()
     tesseract = serializers.BooleanField()
+    deep_model = serializers.FloatField(
+        allow_null=True, help_text="1 is ready, less is downloading, and null is absent."
+    )
     live_model = serializers.IntegerField(allow_null=True, help_text="Null for the starter model.")
     setup = serializers.CharField()
 

@@ -10,13 +10,14 @@ from django.db.models import Count, Max, QuerySet
 from newsroom.models import Arrival, Illustration, Upload
 from newsroom.pipeline import enqueueing
 from ranking.errors import Refusal
-from ranking.models import Job, Picture
+from ranking.models import DeepAnalysis, Job, Picture
 
 MAX_REASONS = 15  # of each kind
 NAMES = {
     "upload": "Uploads to unpack",
     "arrival": "Pictures to fetch",
     "picture": "Pictures to analyse",
+    "deepanalysis": "Pictures to analyse deeply",
     "illustration": "Articles' pictures to fetch",
     "training": "Retraining",
 }
@@ -75,6 +76,7 @@ def _queue(rows: QuerySet[Any]) -> int:
 
 def _example(model: type[Job], pk: int) -> str:
     names: dict[type[Job], str] = {Upload: "name", Arrival: "name", Illustration: "location", Picture: "arrivals__name"}
+    names[DeepAnalysis] = "picture__arrivals__name"
     if model not in names:
         return ""
     return model._default_manager.filter(pk=pk).values_list(names[model], flat=True).first() or ""

@@ -1,4 +1,4 @@
-"""A supervisor's word that its processes run, for the status page, and a line of progress for the log."""
+"""A supervisor's word that its processes run, how far the deep model is, and a line of progress for the log."""
 
 import logging
 import shutil
@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from newsroom.models.operations import Process
 from newsroom.operations import status
+from newsroom.operations.deep_model import Download
 
 log = logging.getLogger(__name__)
 
@@ -44,34 +45,39 @@ def _beat(running: Mapping[str, Popen[bytes]], stop: Event) -> None:
     seen: dict[str, Popen[bytes]] = {}
     starts: Counter[str] = Counter()
     beaten_at, logged_at = 0.0, time.monotonic()
+    download, share = Download(), None
     while not stop.wait(LOOK_SECONDS):
         now = dict(running)
         started = [name for name, process in now.items() if seen.get(name) is not process]
         starts.update(started)
         seen |= now
-        if not started and time.monotonic() - beaten_at < BEAT_SECONDS:
+        before, share = share, download.share() if "worker" in now else None
+        if not started and share == before and time.monotonic() - beaten_at < BEAT_SECONDS:
             continue
         beaten_at = time.monotonic()
-        own = {"supervisor": supervisor, "host": socket.gethostname(), "tesseract": tesseract}
+        own = {"supervisor": supervisor, "host": socket.gethostname(), "tesseract": tesseract, "deep_model": share}
         try:
             Process.objects.bulk_create(
                 [Process(name=name, restarts=starts[name] - 1, **own) for name in now],
                 update_conflicts=True,
                 unique_fields=["supervisor", "name"],
-                update_fields=["seen_at", "restarts"],
+                update_fields=["seen_at", "restarts", "deep_model"],
             )
             if "worker" in now and beaten_at - logged_at >= status.RATE_SECONDS:
                 logged_at = beaten_at
-                _log_progress()
+                _log_progress(share)
         except Error as error:
             log.warning("The database cannot be used: %s", str(error).strip().partition("\n")[0])
             connection.close()
+    download.stop()
     with suppress(Error):
         Process.objects.filter(supervisor=supervisor).delete()
     connection.close()
 
 
-def _log_progress() -> None:
+def _log_progress(share: float | None) -> None:
+    if share not in (None, 1):
+        log.info("Downloading the deep model: %s.", f"{share:.0%}")
     rate, queues = status.pictures_a_second(), [queue for queue in status.queues() if queue.waiting]
     if rate or queues:
         waiting = ", ".join(f"{queue.name.lower()} {queue.waiting}" for queue in queues)

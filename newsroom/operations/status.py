@@ -15,7 +15,7 @@ from newsroom.models.services import Services
 from newsroom.models.sources import Source
 from newsroom.operations import failures
 from ranking import predicting
-from ranking.models import Picture, Priority, Sketch, State
+from ranking.models import DeepAnalysis, Picture, Priority, Sketch, State
 
 RATE_SECONDS = 60
 MAX_A_SECOND = 1000  # bounds the rows that are read to find the rate
@@ -53,6 +53,7 @@ class Status:
     dead_sources: list[Source]
     disk: Disk
     live_model: int | None
+    deep_model: float | None
     setup: str
     problems: list[str]
 
@@ -85,6 +86,7 @@ def status() -> Status:
         dead_sources=list(Source.dead()),
         disk=disk,
         live_model=None if key == predicting.starter_key() else int(key.partition("-")[0]),
+        deep_model=Process.deep_model_share(),
         setup=", ".join([*parts, "files on S3" if settings.S3_BUCKET else "files on disk"]),
         problems=_problems(disk),
     )
@@ -93,7 +95,9 @@ def status() -> Status:
 def queues() -> list[Queue]:
     waiting: dict[str, QuerySet[Any]] = {}
     for kind, model in failures.kinds().items():
-        waiting[failures.name_of(kind)] = model.waiting()
+        # Without the deep model its jobs would only look late.
+        if model is not DeepAnalysis or Process.deep_model_share() == 1:
+            waiting[failures.name_of(kind)] = model.waiting()
         if model is Picture:
             waiting["Pictures to stack"] = Picture.objects.filter(state=State.DONE, stacked=False)
     return [Queue(name, **rows.aggregate(waiting=Count("pk"), since=Min("due_at"))) for name, rows in waiting.items()]

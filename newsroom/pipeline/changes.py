@@ -15,6 +15,7 @@ KEPT_FOR = timedelta(days=7)
 _visible = attrgetter(
     *("picture_id", "kind", "status", "verification", "permission_step", "pinned", "better_copy", "conflict"),
     *("manipulated_copies", "sensitive", "copy_count", "author", "disputed", "repost", "agency", "ai_generated"),
+    "provisional",
 )
 
 
@@ -25,7 +26,8 @@ def record(story: Story, before: Mapping[int, Entry], after: Mapping[int, Entry]
         if (new := after.get(stack)) is None:
             changes.append(EntryChange(story=story, entry=old.pk, picture_id=old.picture_id))
         elif _visible(old) != _visible(new):
-            changes.append(EntryChange(story=story, entry=old.pk, shelved=old.verdict != new.verdict))
+            shelved, rescored = old.verdict != new.verdict, old.provisional and not new.provisional
+            changes.append(EntryChange(story=story, entry=old.pk, shelved=shelved, rescored=rescored))
     EntryChange.objects.bulk_create(changes)
 
 

@@ -11,8 +11,7 @@ from django.db.models import QuerySet
 
 from newsroom.core.queue import enqueue
 from newsroom.models import Arrival, Copy, Upload
-from newsroom.pipeline import placing
-from ranking import analysis
+from newsroom.pipeline import deepening, placing
 from ranking.models import Job
 
 _held_back = ContextVar("held_back", default=False)
@@ -39,7 +38,7 @@ def wake() -> None:
 
 def wake_analysis() -> None:
     # One message for each batch that is due, up to a process a core.
-    for _ in range(analysis.batches_due(settings.JOBS) or placing.has_work()):
+    for _ in range(deepening.batches_due(settings.JOBS) or placing.has_work()):
         enqueue("newsroom.tasks.rank_pictures")
 
 

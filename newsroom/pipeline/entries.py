@@ -1,6 +1,6 @@
 """Deriving entries from copies, posts and stored features. Whatever changes one of those calls `refresh`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
@@ -9,13 +9,13 @@ from django.db import transaction
 from newsroom.core.rows import update_rows
 from newsroom.models import Clearance, Copy, Entry, Status, Story, Verdict
 from newsroom.models.visibility import is_sensitive
-from newsroom.pipeline import changes, search_index, signals, verdicts
+from newsroom.pipeline import changes, deepening, search_index, signals, verdicts
 from newsroom.pipeline.estimates import estimate_entries
 from newsroom.pipeline.providers import labels_of
 from newsroom.pipeline.scoring import ScoredStack, score_stacks
 from newsroom.pipeline.stack_data import StackData, load_with_hidden
 from ranking import predicting
-from ranking.models import Analysis, Picture, Stack
+from ranking.models import Picture, Stack
 
 STACK_BATCH_SIZE = 200  # keeps each transaction short
 DERIVED = [
@@ -66,11 +66,12 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
     entries = {stack: _derive(stack_data, scored[stack], fakes[stack]) for stack, stack_data in stacks.items()}
     for stack, entry in entries.items():
         entry.stack_id, entry.scene, entry.sensitive = stack, scenes[stack], stack in sensitive
+    deepening.request(entries.values())
     estimate_entries(story, entries.values())
     Entry.objects.bulk_create(
         entries.values(), update_conflicts=True, unique_fields=["story", "stack"], update_fields=DERIVED
     )
-    _index_words(entries, stacks)
+    _index_words(entries, stacks, scored)
     _settle_copies(loaded, entries)
     changes.record(story, before, entries)
     if gone := [entry.pk for stack, entry in before.items() if stack not in entries]:
@@ -78,13 +79,13 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
     _share_first_sightings(stacks, only=story)
 
 
-def _index_words(entries: dict[int, Entry], stacks: dict[int, StackData]) -> None:
-    shown = [entry.picture_id for entry in entries.values()]
-    labels = defaultdict(list, labels_of(shown))
-    for picture, found in Analysis.objects.filter(pk__in=shown).values_list("pk", "labels"):
-        labels[picture] += [label for label, _ in found]
+def _index_words(entries: dict[int, Entry], stacks: dict[int, StackData], scored: dict[int, ScoredStack]) -> None:
+    bought = labels_of([entry.picture_id for entry in entries.values()])
     search_index.index(
-        {entry.pk: [*labels[entry.picture_id], *stacks[stack].texts] for stack, entry in entries.items()}
+        {
+            entry.pk: [*bought.get(entry.picture_id, []), *scored[stack].labels, *stacks[stack].texts]
+            for stack, entry in entries.items()
+        }
     )
 
 
@@ -112,6 +113,7 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
         verdict=verdict,
         kind=kind,
         marked=stack_data.marked,
+        provisional=scored.provisional,
         score=prediction.score,
         plain=prediction.plain,
         newsworthy=prediction.newsworthy,

@@ -64,6 +64,11 @@ def obstacle(publisher: Publisher, candidates: bool = False) -> str:
     return ""
 
 
+def reads_deep_labels(publisher: Publisher) -> bool:
+    """A model is given the kind of labels that it learnt from. Another provider's are matched best by the deep ones."""
+    return publisher.deep or publisher.foreign
+
+
 def estimator_of(publisher: Publisher) -> Estimator | None:
     return None if obstacle(publisher) else _load(publisher.pk, publisher.stamp)
 
@@ -95,6 +100,8 @@ def _batch(publisher: Publisher, picture_ids: Sequence[int]) -> tuple[list[int],
     if publisher.buys_labels:
         bought = labels_of(features)
         batch = replace(batch, labels=[bought.get(picture, []) for picture in features])
+    elif reads_deep_labels(publisher):
+        batch = replace(batch, labels=batch.best_labels)
     return list(features), batch
 
 

@@ -1,6 +1,7 @@
 """The stage that stacks analysed pictures and brings the gallery up to date. One process runs it at a time."""
 
 import logging
+from importlib import import_module
 
 from django.db import Error
 from django.db.models import Exists, OuterRef, QuerySet
@@ -8,8 +9,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from newsroom.models import Copy
 from newsroom.pipeline import entries
 from newsroom.storage import erasing
+from ranking import predicting
 from ranking.locks import exclusive
-from ranking.models import Picture, State
+from ranking.models import DeepAnalysis, Picture, State
 
 log = logging.getLogger(__name__)
 
@@ -27,15 +29,23 @@ def place_next(wait: bool = True) -> int:
         changed = _stack(pictures)
         # Newest first, so that a live post is not kept waiting by the refresh of a whole story.
         dirty = list(_dirty().order_by("-pk").values_list("picture__stack", flat=True)[: entries.STACK_BATCH_SIZE])
-        entries.refresh([*changed, *dirty])
+        deepened = dict(DeepAnalysis.unapplied().values_list("pk", "picture__stack")[: entries.STACK_BATCH_SIZE])
+        entries.refresh([*changed, *dirty, *filter(None, deepened.values())])
         erasing.drop_empty_stacks(changed)
         # Last, so that a crash anywhere above has it all done again.
         Picture.objects.filter(pk__in=[picture.pk for picture in pictures]).update(stacked=True)
-    return len(pictures) + len(dirty)
+        DeepAnalysis.unapplied().filter(pk__in=deepened).update(applied=True)
+    return len(pictures) + len(dirty) + len(deepened)
+
+
+def load() -> None:
+    """Do now what would slow the first batch."""
+    import_module("ranking.stacking")
+    predicting.load(predicting.live_key())
 
 
 def has_work() -> bool:
-    return _unstacked().exists() or _dirty().exists()
+    return _unstacked().exists() or _dirty().exists() or DeepAnalysis.unapplied().exists()
 
 
 def _unstacked() -> QuerySet[Picture]:

@@ -15,6 +15,7 @@ class Progress:
     analysing: int
     ranked: int
     refused: int
+    provisional: int
 
     @property
     def waiting(self) -> int:
@@ -38,4 +39,5 @@ def progress_of(story: Story) -> Progress:
         analysing=dirty.exclude(refused).count(),
         ranked=Copy.objects.filter(story=story).count() - dirty.count(),
         refused=refusals(story).count() + Upload.objects.filter(story=story, state=State.REFUSED).count(),
+        provisional=story.entries.filter(provisional=True).count(),
     )

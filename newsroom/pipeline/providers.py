@@ -23,7 +23,7 @@ def provider_name(key: str) -> str:
 def own_words() -> set[str]:
     from ranking.labels import Labeller
 
-    return {trim(str(name)) for name in Labeller.shipped().names}
+    return {trim(str(name)) for name in Labeller.deep().names}
 
 
 def labels_of(picture_ids: Collection[int]) -> dict[int, list[str]]:

@@ -26,6 +26,7 @@ class StoredEntry(NamedTuple):
     picture: int
     kind: str
     news: bool
+    provisional: bool
     marked: bool
     reposts: int | None
     followers: int | None
@@ -66,7 +67,7 @@ def rescore(story: Story, key: str) -> None:
                 if prediction.news != entry.news:
                     crossed.append((prediction.news, entry.pk))
             # Where the new model's spam verdicts change what is shown, the whole entry is derived again afterwards.
-            if (scored.shown, scored.kind) != (entry.picture, entry.kind):
+            if (scored.shown, scored.kind, scored.provisional) != (entry.picture, entry.kind, entry.provisional):
                 changed.append(entry.pk)
     with transaction.atomic():
         for locked in Story.locking(story.pk):

@@ -49,6 +49,7 @@ class ProgressSerializer(serializers.Serializer):
     analysing = serializers.IntegerField()
     ranked = serializers.IntegerField()
     refused = serializers.IntegerField()
+    provisional = serializers.IntegerField(help_text="Entries that are ranked, and await the deep analysis.")
 
 
 class ExpirySerializer(serializers.ModelSerializer):

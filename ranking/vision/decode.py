@@ -14,7 +14,7 @@ import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ranking.errors import Refusal
-from ranking.vision import colour, limits
+from ranking.vision import colour, jpeg, limits
 from ranking.vision.scale import fit
 
 # Pillow knows many more, some of which (EPS) start other programs.
@@ -123,7 +123,7 @@ def _load(image: Image.Image, longest: int | None) -> None:
 
 def _load_cut_jpeg(data: bytes, longest: int | None) -> Image.Image:
     # Given an end marker, the decoder fills the rows that it never received with mid grey.
-    image = Image.open(BytesIO(data + b"\xff\xd9"), formats=["JPEG"])
+    image = Image.open(BytesIO(data[: jpeg.layout(data).end] + jpeg.END), formats=["JPEG"])
     _load(image, longest)
     row = int(image.height * (1 - MAX_LOST))
     values = np.asarray(image.crop((0, row, image.width, row + 1)))

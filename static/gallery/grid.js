@@ -113,7 +113,7 @@ export async function redraw(ids, after = null) {
     const found = await fetchTiles(batch);
     for (const tile of found) {
       const old = find(tile.dataset.id);
-      if (old) renew(old, tile);
+      if (old) renew(old, tile, Boolean(after));
       else after?.after(tile);
     }
     const left = new Set(found.map((tile) => tile.dataset.id));
@@ -123,7 +123,7 @@ export async function redraw(ids, after = null) {
 }
 
 // The element stays, since the viewer and the selection hold on to it.
-export function renew(tile, fresh) {
+export function renew(tile, fresh, reshape = true) {
   if (Number(tile.dataset.pending)) return; // a later decision is on its way, and will redraw it
   const focused = tile.contains(document.activeElement);
   const shots = tile.querySelector(".shots");
@@ -136,7 +136,7 @@ export function renew(tile, fresh) {
   delete tile.dataset.gone;
   Object.assign(tile.dataset, fresh.dataset);
   tile.replaceChildren(...fresh.children);
-  shape(tile);
+  if (reshape) shape(tile);
   select(tile, tile.classList.contains("selected"));
   if (tile === current) moveTo(tile, { focus: focused, scroll: false });
 }

@@ -15,6 +15,7 @@ const title = document.title;
 const told = new Set();
 let timer;
 const returned = new Set(); // older entries that have joined the list, as a restored one does
+let rescored = false; // the order on the screen is from before a deep analysis
 
 const wish = `notify:${grid.state.news}`;
 const notifying = () => localStorage[wish] === "yes" && window.Notification?.permission === "granted";
@@ -54,15 +55,26 @@ async function catchUp({ changed, decided }) {
   grid.state.decided = decided;
 }
 
+function showCount({ total, waiting, provisional, deep_model: model }) {
+  const number = (count) => count.toLocaleString("en");
+  let words = `${number(total)} picture${total === 1 ? "" : "s"}${waiting ? `, and ${number(waiting)} still to rank` : ""}.`;
+  if (provisional && model === null) {
+    words += " The deep analysis is not running, so scores are from the quick one.";
+  } else if (provisional) {
+    const download = model < 1 ? `, until the deep model has downloaded (${Math.floor(100 * model)}%)` : "";
+    words += ` ${number(provisional)} provisional (~)${download}.`;
+  }
+  document.querySelector(".count").textContent = words;
+  document.querySelector("#results").classList.toggle("quick-only", model === null);
+}
+
 async function ask() {
   const { newest, decided, address, query } = grid.state;
   if (!grid.state.news) return catchUp(await api(`${grid.state.changes}?decided=${decided}`));
   const news = await api(`${grid.state.news}?${query}&newest=${newest}&decided=${decided}`);
   if (address !== grid.state.address || newest !== grid.state.newest) return;
 
-  const total = `${news.total.toLocaleString("en")} picture${news.total === 1 ? "" : "s"}`;
-  const coming = news.waiting ? `, and ${news.waiting.toLocaleString("en")} still to rank` : "";
-  document.querySelector(".count").textContent = `${total}${coming}.`;
+  showCount(news);
   for (const id of news.returned) returned.add(id);
   await catchUp(news);
   if (newest !== grid.state.newest) return;
@@ -70,8 +82,9 @@ async function ask() {
   // On the shortlist, what is new is a colleague's pick.
   const arrived = news.new + [...returned].filter((id) => !grid.find(id)).length;
   const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - picks() : arrived;
-  button.hidden = waiting < 1;
-  button.querySelector("span").textContent = `${waiting.toLocaleString("en")} new`;
+  rescored ||= news.rescored && grid.state.layout !== "shortlist";
+  button.hidden = waiting < 1 && !rescored;
+  button.querySelector("span").textContent = waiting < 1 ? "Sort by the new scores" : `${waiting.toLocaleString("en")} new`;
   document.title = waiting > 0 ? `(${waiting}) ${title}` : title;
   for (const entry of news.top.filter(({ id }) => !told.has(id))) {
     told.add(entry.id);
@@ -100,6 +113,7 @@ bell?.setAttribute("aria-pressed", notifying());
 grid.events.addEventListener("load", () => {
   button.hidden = true;
   returned.clear();
+  rescored = false;
   watch();
 });
 document.addEventListener("visibilitychange", () => document.hidden || watch());

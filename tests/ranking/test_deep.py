@@ -16,8 +16,7 @@ pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
-def ids():
-    weights.DEEP.prepare()
+def ids(deep_model):
     stored = [pictures.store(photo(seed)).pk for seed in range(3)]
     analysis.analyse_next()
     return stored
@@ -58,14 +57,11 @@ def test_a_result_does_not_depend_on_its_batch(ids):
     assert bytes(DeepAnalysis.objects.get().embedding) == together
 
 
-def test_a_copy_uses_its_lenders_analysis_and_a_waiting_one_counts_for_nothing(ids):
-    shown, lesser, waiting = ids
-    analyse([shown, lesser])
-    deep.request({waiting: 1}, Priority.BULK)
-    found = predicting.features_of(ids, lenders={lesser: shown})
-    assert [found[pk].depth for pk in ids] == [Depth.OWN, Depth.BORROWED, Depth.QUICK]
-    assert found[lesser].deep_embedding == found[shown].deep_embedding
-    assert found[lesser].features != found[shown].features
+def test_a_waiting_analysis_counts_for_nothing(ids):
+    analyse(ids[:2])
+    deep.request({ids[2]: 1}, Priority.BULK)
+    found = predicting.features_of(ids)
+    assert [found[pk].depth for pk in ids] == [Depth.OWN, Depth.OWN, Depth.QUICK]
     predictions = predicting.load(predicting.live_key()).predict(predicting.batch_of([found[pk] for pk in ids]))
     assert predictions.deep.tolist() == [True, True, False]
 

@@ -1,10 +1,14 @@
-"""What 0.1.0 should not have stored, and that its small data folder happens to lack."""
+"""What an upgrade from 0.1.0 does beyond opening its data."""
 
 import sqlite3
 from contextlib import closing
 
+import pytest
+
+from ranking.vision import weights
 from tests.releases.test_releases import ONE_MACHINE, RELEASES
 from tests.support.records import unpack
+from tests.support.servers import wait_for
 from tests.support.site import SQLITE, Site
 
 FEED = "https://desk:s3cret-1@wire.test/s3cret-2?key=s3cret-3"
@@ -42,3 +46,16 @@ def test_secrets_are_sealed_without_a_trace_manifests_are_read_again_and_a_damag
             "metadata": {},
             "refused": [2],
         }
+
+
+def test_stored_pictures_get_their_deep_analysis_and_the_trained_model_stays_live_with_its_scores(tmp_path):
+    recorded = unpack(RELEASES["0.1.0"], tmp_path)["rows"]
+    weights.DEEP.prepare()
+    with Site(tmp_path, PHOTODESK_DEEP="on", **ONE_MACHINE) as site:
+        site.run("integrity")
+        site.spawn("worker", "--jobs=1")
+        wait_for(lambda: site.ask("answer = not Entry.objects.filter(provisional=True).exists()"), 120, every=1)
+        assert site.ask("answer = DeepAnalysis.objects.filter(state='done').count()") >= len(recorded["newsroom_entry"])
+        assert site.ask("answer = ModelVersion.objects.get().live")
+        scores = site.ask("answer = dict(Entry.objects.filter(story__name='Voting').values_list('pk', 'score'))")
+    assert scores and scores == pytest.approx({pk: recorded["newsroom_entry"][pk]["score"] for pk in scores}, abs=1e-4)

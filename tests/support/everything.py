@@ -98,6 +98,7 @@ def _listening(story, editor):
     work()
     kept, gone = (Post.objects.get(key=record.key) for record in records)
     Watch.objects.create(post=kept, source=source, network="bluesky", ref="kept")
+    decide(story, editor, "choose", [entry_of(story, "3.jpg").pk], picture=story.arrivals.get(key=key).picture_id)
     decide(story, editor, "pick", [entry_of(story, "3.jpg").pk])
     states.clear(entry_of(story, "3.jpg"), editor, "granted", post=gone.pk, credit="witness-3")
     hiding.hide(Attachment.objects.filter(post=gone.pk), timezone.now())

@@ -63,3 +63,11 @@ def doctored(seed, size=(WIDTH, HEIGHT)):
     block = Image.open(io.BytesIO(drawing(seed))).resize((size[0] * 15 // 100, size[1] // 5))
     image.paste(block, (size[0] * 15 // 100, size[1] * 3 // 5))
     return _encode(np.asarray(image), size, 90, "JPEG")
+
+
+def page_of_text():
+    """Plainly no photograph."""
+    canvas = np.full((HEIGHT, WIDTH, 3), 255, np.uint8)
+    for line in range(1, 10):
+        cv2.putText(canvas, f"SALE {line}0% OFF UMBRELLAS TODAY", (10, 33 * line), 0, 0.8, (0, 0, 0), 2)
+    return _encode(canvas, (WIDTH, HEIGHT), 90, "PNG")

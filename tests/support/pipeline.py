@@ -1,13 +1,15 @@
 """The real stages run in the test's own process."""
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import override_settings
 
 from newsroom.intake import fetching, uploads
 from newsroom.models import Arrival, Copy, Upload
 from newsroom.operations import inline
 from newsroom.pipeline import placing
-from ranking import analysis
-from ranking.models import Picture
+from ranking import analysis, deep
+from ranking.models import DeepAnalysis, Picture
+from ranking.vision import weights
 from tests.support.pictures import photo
 
 
@@ -16,6 +18,13 @@ def work():
     steps = [uploads.unpack_next, fetching.fetch_next, analysis.analyse_next]
     jobs = (Upload, Arrival, Picture)
     inline.work_until(lambda: not (placing.has_work() or any(job.due().exists() for job in jobs)), steps)
+
+
+def deepen():
+    """Do the deep analyses too, which `work` leaves waiting."""
+    weights.DEEP.prepare()
+    with override_settings(DEEP=True):
+        inline.work_until(lambda: not (placing.has_work() or DeepAnalysis.due().exists()), [deep.analyse_next])
 
 
 def upload(story, files):

@@ -46,7 +46,7 @@ class EntrySerializer(serializers.ModelSerializer):
             *("id", "story", "stack", "scene", "folded", "page", "picture", "copy_count", "verdict", "reason"),
             *("score", "plain", "newsworthy", "interest", "faces", "network", "author", "posted_at", "shares"),
             *("marked", "status", "verification", "permission", "sensitive", "warnings"),
-            *("pinned", "better_copy", "seen"),
+            *("pinned", "better_copy", "provisional", "seen"),
         ]
         extra_kwargs = {
             "score": {"help_text": "News quality from 0 to 1. It judges how a picture looks, not whether it is true."},

@@ -35,6 +35,11 @@ class NewsSerializer(ChangesSerializer):
     total = serializers.IntegerField(help_text="Entries that pass the filters, folded shots included.")
     new = serializers.IntegerField()
     waiting = serializers.IntegerField(help_text="Inputs that are still to be ranked.")
+    provisional = serializers.IntegerField(help_text="Entries that await the deep analysis.")
+    deep_model = serializers.FloatField(
+        allow_null=True, help_text="How much of it the workers have: 1 is ready, and null is none to come."
+    )
+    rescored = serializers.BooleanField(help_text='A provisional score has become final since "decided".')
     top = EntrySerializer(many=True, help_text="New entries among the story's ten best, and of news quality.")
     returned = serializers.ListField(child=serializers.IntegerField(), help_text="Older entries that joined the list.")
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from newsroom.intake.files import on_disk
-from newsroom.interest import illustrations
+from newsroom.interest import illustrations, training
 from newsroom.interest.analytics import NAMES
 from newsroom.interest.importing import Options, import_export
 from newsroom.interest.tasks import learn_next
@@ -55,6 +55,7 @@ class Command(HomeCommand):
         add("--replace", action="store_true", help="forget what earlier uploads said of these publishers")
         add("--labels", choices=["auto", *map(str, range(1, MAX_LABELS + 1))], help="labels a picture; at first 5")
         add("--period", type=period, help="days of training, all (at first) or auto")
+        add("--quick", action="store_true", help="do not wait for the pictures' deep analysis")
 
     def handle(self, *args: Any, **given: Any) -> None:
         options = Options(
@@ -69,7 +70,7 @@ class Command(HomeCommand):
                 publisher.revise(**chosen)
 
         ids = [publisher.pk for publisher in receipt.publishers]
-        self.await_pictures(ids)
+        self.await_pictures(ids, not given["quick"])
         while learn_next(wait=True):
             pass
         publishers = Publisher.listed().filter(pk__in=ids)
@@ -86,13 +87,18 @@ class Command(HomeCommand):
     def note(self, text: str) -> None:
         self.stderr.write(text, style_func=str)
 
-    def await_pictures(self, ids: list[int]) -> None:
-        awaiting = Article.awaiting_pictures().filter(publisher__in=ids)
-        if not awaiting.exists():
+    def await_pictures(self, ids: list[int], deeply: bool) -> None:
+        articles = Article.objects.filter(publisher__in=ids)
+        if not articles.exclude(illustration=None).exists():
             return
-        self.note(f"Pictures to read: {awaiting.count():,}.")
-        with inline.worker_pool(settings.JOBS) as pool:
+        awaiting = Article.awaiting_pictures().filter(publisher__in=ids)
+        if count := awaiting.count():
+            self.note(f"Pictures to read: {count:,}.")
+        with inline.worker_pool(settings.JOBS, deeply) as pool:
             inline.work_until(lambda: not awaiting.exists(), [illustrations.fetch_next], pool)
+            training.request_deep_analyses(articles)
+            deepening = Article.awaiting_deep_analysis().filter(publisher__in=ids)
+            inline.work_until(lambda: not (pool.is_deepening() and deepening.exists()), pool=pool)
 
     def print_jsonl(self, lines: list[dict[str, Any]]) -> None:
         for line in lines:

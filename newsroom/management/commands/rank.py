@@ -15,6 +15,7 @@ from newsroom.intake.files import walk
 from newsroom.intake.importer import Importer
 from newsroom.management.base import HomeCommand
 from newsroom.operations import inline
+from newsroom.pipeline import deepening
 from newsroom.pipeline.progress import progress_of
 from newsroom.stories import lookup
 from newsroom.stories.outcomes import Outcome, outcomes_of
@@ -31,8 +32,9 @@ class Command(HomeCommand):
         parser.add_argument("--story", metavar="NAME", help="default: one named after the paths")
         parser.add_argument("--format", choices=["table", "csv", "jsonl"], default="table")
         parser.add_argument("--jobs", type=int, default=settings.JOBS, metavar="N", help="default: one a core")
+        parser.add_argument("--quick", action="store_true", help="stop before the deep analysis")
 
-    def handle(self, *args: Any, paths: list[Path], story: str | None, jobs: int, **options: Any) -> None:
+    def handle(self, *args: Any, paths: list[Path], story: str | None, jobs: int, quick: bool, **options: Any) -> None:
         if jobs < 1:
             raise Refusal("--jobs must be 1 or more.")
         if not any(path.exists() for path in paths):
@@ -43,13 +45,21 @@ class Command(HomeCommand):
 
         tqdm.monitor_interval = 0  # its thread would not survive the pool's fork
         interval = 0.2 if sys.stderr.isatty() else 5
-        with inline.worker_pool(jobs) as pool, tqdm(desc="Ranking", unit=" pictures", mininterval=interval) as bar:
+        with (
+            inline.worker_pool(jobs, not quick) as pool,
+            tqdm(desc="Ranking", unit=" pictures", mininterval=interval, miniters=0) as bar,
+        ):
 
             def done() -> bool:
-                progress = progress_of(target)
+                progress, share = progress_of(target), pool.download.share()
+                provisional = 0 if share is None else progress.provisional
+                if provisional:
+                    deepening.hurry(target)
+                model = "" if share in (None, 1) else f", downloading the deep model: {share:.0%}"
+                bar.set_postfix_str(f"{provisional:,} provisional{model}" if provisional else "", refresh=False)
                 bar.total = progress.ranked + progress.fetching + progress.analysing
                 bar.update(progress.ranked - bar.n)
-                return not progress.fetching and not progress.analysing
+                return not (progress.fetching or progress.analysing or provisional)
 
             importer = Importer(target, on_saved=pool.scale)
             importer.take(chain.from_iterable(map(walk, paths)))

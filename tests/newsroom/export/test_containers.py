@@ -31,6 +31,7 @@ def test_a_jpeg_with_no_end_marker_loses_its_trailer_and_keeps_its_pixels(option
         assert bare_jpeg(whole + VIDEO + rest) == bare_jpeg(whole[:-2]) == whole
 
 
-def test_such_a_file_is_exported_without_being_converted():
-    exported = embed(jpeg()[:-2] + VIDEO, Notice(credit="A witness"))
+@pytest.mark.parametrize("rest", [b"", random.Random(1).randbytes(30_000)], ids=["header", "video"])
+def test_such_a_file_is_exported_without_being_converted(rest):
+    exported = embed(jpeg()[:-2] + VIDEO + rest, Notice(credit="A witness"))
     assert exported.untouched and POSITION not in exported.data
