@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from annotation.models import Campaign, Item, Sampling
 from newsroom.models import Entry, Story, Verdict
+from newsroom.models.entries import STRAY
 from ranking import predicting
 from ranking.errors import Refusal
 from ranking.learning.batch import SOCIAL
@@ -24,6 +25,8 @@ class Eligible(NamedTuple):
     score: float
     plain: float
     newsworthy: float
+    overall: float
+    relevance: float
     social: Sequence[int | None]
 
 
@@ -41,6 +44,9 @@ def sample(campaign: Campaign, stories: Sequence[Story], size: int) -> list[Item
             "or already in a campaign with this question."
         )
     random.shuffle(eligible)
+    # Votes go to the story's own pictures, and to strays only if those are too few.
+    eligible.sort(key=lambda row: -min(row.relevance, STRAY))
+    eligible = eligible[: max(size, sum(row.relevance >= STRAY for row in eligible))]
     testable = [row for row in eligible if may_be_held_out(row.sha256)]
     trainable = [row for row in eligible if not may_be_held_out(row.sha256)]
     tests = round(size * HELD_OUT_SHARE)
@@ -75,10 +81,21 @@ def _eligible(question: str, stories: Sequence[Story]) -> list[Eligible]:
         Entry.objects.filter(story__in=stories, verdict=Verdict.KEPT, picture__erased=False)
         .exclude(stack__in=asked)
         .order_by("shares", "pk")
-        .values_list("picture", "picture__sha256", "stack", "sensitive", "score", "plain", "newsworthy", *SOCIAL)
+        .values_list(
+            "picture",
+            "picture__sha256",
+            "stack",
+            "sensitive",
+            "score",
+            "plain",
+            "newsworthy",
+            "overall",
+            "relevance",
+            *SOCIAL,
+        )
     )
     # A stack in several of the stories comes from the one where it was shared most.
-    return list({row[2]: Eligible._make((*row[:7], row[7:])) for row in entries}.values())
+    return list({row[2]: Eligible._make((*row[:9], row[9:])) for row in entries}.values())
 
 
 def _first(rows: Iterable[Eligible], count: int) -> list[Eligible]:
@@ -91,6 +108,8 @@ def _rankings(eligible: list[Eligible]) -> dict[str, list[Eligible]]:
         "Live model": [row.score for row in eligible],
         "Live model, picture alone": [row.plain for row in eligible],
     }
+    if any(row.relevance != 1 for row in eligible):
+        scores = {"The gallery's order": [row.overall for row in eligible], **scores}
     if any(any(row.social) for row in eligible):
         from ranking.learning.social import lift
 

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from django.db import connection, models, transaction
 
-from newsroom.models import Entry, Story
+from newsroom.models import Copy, Entry, Story
 from newsroom.models.gallery import Wording
+from ranking.labels import Labeller
 from ranking.learning.neighbours import sketch
-from ranking.models import Analysis, Picture, Sketch, Stack
+from ranking.learning.relevance import typical
+from ranking.models import Analysis, DeepAnalysis, Picture, Sketch, Stack
 from ranking.vision import schema
 
 SUBJECTS = 2000
@@ -36,7 +38,7 @@ def insert(model: type[models.Model], count: int, **columns: Sequence[Any] | Any
             cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", rows)
             return
         text = io.StringIO()
-        csv.writer(text, delimiter="\t").writerows(map(_for_copy, row) for row in rows)
+        csv.writer(text, delimiter="\t", quotechar=None).writerows(map(_for_copy, row) for row in rows)
         text.seek(0)
         cursor.copy_expert(f"COPY {table} FROM STDIN", text)
 
@@ -100,6 +102,7 @@ def fill(count: int) -> Story:
         agency=np.where(random.random(count) < 0.1, "Reuters", ""),
         disputed=(random.random(count) < 0.02).astype(int),
     )
+    insert(Copy, count, id=ids, story=story.pk, picture=ids, entry=ids, dirty=False, created_at=times[0])
     # Every post names the storm. Other words are as unevenly common as in any language, w1 the most.
     ranks = np.exp(random.uniform(0, np.log(VOCABULARY), (count, WORDS_EACH))).astype(int)
     insert(Wording, count, entry=ids, words=["storm " + " ".join(f"w{n}" for n in {*row}) for row in ranks.tolist()])
@@ -113,4 +116,15 @@ def fill(count: int) -> Story:
     bits = {name: random.integers(-(2**63), 2**63, count) for name in ("phash", "layout")}
     codes = [row.tobytes() for row in sketch(tokens)]
     insert(Sketch, count, id=ids, picture=ids, code=codes, created_at=times[0], **bits)
+    _deepen(random, ids, times[0])
     return story
+
+
+def _deepen(random: np.random.Generator, ids: np.ndarray, time: str) -> None:
+    """Each picture lies near one of the labels' phrases, so that a description has many good matches."""
+    phrases = _unit(Labeller.deep().weights.T)[random.integers(len(Labeller.deep().names), size=len(ids))]
+    noise = _unit(random.standard_normal(phrases.shape, np.float32))
+    embeddings = [row.tobytes() for row in _unit(typical() + 0.1 * phrases + 0.7 * noise).astype(np.float16)]
+    done = {"state": "done", "version": schema.DEEP_VERSION, "labels": '[["flood", 0.5]]'}
+    times = dict.fromkeys(("created_at", "due_at", "applied_at"), time)
+    insert(DeepAnalysis, len(ids), picture=ids, embedding=embeddings, **done, **times)

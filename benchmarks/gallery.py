@@ -25,7 +25,15 @@ STEPS = 20
 VIEWS = {
     "First page": [""],
     "Deep page, nine tenths down": ["cursor={deep}"],
-    "Other sorts": ["sort=plain", "sort=recent", "sort=newest", "sort=shared", "sort=interest", "sort=interest_news"],
+    "Other sorts": [
+        "sort=quality",
+        "sort=plain",
+        "sort=recent",
+        "sort=newest",
+        "sort=shared",
+        "sort=interest",
+        "sort=interest_news",
+    ],
     "Time": ["within=1h", "within=24h", "until=2000-01-01T00:00"],
     "Source": ["source=mastodon", "source=feed"],
     "Orientation": ["orientation=landscape", "orientation=square"],
@@ -35,8 +43,12 @@ VIEWS = {
     "Status": ["status=picked", "status=granted"],
     "No reposts or agency": ["origin=eyewitness"],
     "Filters together": ["sort=shared&source=x&orientation=portrait&size=2000&faces=one&quality=news"],
-    "Text search": ["q=storm", "q=w1+w2", "q=w20000", "q=storm&source=feed"],
-    "Text search in every story": ["all&q=w30"],
+    "Warnings": ["warnings=none", "warnings=some"],
+    "Text search": ["q=%23storm", 'q="w1+w2"', 'q="w20000"', "q=%23storm&source=feed"],
+    "Text search in every story": ['all&q="w30"'],
+    "A new description (200 ms)": ["q=a+flooded+street+at+{any}+main+road", "all&q=firefighters+at+work+on+day+{any}"],
+    "Words and meaning (200 ms)": ["q=storm", "q=w30+-w1"],
+    "Suggest eight": ["suggested=true"],
     "More like this": ["all&like={any}"],
 }
 
@@ -91,8 +103,8 @@ def views(story: Any, user: Any, count: int, requests: int) -> None:
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-    kept = story.entries.filter(verdict="kept").order_by("-score")
-    deep = write_cursor(*kept.values_list("pk", "score")[kept.count() * 9 // 10], count)
+    kept = story.entries.filter(verdict="kept").order_by("-overall")
+    deep = write_cursor(*kept.values_list("pk", "overall")[kept.count() * 9 // 10], count)
     table(f"{connection.display_name}, slowest case", "Page, p95", "API, p95", "Target", "Queries: page", "API")
     for name, cases in VIEWS.items():
         figures = []
@@ -105,6 +117,24 @@ def views(story: Any, user: Any, count: int, requests: int) -> None:
             figures.append((f"{max(times):.0f} ms", max(set().union(*counts))))
         (page, page_queries), (api, api_queries) = figures
         row(name, page, api, f"{TARGET_MS} ms", page_queries, api_queries)
+
+
+def judging(story: Any, user: Any) -> None:
+    from newsroom.gallery.decisions import decide
+    from newsroom.pipeline import relevance
+    from newsroom.stories import editing
+
+    table("Relevance", "Milliseconds", "Target")
+    start = time.perf_counter()
+    relevance.finish(editing.change(story, {"about": "a flooded street"}))
+    row("A new description reaches every entry", f"{1000 * (time.perf_counter() - start):.0f}", "")
+    for action in ("off_topic", "pick"):
+        times = []
+        for entry in story.entries.filter(verdict="kept", status="undecided").order_by("-overall")[:10]:
+            start = time.perf_counter()
+            decide(story, user, action, [entry.pk])
+            times.append(1000 * (time.perf_counter() - start))
+        row(f"`{action}` reaches the head of the gallery, median", f"{np.median(times):.0f}", "1,000")
 
 
 def viewer(story: Any, user: Any) -> None:
@@ -153,6 +183,7 @@ def main() -> None:
             connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum does within a minute
         views(story, user, count, requests)
         viewer(story, user)
+        judging(story, user)
 
 
 if __name__ == "__main__":

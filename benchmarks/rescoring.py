@@ -21,7 +21,7 @@ REAL = 100
 def story_of(count: int) -> Any:
     """The generated story, with the whole analyses of real pictures in turn."""
     from benchmarks.bigstory import fill, insert
-    from newsroom.models import Copy, Entry
+    from newsroom.models import Entry
     from ranking.models import Analysis
     from ranking.reading import read
     from ranking.vision import schema
@@ -41,7 +41,6 @@ def story_of(count: int) -> Any:
         connection.cursor().execute(f"DELETE FROM {Analysis._meta.db_table}")
         repeated = {name: list(islice(cycle(values), count)) for name, values in columns.items()}
         insert(Analysis, count, picture=ids, version=schema.VERSION, phash=0, **repeated)
-        insert(Copy, count, id=ids, story=story.pk, picture=ids, entry=ids, dirty=False, created_at=then)
         Entry.objects.update(updated_at=then + "Z")
     return story
 

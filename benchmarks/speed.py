@@ -84,7 +84,7 @@ def side_by_side(scratch: Path) -> None:
     (few := scratch / "few").mkdir()
     shutil.copy(pictures[0], few)
     timed(python, plain_siglip, few)
-    weights.DEEP.prepare()
+    weights.prepare_deep()
     rank(scratch, few)
     baseline = timed(python, plain_siglip, folder)
     table(f"{len(pictures):,} pictures", "Seconds", "Pictures a second", "Times plain SigLIP 2", "Memory, MB", "Target")

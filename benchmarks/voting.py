@@ -33,7 +33,7 @@ def main() -> None:
         photos.mkdir()
         for path in sorted((DATA / "press").rglob("*.jpg"))[::7][: votes + 10]:
             shutil.copy(path, photos)
-        site.rank(photos)
+        site.rank(photos, "--quick")
         site.start()
         client = site.join()
         client.post("/api/campaigns/", json={"name": "Press", "stories": [1], "size": 100}).raise_for_status()

@@ -116,7 +116,8 @@ CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "newsroom.operati
 # The default queue has a process a core. This one has threads, for the tasks that mostly wait.
 WAITING_QUEUE = "waiting"
 CELERY_TASK_ROUTES = {
-    pattern: {"queue": WAITING_QUEUE} for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "newsroom.upkeep.*")
+    pattern: {"queue": WAITING_QUEUE}
+    for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "*.update_relevance", "newsroom.upkeep.*")
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

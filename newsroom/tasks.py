@@ -8,9 +8,10 @@ from newsroom.core.queue import app, enqueue, take_turn
 from newsroom.intake.fetching import fetch_next
 from newsroom.intake.uploads import unpack_next
 from newsroom.models import Arrival, Upload
-from newsroom.pipeline import deepening, placing, rescoring
+from newsroom.pipeline import deepening, placing, relevance, rescoring
 from newsroom.pipeline.enqueueing import wake, wake_analysis
 from ranking import analysis, deep
+from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, Picture
 
 
@@ -36,6 +37,13 @@ def rank_pictures() -> None:
 def rescore_stories() -> None:
     rescoring.rescore_outdated()
     wake_analysis()
+
+
+@app.task
+def update_relevance() -> None:
+    with exclusive("relevance", wait=False) as held:
+        if held:
+            take_turn(update_relevance.name, relevance.update_next)
 
 
 @app.task

@@ -2,10 +2,11 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
@@ -13,6 +14,7 @@ from django.db.models import Q
 from ranking.errors import Refusal
 from ranking.models import DeepAnalysis, Picture, Priority, State
 from ranking.pictures import FILE_MISSING
+from ranking.sensitive import Sensitive
 from ranking.storage import storage_threads
 from ranking.vision import schema, weights
 
@@ -47,6 +49,19 @@ def request(urgencies: Mapping[int, float], priority: int) -> None:
 
 def is_ready() -> bool:
     return bool(settings.DEEP) and weights.DEEP.is_ready()
+
+
+def can_read_text() -> bool:
+    return bool(settings.DEEP) and weights.can_read_text()
+
+
+def embeddings_of(picture_ids: Collection[int]) -> np.ndarray:
+    """A row for each picture, in their order. It is zeros for one that has no deep analysis."""
+    rows = DeepAnalysis.objects.filter(pk__in=picture_ids).values_list("pk", "version", "embedding")
+    found = {pk: embedding for pk, version, embedding in rows if version == schema.DEEP_VERSION}
+    blank = bytes(2 * schema.DEEP_EMBEDDING_SIZE)
+    joined = np.frombuffer(b"".join(found.get(pk, blank) for pk in picture_ids), np.float16)
+    return joined.reshape(-1, schema.DEEP_EMBEDDING_SIZE).astype(np.float32)
 
 
 def batches_due(most: int) -> int:
@@ -86,7 +101,10 @@ def analyse_next() -> int:
     with transaction.atomic():
         for job in sorted(found, key=lambda job: job.pk):  # in the order of `request`
             embedding, labels = found[job]
-            job.finish(version=schema.DEEP_VERSION, embedding=embedding.tobytes(), labels=labels, applied=False)
+            job.finish(version=schema.DEEP_VERSION, embedding=embedding.tobytes(), labels=labels, applied_at=None)
+            # Only the first time, so that an editor who lifts the mark has the last word.
+            if not job.version and Sensitive.shipped().guess(embedding[None])[0]:
+                Picture.objects.filter(pk=job.pk).update(sensitive=True)
     return len(jobs)
 
 

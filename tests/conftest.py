@@ -71,7 +71,7 @@ def deep_model(settings):
     from ranking.vision import weights
 
     settings.DEEP = True
-    weights.DEEP.prepare()
+    weights.prepare_deep()
 
 
 def _user(role):

@@ -2,13 +2,14 @@ from django.urls import path
 
 from newsroom.accounts import api
 from newsroom.accounts.schema import Schema
-from newsroom.accounts.views import people, sessions, tokens
+from newsroom.accounts.views import people, sessions, tokens, viewing
 
 urlpatterns = [
     path("sign-in/", sessions.SignIn.as_view(), name="sign-in"),
     path("sign-out/", sessions.sign_out, name="sign-out"),
     path("join/<str:token>/", sessions.join, name="join"),
     path("password/", sessions.password, name="password"),
+    path("viewing/", viewing.viewing, name="viewing"),
     path("people/", people.listing, name="people"),
     path("people/<int:pk>/", people.change, name="change-user"),
     path("people/<int:pk>/reset/", people.reset, name="reset-user"),

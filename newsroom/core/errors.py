@@ -9,12 +9,19 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from django.views import defaults
+from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from ranking.errors import Refusal
 
 log = logging.getLogger(__name__)
+
+# In place of Django's sentences, such as "No Story matches the given query".
+PLAIN = {
+    403: "This is not open to you, or the page is out of date. Reload it and try again.",
+    404: "There is nothing here. The address may be mistyped, or what it named has been deleted.",
+}
 
 
 def describe_error(error: Exception) -> tuple[str, int] | None:
@@ -43,7 +50,15 @@ class RefusalMiddleware(MiddlewareMixin):
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     if found := describe_error(error):
         return Response({"detail": found[0]}, status=found[1])
-    return exception_handler(error, context)
+    response = exception_handler(error, context)
+    if response and response.status_code in PLAIN and _is_the_frameworks(error):
+        response.data = {"detail": PLAIN[response.status_code]}
+    return response
+
+
+def _is_the_frameworks(error: Exception) -> bool:
+    detail = str(getattr(error, "detail", ""))
+    return not isinstance(error, APIException) or detail == error.default_detail or detail.startswith("CSRF Failed")
 
 
 # Django answers these two before any view is reached, and a program wants no page.
@@ -51,7 +66,7 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": "Not found."}, status=404)
+        return JsonResponse({"detail": PLAIN[404]}, status=404)
     return defaults.page_not_found(request, exception)
 
 

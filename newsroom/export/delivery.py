@@ -27,7 +27,7 @@ MAX_NAMED = 10
 def selection(story: Story, top: int | None = None, ids: Collection[int] = (), limit: int | None = None) -> list[Entry]:
     """The entries with these ids, or the top N, or else the shortlist; best first."""
     _catch_up(story)
-    entries = Entry.objects.filter(story=story).order_by("-score", "id")
+    entries = Entry.objects.filter(story=story).order_by("-overall", "id")
     if ids:
         entries, absent = entries.filter(pk__in=ids), "Some of these pictures are no longer in the story. Choose again."
     elif top:

@@ -15,6 +15,7 @@ from ranking.models import Picture
 MAX_ENTRIES = 1000
 MAX_NOTE = 2000
 STATUSES = {Action.PICK: Status.PICKED, Action.REJECT: Status.REJECTED, Action.CLEAR: Status.UNDECIDED}
+STATUSES[Action.OFF_TOPIC] = Status.REJECTED
 ACTIONS = [
     action for action in Action if action not in (Action.VERIFY, Action.PERMISSION, Action.ORIGINAL, Action.UNDO)
 ]
@@ -34,7 +35,7 @@ def decide(
         shown = edit.on_screen(entry_ids, seen.read(saw), status=True)
         copies = Copy.objects.filter(entry__in=entry_ids)
         if action in STATUSES:
-            edit.set_status(entry_ids, shown.values(), STATUSES[Action(action)])
+            edit.set_status(entry_ids, shown.values(), STATUSES[Action(action)], action == Action.OFF_TOPIC)
         elif action == Action.NOTE:
             edit.decision.text = clean_text(text).strip()
             if not edit.decision.text:
@@ -75,7 +76,7 @@ def _restore(edit: Edit, shown: dict[Entry, Copy], copies: QuerySet[Copy]) -> No
 def _veil(edit: Edit, sensitive: bool) -> None:
     edit.update(Picture.objects.filter(stack__in=edit.stacks), sensitive=sensitive)
     if not sensitive and not edit.decision.changes:
-        raise Refusal("No editor has marked it. A picture that its platform flagged stays blurred until asked for.")
+        raise Refusal("No editor has marked it. A picture whose post warns of it stays blurred until asked for.")
 
 
 def _choose(edit: Edit, entry: Entry, copy: Copy) -> None:

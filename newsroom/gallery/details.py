@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from newsroom.gallery import decisions, query
 from newsroom.models import Clearance, Entry, Post, Verdict
 from newsroom.models.gallery import Decision
+from newsroom.pipeline import relevance
 from newsroom.pipeline.reasons import describe
 from newsroom.pipeline.scoring import ScoredStack, score_stacks
 from newsroom.pipeline.stack_data import StackData, load_stacks
@@ -13,6 +14,13 @@ from ranking.models import Picture
 
 MAX_SHOWN = 24  # of alt texts, and of other shots
 MAX_POSTS = 30
+# The wording of each part of relevance, when it counts for a picture and when against.
+RELEVANCE = {
+    "look": ("Shows what the story is about", "Does not look like what the story is about"),
+    "words": ("Its posts speak of the story", "Its posts say little of the story"),
+    "picked": ("Like a picture that was picked", ""),
+    "unwanted": ("", "Like a picture that is not this story"),
+}
 
 
 @dataclass(frozen=True)
@@ -63,22 +71,33 @@ def details_of(entry: Entry) -> Details:
         reasons = [Reason(*reason) for reason in predicting.load(story.scored_with).explain(batch)]
 
     ranked = Entry.objects.filter(story=story, verdict=Verdict.KEPT)
-    ahead = ranked.filter(score__gte=entry.score).exclude(score=entry.score, pk__gte=entry.pk)
+    ahead = ranked.filter(overall__gte=entry.overall).exclude(overall=entry.overall, pk__gte=entry.pk)
     shots = query.within(story).filter(scene__in=[entry.scene], verdict=Verdict.KEPT).exclude(pk=entry.pk)
     made = decisions.standing().filter(copies__entry=entry).distinct()
     return Details(
         entry=entry,
         rank=ahead.count() + 1 if entry.verdict == Verdict.KEPT else None,
-        reasons=reasons,
+        reasons=[*_relevance(entry), *reasons],
         labels=scored.labels if scored else [],
         copies=_versions(entry, stack_data, scored),
         alts=list(dict.fromkeys(stack_data.alts.values()))[:MAX_SHOWN],
         post_count=len(stack_data.posts),
         posts=stack_data.posts[:1]
         + sorted(stack_data.posts[1:], key=lambda post: -(post.reposts or 0))[: MAX_POSTS - 1],
-        shots=query.loaded(shots.order_by("-score").values_list("pk", flat=True)[:MAX_SHOWN]),
+        shots=query.loaded(shots.order_by("-overall").values_list("pk", flat=True)[:MAX_SHOWN]),
         history=list(made.prefetch_related("copies")),
     )
+
+
+def _relevance(entry: Entry) -> list[Reason]:
+    terms = relevance.terms_of(entry)
+    # A picture that plainly belongs loses nothing, which is worth saying too.
+    wording = {name: RELEVANCE[name][weight < (-1 if name == "look" else 0)] for name, weight in terms.items()}
+    return [
+        Reason(wording[name], weight)
+        for name, weight in terms.items()
+        if weight and (name == "look" or abs(weight) >= 0.1)
+    ]
 
 
 def _versions(entry: Entry, stack_data: StackData, scored: ScoredStack | None) -> list[Version]:

@@ -7,7 +7,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Now
 
 from newsroom.models import Clearance, Status, Verdict, Verification
-from newsroom.trust.warnings import NOT_PASSED_ON
+from newsroom.trust.warnings import DOUBTED, NOT_PASSED_ON
 
 NEWSWORTHY = Q(news=True)
 ESTIMATED = Q(interest__isnull=False)
@@ -30,6 +30,7 @@ class Sort:
 
 
 SORTS = {
+    "best": Sort("Best", "overall"),
     "quality": Sort("News quality", "score"),
     "plain": Sort("News quality, without social signals", "plain"),
     "recent": Sort("Best recent", "recency"),
@@ -105,6 +106,11 @@ FILTERS = {
         {"news": ("Predicted news quality", NEWSWORTHY), "below": ("Below news quality", Q(news=False))},
     ),
     "origin": Filter("Origin", "Any origin", {"eyewitness": ("Hide reposts, agency and AI", NOT_PASSED_ON)}),
+    "warnings": Filter(
+        "Warnings",
+        "Warnings or not",
+        {"none": ("No doubts raised", ~DOUBTED), "some": ("Doubts raised", DOUBTED)},
+    ),
     "status": Filter(
         "Status",
         "Not rejected",
@@ -118,6 +124,8 @@ FILTERS = {
         otherwise=~Q(status=Status.REJECTED),
     ),
 }
+# The page folds the others away.
+IN_VIEW = ("within", "status", "size", "warnings")
 
 SHELVES = {
     "ranked": Q(verdict=Verdict.KEPT),

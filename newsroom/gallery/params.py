@@ -22,14 +22,17 @@ class Filters(serializers.Serializer):
     q = serializers.CharField(
         required=False,
         allow_blank=True,
-        max_length=300,
-        help_text='Words in posts, alt text, labels and authors. "-word" excludes, and "word*" is a prefix.',
+        max_length=1000,
+        help_text='A description, or words of posts, labels and authors. "-word" excludes, and "word*" is a prefix.',
     )
     since = serializers.DateTimeField(required=False, help_text="First posted at or after this time.")
     until = serializers.DateTimeField(required=False, help_text="First posted before this time.")
     shelf = serializers.ChoiceField(list(SHELVES), required=False, help_text="Ranked pictures unless told.")
     kind = serializers.ChoiceField(list(REASONS), required=False, help_text="Why it is set aside.")
     scene = Id(required=False, help_text="Every shot of this scene.")
+
+    angle = Id(required=False, help_text="The angle that this entry is in. Only in one story.")
+    suggested = serializers.BooleanField(required=False, help_text="A varied, strong, undisputed eight of one story.")
 
     def get_fields(self) -> dict[str, serializers.Field]:
         return super().get_fields() | {
@@ -47,7 +50,7 @@ class Filters(serializers.Serializer):
 
 
 class Browsing(Filters):
-    sort = serializers.ChoiceField([(key, sort.label) for key, sort in SORTS.items()], default="quality")
+    sort = serializers.ChoiceField([(key, sort.label) for key, sort in SORTS.items()], default="best")
     fold = serializers.ChoiceField(
         ["scenes", "none"], default="scenes", help_text="Whether other shots of a scene fold behind the best."
     )

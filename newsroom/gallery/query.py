@@ -6,7 +6,7 @@ the first does, and the rarest filter costs one pass over the index and none ove
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -14,8 +14,9 @@ from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, Q
 from django.db.models.functions import Cast
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
-from newsroom.gallery import similarity
+from newsroom.gallery import angles, similarity
 from newsroom.gallery.filters import FILTERS, SHELVES, SORTS, Sort
+from newsroom.gallery.search import Found, Search
 from newsroom.models import Entry, Story
 from newsroom.pipeline import search_index
 from ranking.errors import Refusal
@@ -29,12 +30,30 @@ class Page:
     # Later pages hold nothing that arrived after this entry, so a list does not shift while it is read.
     newest: int
     cursor: str | None = None
+    # Of a search: that nothing matches well, and how many more matches are set aside.
+    weak: bool = False
+    set_aside: int = 0
 
 
 def matching(story: Story | None, asked: Asked) -> QuerySet[Entry]:
     """The entries that pass the filters, in one story or in all."""
+    entries, few = _filtered(story, asked)
+    return entries.filter(Search(story, asked["q"]).among(entries, few).condition) if asked.get("q") else entries
+
+
+def _filtered(story: Story | None, asked: Asked) -> tuple[QuerySet[Entry], QuerySet[Entry]]:
+    """Before any search: as a query to walk, and as one to pick a few from."""
+    filters = _filters(asked)
+    few = (within(story) if story else Entry.objects.all()).filter(filters)
+    if story and (asked.get("suggested") or "angle" in asked):
+        ids = angles.suggest(story) if asked.get("suggested") else _angle(story, asked["angle"])
+        return few.filter(pk__in=ids), few.filter(pk__in=ids)
     # Naming every story lets the database use the indexes that begin with one.
-    return Entry.objects.filter(Q(story=story) if story else Q(story__in=Story.objects.values("pk")), _filters(asked))
+    return Entry.objects.filter(Q(story=story) if story else Q(story__in=Story.objects.values("pk")), filters), few
+
+
+def _angle(story: Story, entry: int) -> list[int]:
+    return next((angle.entries for angle in angles.angles_of(story) if entry in angle.entries), [])
 
 
 def within(story: Story) -> QuerySet[Entry]:
@@ -48,16 +67,43 @@ def within(story: Story) -> QuerySet[Entry]:
 def page(story: Story | None, asked: Asked) -> Page:
     if "like" in asked or "look" in asked:
         return _nearest(story, asked)
+    entries, few = _filtered(story, asked)
+    if not asked.get("q"):
+        return _sorted(story, entries, asked)
+    search = Search(story, asked["q"])
+    found = search.among(entries, few)
+    listed = (
+        _by_match(entries, found, asked)
+        if asked["sort"] == "best"
+        else _sorted(story, entries.filter(found.condition), asked)
+    )
+    counted = "shelf" not in asked and "cursor" not in asked
+    set_aside = search.count(*_filtered(story, {**asked, "shelf": "aside"})) if counted else 0
+    return replace(listed, weak=found.weak, set_aside=set_aside)
+
+
+def _by_match(entries: QuerySet[Entry], found: Found, asked: Asked) -> Page:
+    """The cursor is a count of entries, since no column holds the match."""
+    start, newest = _read_cursor(asked["cursor"], SORTS["best"])[1:] if "cursor" in asked else (0, newest_id())
+    end = start + asked["limit"]
+    exact = entries.filter(found.exact, pk__lte=newest).exclude(pk__in=found.before).order_by("-overall", "pk")
+    ids = [pk for pk in found.before if pk <= newest]
+    ids += exact.values_list("pk", flat=True)[: max(0, end + 1 - len(ids))]
+    ids += [pk for pk in found.after if pk <= newest]
+    return Page(loaded(ids[start:end]), newest, write_cursor(end, 0, newest) if len(ids) > end else None)
+
+
+def _sorted(story: Story | None, listed: QuerySet[Entry], asked: Asked) -> Page:
     sort, limit = SORTS[asked["sort"]], asked["limit"]
     if "cursor" in asked:
         key, last, newest = _read_cursor(asked["cursor"], sort)
         onward = Q(**{f"{sort.column}__lte": key}) & (Q(**{f"{sort.column}__lt": key}) | Q(pk__gt=last))
     else:
         newest, onward = newest_id(), Q()
-    listed = matching(story, asked).filter(sort.only, onward, pk__lte=newest)
+    listed = listed.filter(sort.only, onward, pk__lte=newest)
 
     # Whoever searches or narrows to a status wants every match, and not one for each scene.
-    narrowed = asked.get("q") or asked.keys() & {"scene", "shelf", "status"}
+    narrowed = asked.get("q") or asked.get("suggested") or asked.keys() & {"scene", "shelf", "status", "angle"}
     shots = None
     if story and sort.folds and asked["fold"] == "scenes" and not narrowed:
         shots = within(story).filter(_filters(asked), sort.only, pk__lte=newest)
@@ -95,7 +141,6 @@ def _filters(asked: Asked) -> Q:
     return Q(
         SHELVES[asked.get("shelf", "ranked")],
         *(filter_.condition(asked.get(name)) for name, filter_ in FILTERS.items()),
-        search_index.matching(asked["q"]) if asked.get("q") else Q(),
         **{lookup: asked[name] for name, lookup in lookups.items() if name in asked},
     )
 
@@ -111,6 +156,7 @@ def _nearest(story: Story | None, asked: Asked) -> Page:
     cosines = similarity.nearest(look)
     # A known fake or a rejected picture is just what the editor needs to hear about here.
     filters = _filters({"shelf": "all", "status": "any", **asked})
+    filters &= search_index.matching(asked["q"]) if asked.get("q") else Q()
     found = (within(story) if story else Entry.objects).filter(filters, stack__in=cosines)
     rows = sorted(found.values_list("pk", "stack"), key=lambda row: (-cosines[row[1]], row[0]))
     return Page(loaded(pk for pk, _ in rows[: asked["limit"]]), newest_id())
@@ -124,6 +170,8 @@ def _read_cursor(cursor: str, sort: Sort) -> tuple[float | datetime, int, int]:
     try:
         key, *ids = urlsafe_base64_decode(cursor).decode().split(",")
         last, newest = map(int, ids)
+        if not 0 <= min(last, newest) <= max(last, newest) < 2**53:
+            raise ValueError
         if sort.column == "posted_at":
             if (time := datetime.fromisoformat(key)).tzname() == "UTC":
                 return time, last, newest

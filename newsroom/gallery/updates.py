@@ -39,17 +39,17 @@ class Changes:
 
 def updates_of(story: Story, asked: query.Asked) -> Updates:
     newest = asked["newest"]
-    counts = query.matching(story, asked).aggregate(total=Count("pk"), new=Count("pk", filter=Q(pk__gt=newest)))
-    best = Entry.objects.filter(SHELVES["ranked"], story=story).order_by("-score", "pk").values_list("pk", flat=True)
-    arrived = query.matching(story, asked).filter(NEWSWORTHY, pk__in=[pk for pk in best[:TOP] if pk > newest])
-    top = query.loaded(arrived.order_by("-score").values_list("pk", flat=True))
+    matching = query.matching(story, asked)
+    counts = matching.aggregate(total=Count("pk"), new=Count("pk", filter=Q(pk__gt=newest)))
+    best = Entry.objects.filter(SHELVES["ranked"], story=story).order_by("-overall", "pk").values_list("pk", flat=True)
+    arrived = matching.filter(NEWSWORTHY, pk__in=[pk for pk in best[:TOP] if pk > newest])
+    top = query.loaded(arrived.order_by("-overall").values_list("pk", flat=True))
 
     since = changes_since(story, asked.get("decided"))
-    returned = query.matching(story, asked).filter(pk__in=since.shelved, pk__lte=newest).values_list("pk", flat=True)
-    progress = progress_of(story)
+    returned = matching.filter(pk__in=since.shelved, pk__lte=newest).values_list("pk", flat=True)
     return Updates(
-        waiting=progress.waiting,
-        provisional=progress.provisional,
+        waiting=progress_of(story).waiting,
+        provisional=story.entries.filter(SHELVES[asked.get("shelf", "ranked")], provisional=True).count(),
         deep_model=Process.deep_model_share(),
         rescored=since.rescored,
         top=top,
@@ -66,4 +66,4 @@ def changes_since(story: Story | None, cursor: int | None) -> Changes:
         return Changes([], [], changes.latest(story))
     rows = list(changes.of(story).filter(pk__gt=cursor).order_by("pk")[:MAX_CHANGES])
     shelved, rescored = [row.entry for row in rows if row.shelved], any(row.rescored for row in rows)
-    return Changes(sorted({row.entry for row in rows}), shelved, rows[-1].pk if rows else cursor, rescored)
+    return Changes(sorted({row.entry for row in rows} - {0}), shelved, rows[-1].pk if rows else cursor, rescored)

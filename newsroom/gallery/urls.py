@@ -6,6 +6,7 @@ from newsroom.gallery.api import decisions, lists
 urlpatterns = [
     path("search/", views.search, name="search"),
     path("stories/<int:pk>/", views.gallery, name="gallery"),
+    path("stories/<int:pk>/angles/", views.angles, name="angles"),
     path("stories/<int:pk>/shortlist/", views.shortlist, name="shortlist"),
     path("stories/<int:pk>/aside/", views.set_aside, name="tray"),
     path("stories/<int:pk>/aside/refused/", views.refused, name="refused"),
@@ -18,6 +19,7 @@ urlpatterns = [
     path("api/changes/", lists.AllChanges.as_view(), name="api-changes"),
     path("api/looks/", lists.Looks.as_view(), name="api-looks"),
     path("api/stories/<int:pk>/entries/", lists.StoryEntries.as_view(), name="api-entries"),
+    path("api/stories/<int:pk>/angles/", lists.Angles.as_view(), name="api-angles"),
     path("api/stories/<int:pk>/news/", lists.StoryNews.as_view(), name="api-news"),
     path("api/stories/<int:pk>/refusals/", lists.Refusals.as_view(), name="api-refusals"),
     path("api/stories/<int:pk>/refusals/retry/", lists.RetryRefusals.as_view(), name="api-retry-refusals"),

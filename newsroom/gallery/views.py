@@ -14,17 +14,20 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from newsroom.accounts.access import SignedIn
 from newsroom.gallery import decisions, query, tray
+from newsroom.gallery.angles import angles_of
 from newsroom.gallery.details import details_of
-from newsroom.gallery.filters import FILTERS, SORTS
+from newsroom.gallery.filters import FILTERS, IN_VIEW, SORTS
 from newsroom.gallery.params import Showing
 from newsroom.models import Entry, Story, Upload
 from newsroom.models.gallery import Action
+from newsroom.models.stories import Topic
 from newsroom.pipeline import changes
 from newsroom.pipeline.reasons import REASONS
 from ranking.models import State
 
 ACTIVITY = 30
 REFUSALS = 100
+SHOWN_AN_ANGLE = 3
 # Parameters that are no part of a list's own address.
 FLEETING = {"cursor", "picture", "part", "only"}
 
@@ -38,6 +41,15 @@ def gallery(request: SignedIn, pk: int) -> HttpResponse:
 def picture(request: SignedIn, pk: int) -> HttpResponse:
     entry = get_object_or_404(query.showable(), pk=pk)
     return _desk(request, "gallery", entry.story, picture=pk)
+
+
+@require_safe
+def angles(request: SignedIn, pk: int) -> HttpResponse:
+    story = get_object_or_404(Story, pk=pk)
+    found = angles_of(story)
+    shown = {entry.pk: entry for entry in query.loaded(pk for angle in found for pk in angle.entries[:SHOWN_AN_ANGLE])}
+    cards = [(angle, [shown[pk] for pk in angle.entries if pk in shown]) for angle in found]
+    return render(request, "gallery/angles.html", {"story": story, "cards": cards})
 
 
 @require_safe
@@ -123,9 +135,13 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
 
 def _controls(story: Story | None, asked: query.Asked) -> dict[str, Any]:
     with_interest = story and story.shows_interest
+    folded = [name for name in FILTERS if name not in IN_VIEW]
     return {
+        "topic": Topic.objects.filter(story=story).exclude(vector=b"").only("phrases").first() if story else None,
         "sorts": {key: sort for key, sort in SORTS.items() if with_interest or sort.column != "interest"},
-        "filters": [(name, filter_, asked.get(name)) for name, filter_ in FILTERS.items()],
+        "filters": [(name, FILTERS[name], asked.get(name)) for name in IN_VIEW],
+        "folded": [(name, FILTERS[name], asked.get(name)) for name in folded],
+        "unfolded": asked["fold"] == "none" or asked.keys() & {*folded, "since", "until"},
     }
 
 

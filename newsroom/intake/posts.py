@@ -11,7 +11,7 @@ from django.utils import timezone
 from newsroom.core.text import clean_text
 from newsroom.intake.post_filter import PostFilter
 from newsroom.models import Arrival, Attachment, Copy, Post, Story
-from newsroom.pipeline import enqueueing
+from newsroom.pipeline import enqueueing, signals
 from newsroom.sources.records import PostRecord
 from ranking.models import Priority
 
@@ -98,7 +98,7 @@ def _post(story: Story, identity: Identity, record: PostRecord, muted: bool) -> 
         hashtags=len(HASHTAG.findall(text)) if record.hashtags is None else record.hashtags,
         mentions=len(MENTION.findall(text)) if record.mentions is None else record.mentions,
         links=len(LINK.findall(text)) if record.links is None else record.links,
-        sensitive=record.sensitive,
+        sensitive=record.sensitive or any(map(signals.warns, (text, *(image.alt for image in record.images)))),
         warning=clean_text(record.warning),
         is_repost=record.is_repost,
         muted=muted,

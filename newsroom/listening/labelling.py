@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from newsroom.listening import vision
 from newsroom.models import Attachment, Copy, Entry, Verdict
+from newsroom.models.operations import Process
 from newsroom.models.publishers import GOOGLE
 from newsroom.models.services import Labelling, Services
 from newsroom.models.stories import Vision
@@ -64,8 +65,10 @@ def _next_images(most: int) -> dict[str, bytes]:
     chosen = Q(story__vision=Vision.ALL) | Q(Exists(fetched), story__vision=Vision.POSTED)
     # Not the entry's own flag, which follows a mark in another story only after a moment.
     allowed = shown.filter(chosen).exclude(is_sensitive("picture__"))
+    if Process.deep_model_share() is not None:
+        allowed = allowed.filter(provisional=False)  # the deep analysis may yet find it sensitive
     images = {}
-    for sha256 in allowed.order_by("-score").values_list("picture__sha256", flat=True)[:most]:
+    for sha256 in allowed.order_by("-overall").values_list("picture__sha256", flat=True)[:most]:
         with suppress(FileNotFoundError):
             # A thumbnail is large enough for labels, and carries no metadata.
             images[sha256] = Picture(sha256=sha256).read("thumbnail")

@@ -1,6 +1,7 @@
 """Changing a story's words and muted authors, which also applies to the posts that it holds already."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.db import transaction
 
@@ -9,8 +10,8 @@ from newsroom.intake.post_filter import PostFilter, plain_name
 from newsroom.intake.posts import copies_behind
 from newsroom.listening import controls
 from newsroom.models import Attachment, Post, Story
-from newsroom.models.sources import Brief, Mute
-from newsroom.pipeline import enqueueing
+from newsroom.models.sources import Brief, Kind, Mute
+from newsroom.pipeline import enqueueing, relevance
 from newsroom.sources import keywords
 from newsroom.sources.records import ImageRecord, PostRecord
 from ranking.errors import Refusal
@@ -26,10 +27,21 @@ def set_words(story: Story, values: dict[str, str]) -> Brief:
     Story.lock(story.pk)
     before = PostFilter.of(story)
     brief, _ = Brief.objects.update_or_create(story=story, defaults=values)
+    relevance.outdate(story)
     controls.revive(story.sources.all())
     if keywords.parse(brief.excluded) != before.excluded:
         _apply(story)
     return brief
+
+
+@transaction.atomic
+def start(story: Story, words: dict[str, str], where: dict[str, Any]) -> None:
+    """Set the words, and listen where a `StartForm` says."""
+    set_words(story, words)
+    if where.get("bluesky"):
+        controls.add_source(story, Kind.BLUESKY)
+    if where.get("mastodon"):
+        controls.add_source(story, Kind.MASTODON, where["mastodon"])
 
 
 @transaction.atomic

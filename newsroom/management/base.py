@@ -14,3 +14,8 @@ class HomeCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         migrate()
         return super().execute(*args, **options)
+
+
+def harmless(text: str) -> str:
+    """A stranger's file name must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

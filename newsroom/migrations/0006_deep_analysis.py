@@ -35,7 +35,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
-                condition=models.Q(("provisional", True)), fields=["story", "picture"], name="entry_provisional"
+                condition=models.Q(("provisional", True)),
+                fields=["story", "verdict", "picture"],
+                name="entry_provisional",
             ),
         ),
     ]

@@ -10,7 +10,7 @@ BACKGROUND = 2
 
 def queue(apps: Any, editor: Any) -> None:
     DeepAnalysis = apps.get_model("ranking", "DeepAnalysis")
-    entries = apps.get_model("newsroom", "Entry").objects.exclude(kind="small")
+    entries = apps.get_model("newsroom", "Entry").objects.all()
     entries.update(provisional=True)
     scores = entries.values_list("picture").annotate(score_=Max("score"))
     jobs = (DeepAnalysis(pk=picture, priority=BACKGROUND, urgency=score) for picture, score in scores)

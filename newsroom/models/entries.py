@@ -5,6 +5,8 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 NEWS_QUALITY = 0.5
+# A picture whose relevance is below this is probably not of its story.
+STRAY = 0.1
 # Every sort's index carries the columns that the gallery filters by, so that filtering never visits the table.
 FILTERED = (
     *("status", "scene", "posted_at", "network", "width", "height", "faces", "news"),
@@ -72,10 +74,14 @@ class Copy(models.Model):
     chosen = models.BooleanField(default=False, help_text="An editor wants it to stand for its stack.")
     verification = models.CharField(max_length=16, choices=Verification, default=Verification.UNCHECKED)
     status = models.CharField(max_length=16, choices=Status, default=Status.UNDECIDED)
+    off_topic = models.BooleanField(default=False, help_text="It was rejected as no part of this story.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "picture"], name="one_copy_a_picture")]
-        indexes = [models.Index(fields=["id"], condition=Q(dirty=True), name="copy_dirty")]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(dirty=True), name="copy_dirty"),
+            models.Index(fields=["story", "id"], condition=Q(off_topic=True), name="copy_off_topic"),
+        ]
 
 
 class Entry(models.Model):
@@ -99,6 +105,12 @@ class Entry(models.Model):
     # Whether that is at least NEWS_QUALITY. Indexes carry this, which a new model seldom changes, and not the number.
     news = models.BooleanField(default=False)
     interest = models.FloatField(null=True)
+    relevance = models.FloatField(default=1, help_text="The factor on the score's odds for belonging to the story.")
+    overall = models.GeneratedField(
+        expression=F("score") * F("relevance") / (1.0 + F("score") * (F("relevance") - 1.0)),
+        output_field=models.FloatField(),
+        db_persist=True,
+    )
     # For "best recent". A day's age costs as much as the whole range of scores, so the order needs no clock.
     recency = models.GeneratedField(
         expression=F("score") + Days("posted_at"), output_field=models.FloatField(), db_persist=True
@@ -120,6 +132,7 @@ class Entry(models.Model):
     # Of the earliest post, or of the upload when there is none.
     network = models.CharField(max_length=16)
     author = models.TextField(blank=True)
+    file_name = models.TextField(blank=True, help_text="Of the copy that is shown, if it came as a file.")
     posted_at = models.DateTimeField()
     first_seen_at = models.DateTimeField(help_text="The earliest in any story.")
 
@@ -145,11 +158,24 @@ class Entry(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "stack"], name="one_entry_a_stack")]
         indexes = [
-            *map(_sort_index, ("score", "plain", "recency", "posted_at", "shares")),
-            models.Index(fields=["story", "picture"], condition=Q(provisional=True), name="entry_provisional"),
+            *map(_sort_index, ("overall", "score", "plain", "recency", "posted_at", "shares")),
+            models.Index(
+                fields=["story", "verdict", "picture"], condition=Q(provisional=True), name="entry_provisional"
+            ),
             _sort_index("interest", condition=Q(interest__isnull=False)),
             models.Index(
-                fields=["scene", "-score", "story", "verdict", "plain", "recency", "shares", "interest", "id"]
+                fields=[
+                    "scene",
+                    "-overall",
+                    "story",
+                    "verdict",
+                    "score",
+                    "plain",
+                    "recency",
+                    "shares",
+                    "interest",
+                    "id",
+                ]
                 + [name for name in FILTERED if name != "scene"],
                 name="entry_in_scene",
             ),

@@ -14,6 +14,7 @@ class Action(models.TextChoices):
 
     PICK = "pick", "picked"
     REJECT = "reject", "rejected"
+    OFF_TOPIC = "off_topic", "rejected as not this story"
     CLEAR = "clear", "left undecided"
     NOTE = "note", "noted"
     SPAM = "spam", "marked as spam"
@@ -53,7 +54,7 @@ class EntryChange(models.Model):
     entry = models.BigIntegerField()
     at = models.DateTimeField(default=timezone.now)
     shelved = models.BooleanField(default=False, help_text="It was set aside, or brought back.")
-    rescored = models.BooleanField(default=False, help_text="Its provisional score has become final.")
+    rescored = models.BooleanField(default=False, help_text="The order has changed. An entry of 0 means all.")
     # Only if the entry has gone. Links to it then lead to wherever the story shows this picture now.
     picture = models.ForeignKey("ranking.Picture", models.CASCADE, null=True, related_name="+")
 

@@ -32,6 +32,8 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
     times_disabled = models.PositiveIntegerField(default=0)
+    blur_all = models.BooleanField("blur every picture until I ask to see it", default=False)
+    grey = models.BooleanField("show pictures in grey", default=False, help_text="Downloads keep their colour.")
 
     objects = BaseUserManager()
 

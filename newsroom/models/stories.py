@@ -2,6 +2,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+MAX_ABOUT = 500
+
 
 class Vision(models.TextChoices):
     OFF = "off", "None"
@@ -10,7 +12,13 @@ class Vision(models.TextChoices):
 
 
 class Story(models.Model):
-    name = models.CharField(max_length=200, unique=True)
+    name = models.CharField(max_length=200, unique=True, error_messages={"unique": "Another story has this name."})
+    about = models.CharField(
+        "what happened",
+        max_length=MAX_ABOUT,
+        blank=True,
+        help_text="A few words, in any language. Pictures that show it come first, and none is set aside for it.",
+    )
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True, blank=True)
     event_start = models.DateTimeField(null=True, blank=True, help_text="Pictures seen before it get a warning.")
@@ -64,3 +72,18 @@ class Story(models.Model):
     def locking(cls, pk: int) -> models.QuerySet["Story"]:
         """Reading it takes the same lock. It is empty if the story has been deleted meanwhile."""
         return cls.objects.select_for_update(no_key=True).filter(pk=pk)
+
+
+class Topic(models.Model):
+    """What has been worked out about a story's subject. It is all derived, and changes under the story's lock."""
+
+    TRANSIENT = True
+
+    story = models.OneToOneField(Story, models.CASCADE, primary_key=True, related_name="topic")
+    phrases = models.JSONField(default=list, help_text="The description, and the keywords or the posts' own words.")
+    vector = models.BinaryField(default=b"", help_text="Of the phrases, in float32.")
+    model = models.BinaryField(default=b"", help_text="Empty while every picture is as relevant as any other.")
+    # The story has changed since the model was fitted, which is done again no sooner than this.
+    outdated = models.BooleanField(default=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    applied_to = models.BigIntegerField(null=True, help_text="Entries with higher ids await the model. Null for none.")

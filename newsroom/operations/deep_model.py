@@ -28,7 +28,7 @@ class Download:
         """How much of the model is here: 1 is ready, and None is none to come. Asking starts the download."""
         if not self.wanted:
             return None
-        if weights.DEEP.is_ready():
+        if weights.DEEP.is_ready() and weights.can_read_text():
             return 1
         if self.process and self.process.poll() is not None:
             cause = self.process.communicate()[1].strip().rpartition("\n")[2] or "The deep model could not be built."

@@ -51,7 +51,7 @@ def _beat(running: Mapping[str, Popen[bytes]], stop: Event) -> None:
         started = [name for name, process in now.items() if seen.get(name) is not process]
         starts.update(started)
         seen |= now
-        before, share = share, download.share() if "worker" in now else None
+        before, share = share, download.share() if now.keys() & {"worker", "web"} else None
         if not started and share == before and time.monotonic() - beaten_at < BEAT_SECONDS:
             continue
         beaten_at = time.monotonic()

@@ -10,7 +10,7 @@ from django.db.models import Model, QuerySet
 
 from newsroom.models import Copy, Entry, Status, Story, User
 from newsroom.models.gallery import Action, Decision
-from newsroom.pipeline import changes, enqueueing, entries, seen
+from newsroom.pipeline import changes, enqueueing, entries, relevance, seen
 from newsroom.storage import erasing
 from ranking import predicting
 from ranking.locks import exclusive
@@ -61,10 +61,13 @@ class Edit:
         self.update(entry.copies.exclude(pk=copy.pk), chosen=False)
         self.update(Copy.objects.filter(pk=copy.pk), chosen=True)
 
-    def set_status(self, entry_ids: Collection[int], shown: Collection[Copy], status: str) -> None:
+    def set_status(
+        self, entry_ids: Collection[int], shown: Collection[Copy], status: str, off_topic: bool = False
+    ) -> None:
         ids = [copy.pk for copy in shown]
+        self.update(Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), off_topic=False)
         self.update(Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), status=Status.UNDECIDED)
-        self.update(Copy.objects.filter(pk__in=ids), status=status)
+        self.update(Copy.objects.filter(pk__in=ids), status=status, off_topic=off_topic)
 
 
 @contextmanager
@@ -79,6 +82,8 @@ def deciding(story: Story, by: User, action: str, restacks: bool = False) -> Ite
             edit.decision.save()
             # Under the lock, so that the next write is checked against the result of this one.
             entries.refresh_story(story, edit.stacks)
+            if _teaches(edit.decision.undoes or edit.decision):
+                relevance.learn(story)
             changes.touch(story, set(filter(None, edit.decision.copies.values_list("entry", flat=True))))
             copies = Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=edit.stacks).values("pk"))
             if shared := copies.exclude(story=story).exists():
@@ -88,3 +93,8 @@ def deciding(story: Story, by: User, action: str, restacks: bool = False) -> Ite
             entries.refresh(edit.stacks)
         if restacks:
             erasing.drop_empty_stacks(edit.stacks)
+
+
+def _teaches(decision: Decision) -> bool:
+    """A plain rejection does not, since a poor picture may well be of the story."""
+    return any(name == "off_topic" or Status.PICKED in values for _, name, *values, _ in decision.changes)

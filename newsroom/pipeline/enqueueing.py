@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from newsroom.core.queue import enqueue
 from newsroom.models import Arrival, Copy, Upload
-from newsroom.pipeline import deepening, placing
+from newsroom.pipeline import deepening, placing, relevance
 from ranking.models import Job
 
 _held_back = ContextVar("held_back", default=False)
@@ -57,4 +57,6 @@ def _send() -> None:
         enqueue("newsroom.tasks.unpack_uploads")
     if Arrival.due().exists():
         enqueue("newsroom.tasks.fetch_pictures")
+    if relevance.due().exists():
+        enqueue("newsroom.tasks.update_relevance")
     wake_analysis()

@@ -9,7 +9,7 @@ from django.db import transaction
 from newsroom.core.rows import update_rows
 from newsroom.models import Clearance, Copy, Entry, Status, Story, Verdict
 from newsroom.models.visibility import is_sensitive
-from newsroom.pipeline import changes, deepening, search_index, signals, verdicts
+from newsroom.pipeline import changes, deepening, relevance, search_index, signals, verdicts
 from newsroom.pipeline.estimates import estimate_entries
 from newsroom.pipeline.providers import labels_of
 from newsroom.pipeline.scoring import ScoredStack, score_stacks
@@ -21,7 +21,7 @@ STACK_BATCH_SIZE = 200  # keeps each transaction short
 DERIVED = [
     field.name
     for field in Entry._meta.fields
-    if field.name not in ("id", "story", "stack", "created_at") and not field.generated
+    if field.name not in ("id", "story", "stack", "created_at", "relevance") and not field.generated
 ]
 
 
@@ -72,6 +72,7 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
         entries.values(), update_conflicts=True, unique_fields=["story", "stack"], update_fields=DERIVED
     )
     _index_words(entries, stacks, scored)
+    relevance.follow(story, [entry.pk for entry in entries.values()])
     _settle_copies(loaded, entries)
     changes.record(story, before, entries)
     if gone := [entry.pk for stack, entry in before.items() if stack not in entries]:
@@ -129,6 +130,7 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
         shares=len(posts) + (reposts or 0),
         network=posts[0].network if posts else "upload",
         author=posts[0].author if posts else "",
+        file_name=stack_data.uploads.get(shown, ""),
         posted_at=stack_data.posted_at,
         first_seen_at=stack_data.posted_at,
         status=rights.status(copy),

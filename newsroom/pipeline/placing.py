@@ -34,7 +34,8 @@ def place_next(wait: bool = True) -> int:
         erasing.drop_empty_stacks(changed)
         # Last, so that a crash anywhere above has it all done again.
         Picture.objects.filter(pk__in=[picture.pk for picture in pictures]).update(stacked=True)
-        DeepAnalysis.unapplied().filter(pk__in=deepened).update(applied=True)
+        if deepened:
+            DeepAnalysis.mark_applied(deepened)
     return len(pictures) + len(dirty) + len(deepened)
 
 

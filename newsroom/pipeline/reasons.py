@@ -15,7 +15,7 @@ REASONS = {
     "captioned": Reason("Captioned", "Captioned: text is laid over the picture, as in a meme"),
     "advert": Reason("Advert", "An advert, poster or flyer"),
     "screenshot": Reason("Screenshot", "A screenshot"),
-    "graphic": Reason("Graphic", "A graphic, not a photograph"),
+    "graphic": Reason("Illustration", "An illustration, not a photograph"),
     "collage": Reason("Collage", "A collage of several pictures"),
     "not_photo": Reason("Not a photograph", "Not a photograph"),
     "muted": Reason("Muted", "Its author is muted, or its post has an excluded word"),

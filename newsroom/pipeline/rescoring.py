@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from newsroom.core.rows import room_for, update_rows
 from newsroom.models import Copy, Entry, Story
-from newsroom.pipeline import enqueueing, entries, verdicts
+from newsroom.pipeline import enqueueing, entries, relevance, verdicts
 from newsroom.pipeline.scoring import score_stacks
 from newsroom.storage.inventory import batches
 from ranking import predicting
@@ -76,6 +76,7 @@ def rescore(story: Story, key: str) -> None:
                 update_rows(Entry, ["news"], crossed)
             locked.scored_with = key
             locked.save(update_fields=["scored_with"])
+            relevance.outdate(locked)
             if meanwhile := list(story.entries.filter(updated_at__gte=began).values_list("stack", flat=True)):
                 entries.refresh_story(locked, meanwhile)
             for ids in batches(changed, BATCH_SIZE):

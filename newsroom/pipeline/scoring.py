@@ -124,7 +124,7 @@ def _judge(
         kinds[shown] = kind
         if kind and len(looked_at) == MAX_DEEP_COPIES:
             kinds = {picture: before or kind for picture, before in kinds.items()}
-    wasted = against[shown] == "small" or (against[shown] and quick[shown].plainly_spam)
+    wasted = against[shown] and quick[shown].plainly_spam
     return Judged(shown, best, against, looked_at, not (shown in deep or wasted))
 
 

@@ -16,7 +16,7 @@ from ranking.errors import Refusal
 # Together these keep an entry under PostgreSQL's limit of 1 MB for a tsvector.
 MAX_WORDS = 5000
 MAX_LETTERS = 40
-MAX_TERMS = 12
+MAX_TERMS = 200
 MIN_PREFIX = 3  # a shorter one would merge the lists of thousands of words
 
 LINK = re.compile(r"https?://\S+")
@@ -26,6 +26,8 @@ POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, where spaces do not mark off words.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 RUN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
+
+Term = list[tuple[str, bool]]  # its stems, each with whether it is a prefix
 
 
 def index(texts: Mapping[int, Iterable[str]]) -> None:
@@ -38,9 +40,25 @@ def index(texts: Mapping[int, Iterable[str]]) -> None:
 
 def matching(search: str) -> Q:
     """Entries with every word of a search. "-word" must be absent, and "word*" is any word that begins so."""
+    present, absent = _terms(search)
+    if connection.vendor == "postgresql":
+        return _found(" & ".join([*map(_tsquery, present), *(f"!{_tsquery(words)}" for words in absent)]))
+    return _found(" NOT ".join([_fts(sum(present, [])), *map(_fts, absent)]))
+
+
+def excluded(search: str) -> Q | None:
+    """Entries with any of a search's "-word"s."""
+    if not (absent := _terms(search)[1]):
+        return None
+    return _found(
+        " | ".join(map(_tsquery, absent)) if connection.vendor == "postgresql" else " OR ".join(map(_fts, absent))
+    )
+
+
+def _terms(search: str) -> tuple[list[Term], list[Term]]:
     present, absent = [], []
     for term in search.split():
-        words = [(word, False) for word in _words(term, searching=True)]
+        words = [(word, False) for word in stems(term, searching=True)]
         if words and term.endswith("*") and len(words[-1][0]) >= MIN_PREFIX:
             words[-1] = (words[-1][0], True)
         if words and term.startswith("-"):
@@ -51,21 +69,22 @@ def matching(search: str) -> Q:
         raise Refusal(f"A search can have at most {MAX_TERMS} words.")
     if not present:
         raise Refusal("A search needs at least one word or number to look for.")
+    return present, absent
 
+
+def _found(query: str) -> Q:
     if connection.vendor == "postgresql":
-        query = " & ".join([*map(_tsquery, present), *(f"!{_tsquery(words)}" for words in absent)])
         return Q(pk__in=RawSQL("SELECT entry_id FROM newsroom_wording WHERE terms @@ %s::tsquery", [query]))
-    query = " NOT ".join([_fts(sum(present, [])), *map(_fts, absent)])
     # The plus sign keeps SQLite on the sort's index. It would otherwise read every match's row, and sort them.
     found = "+newsroom_entry.id IN (SELECT rowid FROM newsroom_wording_index(%s))"
     return Q(RawSQL(found, [query], output_field=BooleanField()))
 
 
-def _tsquery(words: list[tuple[str, bool]]) -> str:
+def _tsquery(words: Term) -> str:
     return "(" + " & ".join(f"'{word}'{':*' * prefix}" for word, prefix in words) + ")"
 
 
-def _fts(words: list[tuple[str, bool]]) -> str:
+def _fts(words: Term) -> str:
     return "(" + " AND ".join(f'"{word}"{"*" * prefix}' for word, prefix in words) + ")"
 
 
@@ -73,10 +92,10 @@ def _wording(texts: Iterable[str]) -> str:
     text = LINK.sub(" ", " ".join(texts))
     # "#HurricaneSandy" is found whole, and by each of its parts.
     parts = HUMP.sub(" ", " ".join(dict.fromkeys(TAG.findall(text))))
-    return " ".join(islice(dict.fromkeys(_words(f"{parts} {text}")), MAX_WORDS))
+    return " ".join(islice(dict.fromkeys(stems(f"{parts} {text}")), MAX_WORDS))
 
 
-def _words(text: str, searching: bool = False) -> Iterator[str]:
+def stems(text: str, searching: bool = False) -> Iterator[str]:
     stemmer = Stemmer.Stemmer("english", 0)
     # Reposts repeat one another, so most of the text need not be looked at.
     text = " ".join(dict.fromkeys(POSSESSIVE.sub("", text.casefold()).split()))

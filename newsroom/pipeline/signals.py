@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any, Protocol
 
-from newsroom.pipeline import signal_words
+from newsroom.pipeline import signal_words, warning_words
 
 
 class Posted(Protocol):
@@ -74,6 +74,12 @@ def _index(meanings: dict[str, str]) -> Phrases:
 DISPUTES = _index(
     {phrase: language for language, listed in signal_words.DISPUTES.items() for phrase in listed.split(", ")}
 )
+WARNINGS = _index(
+    {phrase: language for language, listed in warning_words.WARNINGS.items() for phrase in listed.split(", ")}
+)
+UNSPACED_WARNINGS = re.compile(warning_words.UNSPACED_WARNINGS.replace(", ", "|"))
+# "[GRAPHIC]", "WARNING: GRAPHIC" and "18+" say it by their form.
+WARNING_SIGNS = re.compile(r"\bGRAPHIC\b(?! [A-Z]{2})|(?i:[(\[#*] ?(?:graphic|gore)\b(?! \w))|(?<![\w$])18\+(?!\d)|🔞")
 SPELLINGS = {
     spelling: name for name, others in signal_words.AGENCIES.items() for spelling in (name, *others.split(", "))
 }
@@ -110,6 +116,13 @@ def _disputes(text: str) -> bool:
     if any(not _negated(tokens, start, end) for start, end, _ in _find(DISPUTES, tokens)):
         return True
     return not text.isascii() and bool(UNSPACED.search(text.lower()))
+
+
+def warns(text: str) -> bool:
+    """Whether a post says that its picture is hard to look at. No negation counts, since a miss costs more."""
+    text = LINKS_AND_HANDLES.sub(" ", text[:MAX_READ])
+    words = [token for token in _tokens(text) if token not in ":!"]
+    return any(_find(WARNINGS, words)) or bool(WARNING_SIGNS.search(text) or UNSPACED_WARNINGS.search(text))
 
 
 def taken_at(fields: dict[str, Any], first_posted: datetime | None = None) -> datetime | None:

@@ -24,6 +24,7 @@ class StackData:
     posts_by_picture: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     alts: dict[tuple[int, int], str] = field(default_factory=dict)  # by post and picture
     file_names: list[str] = field(default_factory=list)
+    uploads: dict[int, str] = field(default_factory=dict)  # by picture, the name of the first file that brought it
 
     @cached_property
     def copies(self) -> list[Copy]:
@@ -100,12 +101,13 @@ def load_with_hidden(story: Story, stack_ids: Collection[int]) -> dict[int, Stac
 def _load_posts(story: Story, by_picture: dict[int, StackData]) -> set[int]:
     """Returns the pictures that came only with posts which have gone missing."""
     arrivals = Arrival.objects.filter(picture__in=by_picture).values_list("pk", "picture", "story", "name", "file")
-    picture_of, uploaded, missing = {}, set(), set()
-    for arrival, picture, story_id, name, file in arrivals:
+    picture_of, missing = {}, set()
+    for arrival, picture, story_id, name, file in sorted(arrivals):
         if story_id == story.pk:
             picture_of[arrival] = picture
             by_picture[picture].file_names.append(PurePosixPath(name).stem)
-            uploaded |= {picture} if file else set()
+            if file:
+                by_picture[picture].uploads.setdefault(picture, PurePosixPath(name).name)
     posts = Post.objects.filter(attachments__arrival__in=picture_of).annotate(
         arrival=F("attachments__arrival"), alt=F("attachments__alt"), hidden_at=F("attachments__hidden_at")
     )
@@ -121,4 +123,4 @@ def _load_posts(story: Story, by_picture: dict[int, StackData]) -> set[int]:
         stack_data.posts_by_picture[picture].add(post.pk)
         if post.alt:
             stack_data.alts[post.pk, picture] = post.alt
-    return {picture for picture in missing - uploaded if not by_picture[picture].posts_by_picture[picture]}
+    return {p for p in missing if p not in by_picture[p].uploads and not by_picture[p].posts_by_picture[p]}

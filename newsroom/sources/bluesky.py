@@ -23,7 +23,12 @@ WARNINGS = {
     "sexual": "Sexually suggestive",
     "nudity": "Nudity",
     "graphic-media": "Graphic media",
-    "gore": "Graphic media",
+    **dict.fromkeys(("gore", "nsfl", "corpse", "torture"), "Graphic media"),
+    "sexual-figurative": "Sexually suggestive",
+    "self-harm": "Self-harm",
+    "sensitive": "Sensitive",
+    "extremist": "Extremist",
+    "threat": "Threats",
     "!warn": "Content warning",
 }
 HIDDEN = {"!hide", "!takedown", "!suspend"}

@@ -23,6 +23,8 @@ from ranking.errors import Refusal
 
 INTERVAL = 120
 PICTURE = re.compile(r"\.(jpe?g|png|webp|gif|avif|heic|tiff?)($|\?)", re.IGNORECASE)
+# The grown-up values of the simple, MPAA and V-chip schemes.
+ADULT = {"adult", "r", "nc-17", "x", "tv-ma"}
 VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
@@ -49,8 +51,8 @@ def read(body: bytes, address: str) -> tuple[str, list[PostRecord]]:
     if not parsed.get("version"):
         raise Refusal(f"The address at {target.host} is not an RSS or Atom feed.")
     base = target._replace(auth=None, query=None).url
-    media = _media(body)
-    records = [record for entry in parsed.entries for record in _from_entry(entry, base, media)]
+    media, rating = _media(body), text(parsed.feed, "media_rating", "content")
+    records = [record for entry in parsed.entries for record in _from_entry(entry, base, media, rating)]
     return Markup(text(parsed.feed, "title")).text[:100], records
 
 
@@ -95,7 +97,8 @@ def _is_picture(item: Json, name: str) -> bool:
     return bool(text(item, name)) and (kind.startswith("image") if kind else bool(PICTURE.search(item[name])))
 
 
-def _from_entry(entry: Any, base: str, media: dict[str, Media]) -> Iterator[PostRecord]:
+def _from_entry(entry: Any, base: str, media: dict[str, Media], rating: str) -> Iterator[PostRecord]:
+    """`rating` is the channel's, which holds for an entry that has none."""
     bodies = [text(content, "value") for content in objects(entry, "content")] or [text(entry, "summary")]
     content = Markup(" ".join(bodies))
     # In order of how likely each is to be the full-size picture. A media:thumbnail never is.
@@ -115,6 +118,7 @@ def _from_entry(entry: Any, base: str, media: dict[str, Media]) -> Iterator[Post
     parts = [Markup(part).text for part in (text(entry, "title"), *bodies)]
     if len(addresses) > 1:
         parts = [part for part in parts if part not in captions]
+    rating = text(entry, "media_rating", "content") or rating
     for address in addresses:
         if not (location := _absolute(base, address)):
             continue
@@ -129,7 +133,7 @@ def _from_entry(entry: Any, base: str, media: dict[str, Media]) -> Iterator[Post
             author=own.credit if credits else poster,
             url=link,
             created_at=datetime.fromtimestamp(timegm(when), UTC) if when else None,
-            sensitive=text(entry, "media_rating", "content").lower() == "adult",
+            sensitive=rating.lower() in ADULT or text(entry, "media_adult").lower() == "true",
             tags=tuple(text(tag, "term") for tag in objects(entry, "tags")),
         )
 

@@ -17,7 +17,7 @@ from newsroom.stories import deleting, editing
 class StorySerializer(serializers.ModelSerializer):
     class Meta:
         model = Story
-        fields = ["id", "name", "created_at", "closed_at", "event_start", "publisher", "vision"]
+        fields = ["id", "name", "about", "created_at", "closed_at", "event_start", "publisher", "vision"]
         fields += editing.FILTER_FIELDS
         read_only_fields = ["created_at", "closed_at"]
 

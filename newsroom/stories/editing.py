@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from newsroom.models import Copy, Story
-from newsroom.pipeline import enqueueing
+from newsroom.pipeline import enqueueing, relevance
 
 FILTER_FIELDS = ("min_side", "max_hashtags", "max_mentions", "max_links", "enforce_post_rule")
 
@@ -18,4 +18,7 @@ def change(story: Story, values: dict[str, object]) -> Story:
     story.save(update_fields=changed)
     if set(changed) & set(FILTER_FIELDS):
         enqueueing.mark_dirty(Copy.objects.filter(story=story))
+    if "about" in changed:
+        relevance.outdate(story)
+        enqueueing.wake()
     return story

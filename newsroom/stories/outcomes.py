@@ -60,7 +60,7 @@ def outcomes_of(story: Story, names: Mapping[str, str]) -> tuple[list[Outcome], 
 def _score(story: Story, stack_ids: list[int]) -> Iterator[tuple[int, tuple[Entry, int | None, float, str]]]:
     """For each copy in these stacks: its entry, the entry's rank, and its own score and objection."""
     story.refresh_from_db()
-    kept = Entry.objects.filter(story=story, verdict=Verdict.KEPT).order_by("-score", "pk")
+    kept = Entry.objects.filter(story=story, verdict=Verdict.KEPT).order_by("-overall", "pk")
     ranks = {pk: rank for rank, pk in enumerate(kept.values_list("pk", flat=True), 1)}
     for start in range(0, len(stack_ids), 1000):
         stacks = score_stacks(story, load_stacks(story, stack_ids[start : start + 1000]))

@@ -5,33 +5,51 @@ from typing import Any, cast
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from newsroom.accounts.access import SignedIn, needs
 from newsroom.intake import archives
+from newsroom.listening import muting
+from newsroom.listening.forms import StartForm
 from newsroom.models import Entry, Publisher, Role, Status, Story, Verdict
 from newsroom.models.operations import Expiry
 from newsroom.models.services import Services
 from newsroom.models.stories import Vision
 from newsroom.stories import deleting, editing
+from ranking.errors import Refusal
 from ranking.vision import limits, ocr
 
 STORIES_A_PAGE = 12
+EVENT_START = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
 
 
-class NewStoryForm(forms.ModelForm):
+class NewStoryForm(StartForm, forms.ModelForm):
+    """What happened is the story's name too, until its Settings tell the two apart."""
+
+    keywords = forms.CharField(max_length=2000, required=False)
+
     class Meta:
         model = Story
-        fields = ["name"]
+        fields = ["name", "event_start"]
+        widgets = {"event_start": EVENT_START}
+
+    @transaction.atomic
+    def start(self) -> Story:
+        self.instance.about = self.cleaned_data["name"]
+        story: Story = self.save()
+        if self.cleaned_data["keywords"]:
+            muting.start(story, {"keywords": self.cleaned_data["keywords"]}, self.cleaned_data)
+        return story
 
 
 class StoryForm(forms.ModelForm):
     class Meta:
         model = Story
-        fields = ["name", "event_start", "publisher", "vision", *editing.FILTER_FIELDS]
+        fields = ["name", "about", "event_start", "publisher", "vision", *editing.FILTER_FIELDS]
         labels = {"event_start": "Event start (UTC)"}
-        widgets = {"event_start": forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")}
+        widgets = {"event_start": EVENT_START}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -56,7 +74,12 @@ def home(request: SignedIn) -> HttpResponse:
         return redirect("vote")
     form = NewStoryForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        return redirect("upload", form.save().pk)
+        try:
+            started = form.start()
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("gallery" if started.sources.exists() else "upload", started.pk)
     page = Paginator(Story.objects.order_by("-pk"), STORIES_A_PAGE).get_page(request.GET.get("page"))
     cards = []
     for story in page:
@@ -65,7 +88,7 @@ def home(request: SignedIn) -> HttpResponse:
         covers = (
             kept.filter(sensitive=False)
             .exclude(status=Status.REJECTED)
-            .order_by("-score", "pk")
+            .order_by("-overall", "pk")
             .values_list("picture__sha256", flat=True)[:3]
         )
         cards.append({"story": story, "count": kept.count(), "covers": covers})

@@ -19,10 +19,18 @@ def points(score: float) -> str:
 
 @register.filter
 def source(entry: Entry) -> str:
-    """A post file names no network, so its author says it all."""
+    """A post file names no network, so its author says it all. An upload goes by its file's name."""
+    if entry.network == "upload" and entry.file_name:
+        return entry.file_name
     if entry.author and entry.network == "file":
         return entry.author
     return " · ".join(filter(None, [entry.author, SOURCE_NAMES.get(entry.network)]))
+
+
+@register.filter
+def number(entry: Entry, sort: str | None) -> float:
+    """The one that a tile shows: that of its sort, if the sort is by a score."""
+    return {"quality": entry.score, "plain": entry.plain}.get(sort or "", entry.overall)
 
 
 @register.filter
@@ -32,7 +40,7 @@ def measure(entry: Entry, sort: str) -> str:
         return f"{entry.interest:.1f}×"
     if sort == "shared":
         return f"{entry.shares:,} share{'s' * (entry.shares != 1)}"
-    return when(entry.posted_at) if sort in ("newest", "recent") else ""
+    return ""
 
 
 @register.filter

@@ -3,13 +3,23 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from newsroom.models import Entry, Story
 from newsroom.pipeline.signals import LONG_BEFORE
 
 # It says whom not to ask for permission. A hoaxer's picture passes as easily as a witness's.
 NOT_PASSED_ON = Q(repost=False, agency="", ai_generated=False)
+# Whether `warnings` gives a grave one.
+DOUBTED = (
+    ~Q(conflict="")
+    | Q(manipulated_copies__gt=0)
+    | Q(ai_generated=True)
+    | Q(disputed__gt=0)
+    | Q(posted_at__gt=F("first_seen_at") + LONG_BEFORE)
+    | Q(story__event_start__isnull=False, first_seen_at__lt=F("story__event_start"))
+    | Q(story__event_start__isnull=False, taken_at__isnull=False, taken_at__lt=F("story__event_start") - LONG_BEFORE)
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("urgency", models.FloatField(default=0, help_text="Within one priority, the highest goes first.")),
-                ("applied", models.BooleanField(default=False)),
+                ("applied_at", models.DateTimeField(db_index=True, null=True)),
                 ("version", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("labels", models.JSONField(default=list, help_text="Pairs of label and confidence, likeliest first.")),
                 ("embedding", models.BinaryField(default=b"", help_text="float16.")),
@@ -57,7 +57,7 @@ class Migration(migrations.Migration):
                     ),
                     models.Index(condition=models.Q(("state", "refused")), fields=["picture"], name="deep_refused"),
                     models.Index(
-                        condition=models.Q(("applied", False), models.Q(("state", "waiting"), _negated=True)),
+                        condition=models.Q(("applied_at", None), models.Q(("state", "waiting"), _negated=True)),
                         fields=["picture"],
                         name="deep_unapplied",
                     ),

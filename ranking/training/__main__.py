@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ranking import labels
+from ranking import labels, sensitive
 from ranking.errors import Refusal
 from ranking.learning import archive, model
 from ranking.training import calibration, deep_fitting, examples, fitting, prompts
 from ranking.training.dataset import Dataset
 from ranking.training.feature_cache import FeatureCache
-from ranking.vision import encoder, shipped, siglip, weights
+from ranking.vision import encoder, phrases, shipped, siglip, weights
 from ranking.vision.graph import Graph
 
 
@@ -27,8 +27,17 @@ def rebuild(feature_cache: FeatureCache, quick: bool) -> None:
             shipped.DEEP_RANGES, *calibration.ranges(graph, map(encoder.feed, examples.samples(folder)))
         )
 
-    labeller = prompts.labeller(read, feature_cache.embed([example for example in wanted if not example.change]))
+    if not shipped.TEXT_RANGES.exists():
+        graph = Graph()
+        siglip.assemble_text(graph, weights.SIGLIP.fetch())
+        np.savez_compressed(shipped.TEXT_RANGES, *calibration.ranges(graph, map(phrases.feed, prompts.samples())))
+
+    originals = feature_cache.embed([example for example in wanted if not example.change])
+    np.save(shipped.TYPICAL, originals.mean(axis=0, dtype=np.float32))
+    labeller = prompts.labeller(read, originals)
     labels.DEEP_HEAD.write_bytes(archive.dumps(labeller.astype(np.float16), **labels.DEEP_STAMPS))
+    head = prompts.sensitive(read, feature_cache.embed(examples.originals(folder, "tweets")))
+    sensitive.HEAD.write_bytes(archive.dumps(head, **labels.DEEP_STAMPS))
 
     dataset = Dataset.of(wanted, feature_cache)
     published = feature_cache.embed(examples.originals(folder, "headlines"))

@@ -14,8 +14,9 @@ from tqdm import tqdm
 from ranking import describe
 from ranking.files import atomic_write
 from ranking.training.examples import Example
-from ranking.vision import encoder, ocr, phrases, weights
+from ranking.vision import encoder, engine, ocr, phrases, siglip, weights
 from ranking.vision.downloads import cache_folder
+from ranking.vision.graph import Graph
 from ranking.vision.schema import FEATURES
 
 # A run that is cut short loses no more than this many results.
@@ -44,7 +45,9 @@ class FeatureCache:
     def read_phrases(self, wanted: Sequence[str]) -> np.ndarray:
         stored = DiskCache(f"phrases-{weights.SIGLIP.sha256[:8]}")
         if missing := [phrase for phrase in wanted if phrase not in stored.rows]:
-            stored.add(missing, phrases.embed(missing))
+            graph = Graph()  # in float32, since these become weights
+            outputs = siglip.assemble_text(graph, weights.SIGLIP.fetch())
+            stored.add(missing, phrases.embed(missing, engine.session(graph.serialise(siglip.TEXT_INPUTS, outputs))))
         return np.array([stored.rows[phrase] for phrase in wanted])
 
     def _each(self, work: Callable[[Path, Example], np.ndarray], wanted: Sequence[Example], name: str) -> np.ndarray:

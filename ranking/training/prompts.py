@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ranking.labels import Labeller
+from ranking.sensitive import Sensitive
 
 VOCABULARY = Path(__file__).with_name("vocabulary.txt")
 NEWS = (
@@ -44,6 +45,24 @@ POSTED = (
     *("a stock photo", "a photo posted on twitter", "an instagram photo with a filter", "a fan's photo of a pop star"),
     *("a phone photo of an event", "an amateur phone snapshot", "an instagram photo of my friends"),
 )
+DISTRESSING = (
+    *(
+        "a photo of a dead body",
+        "a corpse lying on the ground",
+        "dead bodies after an attack",
+        "a drowned victim's body",
+    ),
+    *("a body covered with a sheet", "bodies in body bags", "a dead child", "a burnt human body"),
+    *("a badly injured person covered in blood", "a bleeding open wound", "a wounded victim carried on a stretcher"),
+    *("a pool of blood on the ground", "graphic gore", "a bloodied face", "a severed limb", "a mutilated dead animal"),
+    *("a photo of a naked person", "a nude woman with bare breasts", "a naked man", "explicit pornography"),
+)
+HARMLESS = (
+    *("a person sleeping on the street", "a person lying on a bed", "a person lying on the grass", "people on a beach"),
+    *("a shirtless man", "a woman in a bikini", "an athlete lying on the pitch", "a halloween costume", "a meat dish"),
+    *("a classical statue", "a patient talking to a doctor", "a sleeping dog", "face paint", "storm damage and debris"),
+)
+FALSE_ALARMS = 0.01
 # Turns cosines into logits.
 SHARPENING = 100
 # Some phrases lie near every picture. This share of each label's mean logit is taken off.
@@ -73,6 +92,18 @@ def labeller(read: Read, embeddings: np.ndarray) -> Labeller:
     phrases = vocabulary()
     weights = SHARPENING * read(list(phrases.values())).T
     return Labeller(np.array(list(phrases)), weights, -LEVELLING * embeddings.mean(axis=0, dtype=np.float32) @ weights)
+
+
+def sensitive(read: Read, ordinary: np.ndarray) -> Sensitive:
+    """`ordinary` has the embeddings of pictures that should seldom be blurred."""
+    distressing, harmless = ((SHARPENING * read(phrases).T).astype(np.float16) for phrases in (DISTRESSING, HARMLESS))
+    margins = Sensitive(distressing, harmless, np.array(0)).margins(ordinary)
+    return Sensitive(distressing, harmless, np.array(np.quantile(margins, 1 - FALSE_ALARMS)))
+
+
+def samples() -> list[str]:
+    """Phrases of all lengths, by which the text tower's ranges are measured."""
+    return [*list(vocabulary().values())[::8], *NEWS, *SPAM[::4], *(", ".join(DOCUMENTARY[:n]) for n in range(2, 7))]
 
 
 def vocabulary() -> dict[str, str]:

@@ -44,19 +44,28 @@ class HubFile:
 
     def fetch(self, verify: bool = True) -> Path:
         """The file, downloaded unless it is whole here or in the client's cache. Without `verify`, its size decides."""
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # or it reports each of its retries
-        from huggingface_hub import try_to_load_from_cache
-
-        theirs = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
-        if not self.path.exists() and isinstance(theirs, str) and self._is_whole(Path(theirs), verify):
-            return Path(theirs)
+        if not self.path.exists() and (theirs := self._in_the_clients_cache()) and self._is_whole(theirs, verify):
+            return theirs
+        if self._is_whole(self.path, verify):
+            return self.path  # with no lock, which a read-only cache could not give
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".lock")):
             if not self._is_whole(self.path, verify):
                 self.path.unlink(missing_ok=True)
                 self._download()
         return self.path
+
+    def is_here(self) -> bool:
+        path = self.path if self.path.exists() else self._in_the_clients_cache()
+        return path is not None and self._is_whole(path, verify=False)
+
+    def _in_the_clients_cache(self) -> Path | None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # or it reports each of its retries
+        from huggingface_hub import try_to_load_from_cache
+
+        found = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
+        return Path(found) if isinstance(found, str) else None
 
     def _is_whole(self, path: Path, verify: bool = True) -> bool:
         if not path.exists() or path.stat().st_size != self.size:

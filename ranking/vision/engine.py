@@ -1,5 +1,7 @@
 """Runs a graph on ONNX Runtime."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,12 +14,24 @@ onnxruntime.disable_telemetry_events()
 Session: TypeAlias = onnxruntime.InferenceSession
 
 
-def session(graph: bytes | Path) -> Session:
+def session(graph: bytes | Path, settings: Mapping[str, str] | None = None) -> Session:
     """On one thread: a process a core does more than threads within a picture."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
+    for name, value in (settings or {}).items():
+        options.add_session_config_entry(name, value)
     return Session(graph, options, providers=["CPUExecutionProvider"])
+
+
+def shared_session(path: Path, trailer: int) -> Session:
+    """For a file from `Graph.serialise_apart`, whose weights stay mapped: all processes on a machine share them."""
+    with path.open("rb") as file:
+        end = file.seek(-trailer - 8, os.SEEK_END)
+        start = file.seek(int.from_bytes(file.read(8)))
+        graph = file.read(end - start)
+    folder = "session.model_external_initializers_file_folder_path"
+    return session(graph, {folder: str(path.parent), "session.disable_prepacking": "1"})
 
 
 def patches(rgb: np.ndarray, rows: int, columns: int, side: int) -> np.ndarray:

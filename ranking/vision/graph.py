@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from onnx.external_data_helper import set_external_data
 
 HEAD_SIZE = 64
 # Weights keep seven bits, not eight. Processors without VNNI add pairs of products in 16 bits, which eight would
@@ -14,6 +15,7 @@ HEAD_SIZE = 64
 WEIGHT_LEVELS = 63
 # A channel that peaks above this is loud, and a product that has one takes its loudest few channels in float32.
 LOUD, LOUD_CHANNELS = 15, 16
+MIN_APART = 2**16  # bytes, and a multiple of any system's page
 
 Affine = tuple[np.ndarray, np.ndarray]  # weight and bias
 
@@ -78,6 +80,16 @@ class Graph:
         )
         operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, ir_version=10, opset_imports=operators).SerializeToString()
+
+    def serialise_apart(self, inputs: dict[str, type], outputs: Sequence[str], file_name: str) -> bytes:
+        """The large weights, then a graph that finds them in the file of this name, then where that graph starts."""
+        data = bytearray()
+        for constant in self._constants:
+            if (size := len(constant.raw_data)) >= MIN_APART:
+                set_external_data(constant, file_name, len(data), size)
+                data += constant.raw_data + bytes(-size % MIN_APART)
+                constant.ClearField("raw_data")
+        return b"".join([data, self.serialise(inputs, outputs), len(data).to_bytes(8)])
 
     def _constant(self, value: np.ndarray) -> str:
         name = f"constant{len(self._constants)}"

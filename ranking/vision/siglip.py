@@ -1,14 +1,15 @@
-"""Builds the deep model's graph from the published weights of SigLIP 2's image tower."""
+"""Builds the deep model's graphs from the published weights of SigLIP 2's two towers."""
 
 from pathlib import Path
 
 import numpy as np
 
 from ranking.vision.graph import HEAD_SIZE, Graph
-from ranking.vision.shipped import DEEP_RANGES
+from ranking.vision.shipped import DEEP_RANGES, TEXT_RANGES
 from ranking.vision.tower import Tower
 
 INPUTS: dict[str, type] = {"patches": np.float32}
+TEXT_INPUTS: dict[str, type] = {"tokens": np.float32}
 
 
 def build(checkpoint: Path) -> bytes:
@@ -32,6 +33,21 @@ def assemble(graph: Graph, checkpoint: Path) -> list[str]:
     wide = linear(graph.norm(pooled, *tower.affine("head.layernorm")), "head.mlp.fc1")
     narrow = linear(graph.add("Gelu", wide, approximate="tanh"), "head.mlp.fc2")
     return [graph.add("LpNormalization", graph.add("Add", pooled, narrow))]
+
+
+def build_text(checkpoint: Path, file_name: str) -> bytes:
+    with np.load(TEXT_RANGES) as ranges:
+        graph = Graph(list(ranges.values()), spare_loud=True)
+    return graph.serialise_apart(TEXT_INPUTS, assemble_text(graph, checkpoint), file_name)
+
+
+def assemble_text(graph: Graph, checkpoint: Path) -> list[str]:
+    tower = Tower(checkpoint, "text_model")
+    tokens = graph.add("Add", "tokens", tower.tensor("embeddings.position_embedding.weight"))
+    for block in tower.blocks():
+        tokens = graph.block(tokens, block, gelu="tanh")
+    last = graph.norm(graph.rows(tokens, -1), *tower.affine("final_layer_norm"))
+    return [graph.add("LpNormalization", graph.add("Gemm", last, *tower.affine("head"), transB=1))]
 
 
 def _tokens(graph: Graph, tower: Tower) -> str:

@@ -1,4 +1,4 @@
-"""The two image models, each downloaded and built once into the user's cache folder."""
+"""The models, each downloaded and built once into the user's cache folder."""
 
 import zlib
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ranking.errors import Refusal
 from ranking.files import atomic_write, remove_drafts
 from ranking.vision.downloads import HubFile, cache_folder
 from ranking.vision.schema import DEEP_VERSION, VERSION
-from ranking.vision.shipped import DEEP_RANGES, RANGES
+from ranking.vision.shipped import DEEP_RANGES, RANGES, TEXT_RANGES
 
 _DINO = ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 _SIGLIP = ("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
@@ -102,11 +102,30 @@ def _build_quick() -> bytes:
 def _build_deep() -> bytes:
     from ranking.vision import siglip
 
-    TOKENISER.fetch()  # so that once pictures can be embedded, phrases can too
     return siglip.build(SIGLIP.fetch())
+
+
+def _build_text() -> bytes:
+    from ranking.vision import siglip
+
+    return siglip.build_text(SIGLIP.fetch(), TEXT.path.name)
+
+
+def prepare_deep() -> None:
+    """Phrases come first, so that no picture has a deep analysis which a description cannot be compared with."""
+    TOKENISER.fetch()
+    SIGLIP.fetch(verify=False)
+    TEXT.prepare()
+    DEEP.prepare()
+
+
+def can_read_text() -> bool:
+    """Whether a phrase can be embedded with no download."""
+    return TEXT.is_ready() and SIGLIP.is_here() and TOKENISER.is_here()
 
 
 QUICK = Weights(f"dinov2-small-{VERSION}", RANGES, _build_quick)
 DEEP = Weights(f"siglip2-base-{DEEP_VERSION}", DEEP_RANGES, _build_deep)
+TEXT = Weights(f"siglip2-text-{DEEP_VERSION}", TEXT_RANGES, _build_text)
 # Nothing can be ranked without the quick model, so that is the one that commands wait for.
 prepare = QUICK.prepare

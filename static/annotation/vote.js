@@ -30,9 +30,11 @@ let refused = 0;
 let timer;
 let optOut; // a choice that the server has yet to hear of
 
+const blurAll = document.documentElement.classList.contains("blur-all");
+
 function prepare(ballot) {
   const picture = new Image();
-  const card = { ...ballot, picture, state: "loading", covered: ballot.sensitive };
+  const card = { ...ballot, picture, state: "loading", covered: blurAll || ballot.sensitive };
   picture.alt = "The picture to vote on";
   picture.dataset.ballot = ballot.id;
   picture.src = ballot.image;
@@ -73,7 +75,7 @@ function act(action) {
   if (action === "undo") {
     const card = answered.pop();
     hand = [card, ...hand.filter(({ id }) => id !== card.id)];
-    card.covered = card.sensitive;
+    card.covered = blurAll || card.sensitive;
     if (card.answer !== "skip") voted -= 1;
     outbox.put(card.id, { answer: null });
   } else {

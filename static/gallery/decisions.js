@@ -4,10 +4,11 @@ import { api, toast } from "../js/api.js";
 import * as grid from "./grid.js";
 import * as viewer from "./viewer.js";
 
-const STATUSES = { pick: "picked", reject: "rejected", clear: "undecided" };
+const STATUSES = { pick: "picked", reject: "rejected", off_topic: "rejected", clear: "undecided" };
 const DONE = {
   pick: "Picked",
   reject: "Rejected",
+  off_topic: "Not this story",
   clear: "Left undecided",
   note: "Note added",
   spam: "Set aside as spam",
@@ -110,6 +111,12 @@ export function record(action, url, body, onSaved = () => {}) {
   });
 }
 
+/** The story has learnt something, which only its own order shows. */
+export async function sortAfter(tile) {
+  const { layout, query } = grid.state;
+  if (tile && layout === "gallery" && !/(^|&)(q|sort|suggested|angle)=/.test(query)) await grid.sortAfter(tile);
+}
+
 export async function undo() {
   const undone = [];
   const last = await inTurn(async () => {
@@ -129,6 +136,7 @@ export async function undo() {
   if (!last) return toast("There is nothing to undo.");
   toast(`Undone: ${DONE[last.action].toLowerCase()}`);
   await show(undone, last.entries);
+  if (last.action === "off_topic") await sortAfter(grid.find(last.entries[0]));
   // The editor is shown what was undone, even if it was done on another page.
   const [id] = undone[0].entries;
   if (grid.find(id) && !viewer.current()) grid.moveTo(grid.find(id));

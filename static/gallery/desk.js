@@ -1,7 +1,7 @@
 // The desk's commands, and the keys and buttons that give them. The keys are listed in templates/gallery/help.html.
 
 import { send, toast } from "../js/api.js";
-import { decide, record, settled, undo } from "./decisions.js";
+import { decide, record, settled, sortAfter, undo } from "./decisions.js";
 import { form } from "./find.js";
 import "./forms.js";
 import * as grid from "./grid.js";
@@ -96,6 +96,8 @@ const commands = {
 
   pick: (tiles) => decide(all(tiles, "status", "picked") ? "clear" : "pick", tiles),
   reject: (tiles) => decide(all(tiles, "status", "rejected") ? "clear" : "reject", tiles),
+  offTopic: (tiles) => decide("off_topic", tiles).then((made) => made && sortAfter(tiles.at(-1))),
+  pickAll: () => decide("pick", grid.tiles()),
   sensitive: (tiles) => decide(all(tiles, "sensitive", "true") ? "unveil" : "veil", tiles),
   spam: (tiles) => decide("spam", tiles),
   restore: (tiles) => decide("restore", tiles),
@@ -130,6 +132,7 @@ async function merge(tiles) {
 
 function focusFilters() {
   form?.classList.add("open");
+  form?.querySelector(".more").setAttribute("open", "");
   form?.querySelector(".filters select").focus();
 }
 
@@ -137,7 +140,7 @@ const KEYS = {
   ...{ ArrowLeft: "left", ArrowRight: "right", ArrowUp: "up", ArrowDown: "down", j: "next", k: "previous" },
   ...{ Enter: "open", Escape: "back", z: "zoom", 2: "compare", w: "swap", o: "unfold", b: "reveal" },
   ...{ " ": "select", a: "selectAll", p: "pick", x: "reject", n: "note", u: "undo", d: "download" },
-  ...{ s: "spam", r: "restore", g: "merge", h: "sensitive" },
+  ...{ t: "offTopic", s: "spam", r: "restore", g: "merge", h: "sensitive" },
   ...{ m: "like", "/": "search", f: "filter", ".": "arrivals", "?": "help" },
 };
 const REPEATABLE = ["left", "right", "up", "down", "next", "previous"];

@@ -97,12 +97,32 @@ export async function load(url = state.address) {
   if (asked !== generation) return;
   Object.assign(state, part.dataset, { pages: 1 });
   list.replaceChildren(...found);
-  root.querySelector(".grid-note").replaceWith(part.querySelector(".grid-note"));
+  for (const note of [".grid-head", ".grid-note"]) root.querySelector(note).replaceWith(part.querySelector(note));
   moveTo(list.firstElementChild, { focus: false });
   scrollTo(0, 0);
   watchFoot();
   announce("selection");
   announce("load");
+}
+
+/** Puts all after this tile in the order that it has now. What the editor has passed stays where it is. */
+export async function sortAfter(tile) {
+  const asked = ++generation;
+  const { part, found } = await fetchPart({});
+  if (asked !== generation || !tile.isConnected) return;
+  const all = tiles();
+  const passed = all.splice(0, 1 + Math.max(...[tile, cursor(), ...selected()].map((each) => all.indexOf(each))));
+  const ahead = new Map(all.map((old) => [old.dataset.id, old]));
+  for (const old of all) old.remove();
+  for (const fresh of found.filter(({ dataset }) => !find(dataset.id))) {
+    const old = ahead.get(fresh.dataset.id);
+    old?.querySelector(".shots")?.remove();
+    if (old) renew(old, fresh);
+    list.append(old ?? fresh);
+  }
+  Object.assign(state, { cursor: part.dataset.cursor, newest: part.dataset.newest, pages: 1 });
+  watchFoot();
+  await redraw(passed.slice(-200).map(({ dataset }) => dataset.id));
 }
 
 /** Draws these entries' tiles again where they are. `after` also adds and removes tiles, as editors' own deeds may. */

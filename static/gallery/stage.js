@@ -30,8 +30,8 @@ export function preload(tiles) {
 
 function pane(tile) {
   const element = document.querySelector("#pane").content.firstElementChild.cloneNode(true);
-  const { width, height, sensitive, id, status } = tile.dataset;
-  const veiled = sensitive === "true" && !tile.classList.contains("revealed");
+  const { width, height, id, status } = tile.dataset;
+  const veiled = tile.dataset.veiled === "true" && !tile.classList.contains("revealed");
   const { alt } = tile.querySelector("img");
   const canvas = element.querySelector(".canvas");
   Object.assign(element.dataset, { id, status });

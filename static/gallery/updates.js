@@ -15,7 +15,7 @@ const title = document.title;
 const told = new Set();
 let timer;
 const returned = new Set(); // older entries that have joined the list, as a restored one does
-let rescored = false; // the order on the screen is from before a deep analysis
+let rescored = false; // the order on the screen is from before a deep analysis, or before the story learnt something
 
 const wish = `notify:${grid.state.news}`;
 const notifying = () => localStorage[wish] === "yes" && window.Notification?.permission === "granted";
@@ -34,7 +34,7 @@ export async function toggleNotifications() {
 
 // It carries no thumbnail: a notification shows on a locked screen, and cannot be blurred.
 function notify(entry) {
-  const options = { body: `News quality ${Math.round(100 * entry.score)}. Not verified.`, tag: `entry-${entry.id}` };
+  const options = { body: `Score ${Math.round(100 * entry.overall)}. Not verified.`, tag: `entry-${entry.id}` };
   new Notification(`Top picture in ${document.querySelector("h1").textContent}`, options).onclick = () => {
     focus();
     location.assign(entry.page);
@@ -84,7 +84,7 @@ async function ask() {
   const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - picks() : arrived;
   rescored ||= news.rescored && grid.state.layout !== "shortlist";
   button.hidden = waiting < 1 && !rescored;
-  button.querySelector("span").textContent = waiting < 1 ? "Sort by the new scores" : `${waiting.toLocaleString("en")} new`;
+  button.querySelector("span").textContent = waiting < 1 ? "New order" : `${waiting.toLocaleString("en")} new`;
   document.title = waiting > 0 ? `(${waiting}) ${title}` : title;
   for (const entry of news.top.filter(({ id }) => !told.has(id))) {
     told.add(entry.id);

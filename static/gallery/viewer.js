@@ -72,7 +72,7 @@ export function draw(zoom) {
   if (place >= 0 && grid.tiles().length - place < 20) grid.more().catch(complain);
 
   root.classList.toggle("comparing", Boolean(pinned));
-  root.classList.toggle("blurring", shown.matches("[data-sensitive=true]:not(.revealed)"));
+  root.classList.toggle("blurring", shown.matches("[data-veiled=true]:not(.revealed)"));
   root.querySelector(".position").textContent = place < 0 ? "" : `Picture ${place + 1}`;
   const pressed = {
     pick: shown.dataset.status === "picked",

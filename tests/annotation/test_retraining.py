@@ -156,7 +156,9 @@ def test_without_the_deep_model_retraining_asks_for_the_analyses_and_says_it_did
     assert "without the deep analysis" in as_admin.get(f"/models/{version.pk}/").text
 
 
-def test_retraining_makes_the_deep_analyses_that_it_lacks_and_goes_on_without_those_that_fail(story, monkeypatch):
+def test_retraining_makes_the_deep_analyses_that_it_lacks_and_goes_on_without_those_that_fail(
+    story, monkeypatch, deep_model
+):
     voted(story, 60)
     add_deep_analyses(story)
     DeepAnalysis.objects.filter(pk=Item.objects.first().picture_id).delete()

@@ -15,7 +15,7 @@ RANKS = ["nobody", "annotator", "editor", "admin"]
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 OPEN_TO = {
     "nobody": "sign-in sign-out join health",
-    "annotator": """home password tokens revoke-token api-docs api-schema
+    "annotator": """home password viewing tokens revoke-token api-docs api-schema
         vote vote-in api-questions api-hand api-ballot api-ballot-picture""",
     "admin": """people change-user reset-user revoke-invite api-users api-user api-reset-user api-invites api-invite
         status retry-failures delete-story api-status api-retry-failures api-expiry evidence evidence-file services

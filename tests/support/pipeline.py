@@ -4,9 +4,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import override_settings
 
 from newsroom.intake import fetching, uploads
-from newsroom.models import Arrival, Copy, Upload
+from newsroom.models import Arrival, Copy, Story, Upload
 from newsroom.operations import inline
-from newsroom.pipeline import placing
+from newsroom.pipeline import placing, relevance
 from ranking import analysis, deep
 from ranking.models import DeepAnalysis, Picture
 from ranking.vision import weights
@@ -18,13 +18,20 @@ def work():
     steps = [uploads.unpack_next, fetching.fetch_next, analysis.analyse_next]
     jobs = (Upload, Arrival, Picture)
     inline.work_until(lambda: not (placing.has_work() or any(job.due().exists() for job in jobs)), steps)
+    _update_relevance()
 
 
 def deepen():
     """Do the deep analyses too, which `work` leaves waiting."""
-    weights.DEEP.prepare()
+    weights.prepare_deep()
     with override_settings(DEEP=True):
         inline.work_until(lambda: not (placing.has_work() or DeepAnalysis.due().exists()), [deep.analyse_next])
+        _update_relevance()
+
+
+def _update_relevance():
+    for story in Story.objects.all():
+        relevance.finish(story)
 
 
 def upload(story, files):

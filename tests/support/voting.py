@@ -62,7 +62,7 @@ def add_deep_analyses(story):
     """Returns the taste of `with_deep` by picture id."""
     ids = list(story.entries.order_by("picture").values_list("picture", flat=True))
     batch, taste = with_deep(made_up(len(ids)))
-    done = {"state": State.DONE, "applied": True, "version": schema.DEEP_VERSION}
+    done = {"state": State.DONE, "applied_at": timezone.now(), "version": schema.DEEP_VERSION}
     DeepAnalysis.objects.bulk_create(
         DeepAnalysis(pk=pk, embedding=embedding.tobytes(), labels=[[label, 0.5] for label in labels], **done)
         for pk, embedding, labels in zip(ids, batch.deep.embeddings, batch.deep.labels, strict=True)

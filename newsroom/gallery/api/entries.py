@@ -32,6 +32,7 @@ class WarningSerializer(serializers.Serializer):
 
 class EntrySerializer(serializers.ModelSerializer):
     picture = PictureSerializer(help_text="The copy that stands for the stack.")
+    overall = serializers.FloatField(help_text="The score joined with relevance to the story: the default order.")
     page = serializers.SerializerMethodField()
     reason = serializers.SerializerMethodField(help_text="Why it is set aside, in words.")
     warnings = serializers.SerializerMethodField()
@@ -44,7 +45,18 @@ class EntrySerializer(serializers.ModelSerializer):
         model = Entry
         fields = [
             *("id", "story", "stack", "scene", "folded", "page", "picture", "copy_count", "verdict", "reason"),
-            *("score", "plain", "newsworthy", "interest", "faces", "network", "author", "posted_at", "shares"),
+            *(
+                "overall",
+                "score",
+                "plain",
+                "newsworthy",
+                "interest",
+                "faces",
+                "network",
+                "author",
+                "posted_at",
+                "shares",
+            ),
             *("marked", "status", "verification", "permission", "sensitive", "warnings"),
             *("pinned", "better_copy", "provisional", "seen"),
         ]

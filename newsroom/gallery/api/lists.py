@@ -11,7 +11,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from newsroom.core.validation import validated
-from newsroom.gallery import query, similarity, tray
+from newsroom.gallery import angles, query, similarity, tray
 from newsroom.gallery.api.entries import DetailsSerializer, EntrySerializer
 from newsroom.gallery.details import details_of
 from newsroom.gallery.params import Browsing, Following, Watching
@@ -24,6 +24,16 @@ class EntryPageSerializer(serializers.Serializer):
     next = serializers.URLField(allow_null=True)
     newest = serializers.IntegerField(help_text="Later pages leave out entries that arrived after this one.")
     results = EntrySerializer(many=True)
+    weak = serializers.BooleanField(help_text="Nothing matches the search well, so these are only the closest.")
+    set_aside = serializers.IntegerField(
+        help_text="Further matches of the search that are set aside, on its first page."
+    )
+
+
+class AngleSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    labels = serializers.ListField(child=serializers.CharField())
+    entries = serializers.ListField(child=serializers.IntegerField(), help_text="Best first.")
 
 
 class ChangesSerializer(serializers.Serializer):
@@ -35,11 +45,11 @@ class NewsSerializer(ChangesSerializer):
     total = serializers.IntegerField(help_text="Entries that pass the filters, folded shots included.")
     new = serializers.IntegerField()
     waiting = serializers.IntegerField(help_text="Inputs that are still to be ranked.")
-    provisional = serializers.IntegerField(help_text="Entries that await the deep analysis.")
+    provisional = serializers.IntegerField(help_text="Entries of this shelf that await the deep analysis.")
     deep_model = serializers.FloatField(
         allow_null=True, help_text="How much of it the workers have: 1 is ready, and null is none to come."
     )
-    rescored = serializers.BooleanField(help_text='A provisional score has become final since "decided".')
+    rescored = serializers.BooleanField(help_text='The default order has changed since "decided".')
     top = EntrySerializer(many=True, help_text="New entries among the story's ten best, and of news quality.")
     returned = serializers.ListField(child=serializers.IntegerField(), help_text="Older entries that joined the list.")
 
@@ -65,7 +75,7 @@ class RetrySerializer(serializers.Serializer):
 def _page(request: Request, story: Story | None) -> Response:
     page = query.page(story, Browsing.read(request.query_params))
     onward = page.cursor and replace_query_param(request.build_absolute_uri(), "cursor", page.cursor)
-    return Response(EntryPageSerializer({"next": onward, "newest": page.newest, "results": page.entries}).data)
+    return Response(EntryPageSerializer({**vars(page), "next": onward, "results": page.entries}).data)
 
 
 class StoryEntries(APIView):
@@ -74,6 +84,14 @@ class StoryEntries(APIView):
     @extend_schema(operation_id="stories_entries_list", parameters=[Browsing], responses=EntryPageSerializer)
     def get(self, request: Request, pk: int) -> Response:
         return _page(request, generics.get_object_or_404(Story, pk=pk))
+
+
+class Angles(APIView):
+    """A story's best pictures, grouped by what they show."""
+
+    @extend_schema(responses=AngleSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(AngleSerializer(angles.angles_of(generics.get_object_or_404(Story, pk=pk)), many=True).data)
 
 
 class AllEntries(APIView):

@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -30,7 +29,7 @@ def page(request: SignedIn, pk: int) -> HttpResponse:
     start = None if sources or story.closed_at else StartForm(sent)
     if form.is_valid() and (not start or start.is_valid()):
         try:
-            _save(story, form.cleaned_data, start.cleaned_data if start and "start" in request.POST else {})
+            muting.start(story, form.cleaned_data, start.cleaned_data if start and "start" in request.POST else {})
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -50,15 +49,6 @@ def page(request: SignedIn, pk: int) -> HttpResponse:
         "has_evidence": request.user.is_admin and story.evidence.exists(),
     }
     return render(request, "listening/sources.html", context)
-
-
-@transaction.atomic
-def _save(story: Story, words: dict[str, str], start: dict[str, Any]) -> None:
-    muting.set_words(story, words)
-    if start.get("bluesky"):
-        controls.add_source(story, Kind.BLUESKY)
-    if start.get("mastodon"):
-        controls.add_source(story, Kind.MASTODON, start["mastodon"])
 
 
 def states(request: SignedIn, pk: int) -> HttpResponse:

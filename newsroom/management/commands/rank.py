@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from tqdm import tqdm
 
-from newsroom.intake.fetching import fetch_next
+from newsroom.core.text import clean_text
 from newsroom.intake.files import walk
 from newsroom.intake.importer import Importer
-from newsroom.management.base import HomeCommand
-from newsroom.operations import inline
-from newsroom.pipeline import deepening
-from newsroom.pipeline.progress import progress_of
-from newsroom.stories import lookup
+from newsroom.management.base import HomeCommand, harmless
+from newsroom.models.stories import MAX_ABOUT
+from newsroom.operations.finishing import ranking_in
+from newsroom.pipeline import enqueueing
+from newsroom.stories import editing, lookup
 from newsroom.stories.outcomes import Outcome, outcomes_of
 from newsroom.tables.writing import write_csv
 from ranking.errors import Refusal
@@ -30,40 +29,37 @@ class Command(HomeCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
         parser.add_argument("--story", metavar="NAME", help="default: one named after the paths")
+        parser.add_argument("--about", metavar="TEXT", help="what happened, so that pictures of it come first")
         parser.add_argument("--format", choices=["table", "csv", "jsonl"], default="table")
         parser.add_argument("--jobs", type=int, default=settings.JOBS, metavar="N", help="default: one a core")
         parser.add_argument("--quick", action="store_true", help="stop before the deep analysis")
 
-    def handle(self, *args: Any, paths: list[Path], story: str | None, jobs: int, quick: bool, **options: Any) -> None:
+    def handle(
+        self,
+        *args: Any,
+        paths: list[Path],
+        story: str | None,
+        jobs: int,
+        quick: bool,
+        about: str | None,
+        **options: Any,
+    ) -> None:
         if jobs < 1:
             raise Refusal("--jobs must be 1 or more.")
+        if len(about or "") > MAX_ABOUT:
+            raise Refusal(f"--about can have {MAX_ABOUT} characters.")
         if not any(path.exists() for path in paths):
             raise Refusal(f"There is no such file or folder: {', '.join(map(str, paths))}")
         target = lookup.story_for(paths) if story is None else lookup.find_or_create(story)
+        if about is not None:
+            with enqueueing.without_workers():
+                target = editing.change(target, {"about": clean_text(about).strip()})
         if not ocr.available():
             self.note("Tesseract is not installed, so captions are judged without reading their text.")
 
-        tqdm.monitor_interval = 0  # its thread would not survive the pool's fork
-        interval = 0.2 if sys.stderr.isatty() else 5
-        with (
-            inline.worker_pool(jobs, not quick) as pool,
-            tqdm(desc="Ranking", unit=" pictures", mininterval=interval, miniters=0) as bar,
-        ):
-
-            def done() -> bool:
-                progress, share = progress_of(target), pool.download.share()
-                provisional = 0 if share is None else progress.provisional
-                if provisional:
-                    deepening.hurry(target)
-                model = "" if share in (None, 1) else f", downloading the deep model: {share:.0%}"
-                bar.set_postfix_str(f"{provisional:,} provisional{model}" if provisional else "", refresh=False)
-                bar.total = progress.ranked + progress.fetching + progress.analysing
-                bar.update(progress.ranked - bar.n)
-                return not (progress.fetching or progress.analysing or provisional)
-
+        with ranking_in(target, jobs, not quick) as pool:
             importer = Importer(target, on_saved=pool.scale)
             importer.take(chain.from_iterable(map(walk, paths)))
-            inline.work_until(done, [fetch_next], pool)
 
         outcomes, remarks = outcomes_of(target, importer.names)
         getattr(self, f"print_{options['format']}")(outcomes)
@@ -75,7 +71,7 @@ class Command(HomeCommand):
             raise Refusal(f"No picture could be read. {outcomes[0].reason}" if outcomes else "No picture was found.")
 
     def note(self, text: str) -> None:
-        print(_harmless(text), file=sys.stderr)
+        print(harmless(text), file=sys.stderr)
 
     def print_jsonl(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
@@ -89,9 +85,4 @@ class Command(HomeCommand):
         for row in outcomes:
             score, size = ("", "") if row.score is None else (f"{row.score:.3f}", f"{row.width}x{row.height}")
             about = f"{row.file}  ({row.reason})" if row.reason else row.file
-            self.stdout.write(f"{row.rank or '':>5}  {score:5}  {row.verdict:9}  {size:>11}  {_harmless(about)}")
-
-
-def _harmless(text: str) -> str:
-    """A stranger's file name must not be able to steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+            self.stdout.write(f"{row.rank or '':>5}  {score:5}  {row.verdict:9}  {size:>11}  {harmless(about)}")

@@ -16,4 +16,4 @@ class Command(BaseCommand):
     def handle(self, *args: Any, quick: bool, **options: Any) -> None:
         weights.QUICK.prepare()
         if not quick:
-            weights.DEEP.prepare()
+            weights.prepare_deep()

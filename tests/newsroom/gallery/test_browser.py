@@ -96,6 +96,7 @@ def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, long_story):
 def test_filters_and_folded_shots_have_addresses(visit, editor, long_story):
     story = long_story
     page = visit(editor, f"/stories/{story.pk}/")
+    page.get_by_text("More filters").click()
     page.get_by_label("Orientation").select_option("portrait")
     page.wait_for_url("**/?orientation=portrait")
     assert ids(visit(editor, page.url))[:20] == ids(page)[:20]

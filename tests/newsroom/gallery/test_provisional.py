@@ -20,7 +20,7 @@ def test_deep_scores_arrive_in_place_and_the_editor_sorts_by_them(visit, story, 
     expect(page.locator(".score.provisional")).to_have_count(0)
     assert tiles.evaluate_all(PLACES) == before
 
-    button = page.get_by_role("button", name="Sort by the new scores")
+    button = page.get_by_role("button", name="New order")
     button.click()
     expect(button).to_be_hidden()
     order = [int(place[0]) for place in tiles.evaluate_all(PLACES)]

@@ -12,7 +12,7 @@ from tests.support.site import Site
 
 @pytest.fixture
 def folder(tmp_path):
-    weights.DEEP.prepare()
+    weights.prepare_deep()
     (tmp_path / "pictures").mkdir()
     for seed in range(1, 6):
         (tmp_path / "pictures" / f"{seed}.jpg").write_bytes(photo(seed))

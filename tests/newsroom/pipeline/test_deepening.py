@@ -31,7 +31,7 @@ def call_spam(entry):
     """Give the shown copy the deep analysis of a drawing, which the quick one did not take it for."""
     deepen()
     embedding, _ = describe_deeply(decode(drawing(1)))
-    DeepAnalysis.objects.filter(pk=entry.picture_id).update(embedding=embedding.tobytes(), applied=False)
+    DeepAnalysis.objects.filter(pk=entry.picture_id).update(embedding=embedding.tobytes(), applied_at=None)
     work()
     entry.refresh_from_db()
 
@@ -52,8 +52,8 @@ def test_entries_are_provisional_until_their_deep_analysis_which_goes_best_first
             assert entry.pk in [row["id"] for row in client.get("/api/entries/", {"q": label}).json()["results"]]
 
 
-def test_one_copy_of_a_stack_is_analysed_and_nothing_small_or_plainly_spam_until_it_is_restored(story, editor):
-    upload(story, COPIES | {"small.jpg": photo(2, (90, 60)), "advert.png": page_of_text()})
+def test_one_copy_of_a_stack_is_analysed_and_nothing_plainly_spam_until_it_is_restored(story, editor):
+    upload(story, COPIES | {"advert.png": page_of_text()})
     assert queue() == [entry_of(story, "480.jpg").picture_id]
     decide(story, editor, "restore", [entry_of(story, "advert.png").pk])
     assert (len(queue()), entry_of(story, "advert.png").provisional) == (2, True)

@@ -65,7 +65,7 @@ def test_a_huge_text_is_cut_to_what_the_index_holds(find):
     assert find("first") == [4]
 
 
-@pytest.mark.parametrize("search", ["?!", "-shark", " ".join(f"word{number}" for number in range(13))])
+@pytest.mark.parametrize("search", ["?!", "-shark", pytest.param("w " * 201, id="long")])
 def test_a_search_that_cannot_be_run_says_why(search):
     with pytest.raises(Refusal, match="search"):
         search_index.matching(search)

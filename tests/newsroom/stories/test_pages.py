@@ -20,7 +20,7 @@ def test_an_editor_makes_a_story_adds_a_folder_and_watches_it_be_ranked(transact
     (folder / "a.csv").write_text("author,images\nwitness,images/34.jpg\n")
 
     page = visit(editor, "/")
-    page.get_by_label("Name of a new story").fill("Storm")
+    page.get_by_label("What happened").fill("Storm")
     page.get_by_role("button", name="New story").click()
     page.wait_for_url("**/upload/")
     page.set_input_files("#folder", folder)
@@ -36,7 +36,7 @@ def test_an_editor_makes_a_story_adds_a_folder_and_watches_it_be_ranked(transact
 
 def test_a_name_that_is_taken_is_refused_in_words(story, editor, client):
     client.force_login(editor)
-    assert b"already exists" in client.post("/", {"name": story.name}).content
+    assert b"Another story has this name" in client.post("/", {"name": story.name}).content
     assert Story.objects.count() == 1
 
 

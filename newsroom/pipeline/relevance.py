@@ -1,0 +1,201 @@
+"""Keeping each entry's relevance up to date with its story's subject, pictures and editors."""
+
+import math
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from newsroom.core.rows import update_rows
+from newsroom.models import Copy, Entry, Status, Story, Verdict
+from newsroom.models.gallery import EntryChange, Wording
+from newsroom.models.stories import Topic
+from newsroom.pipeline import subject
+from ranking import deep
+from ranking.learning import archive
+from ranking.learning.relevance import Relevance
+
+# The model is fitted to this many of the best pictures, and put to those and to the head of the gallery at once.
+SAMPLE, HEAD = 1000, 200
+BATCH_SIZE = 2000
+MAX_JUDGED = 50  # of picks, and of pictures that are not this story
+# A story rests a second for each this many entries between fits, unless an editor has acted.
+ENTRIES_A_SECOND = 200
+# Stored log-odds are rounded to this, so that a slightly different fit rewrites few rows.
+STEP, LIMIT = 0.05, 25
+
+
+class Row(NamedTuple):
+    pk: int
+    picture: int
+    posts: int | None
+    copy_posts: int | None
+    relevance: float
+
+
+class Inputs(NamedTuple):
+    rows: list[Row]
+    seen: np.ndarray
+    said: np.ndarray
+
+
+def outdate(story: Story) -> None:
+    """Its words have changed. Call it under the story's lock, and wake the workers."""
+    Topic.objects.filter(story=story).update(outdated=True, due_at=timezone.now())
+
+
+def due() -> QuerySet[Story]:
+    fit = Q(topic=None) | Q(topic__outdated=True, topic__due_at__lte=timezone.now())
+    return Story.objects.filter(fit | Q(topic__applied_to__isnull=False))
+
+
+def update_next() -> int:
+    """Take a step for each story that is due, and return how many they were."""
+    stories = list(due().order_by("-pk")[:20])
+    for story in stories:
+        if not _apply_next(story):
+            _fit_afresh(story)
+    return len(stories)
+
+
+def finish(story: Story) -> None:
+    """For a caller who is waiting."""
+    if not Topic.objects.filter(story=story, outdated=False).exists():
+        _fit_afresh(story)
+    while _apply_next(story):
+        pass
+
+
+def follow(story: Story, entry_ids: Collection[int]) -> None:
+    """These entries have just been derived, under the story's lock."""
+    topic = Topic.objects.filter(story=story).first()
+    if topic and topic.model:
+        _apply(topic, _inputs(topic, _rows(Entry.objects.filter(pk__in=entry_ids))))
+    if topic and not topic.outdated:
+        Topic.objects.filter(story=story).update(outdated=True)
+
+
+def learn(story: Story) -> None:
+    """An editor has just judged a picture, under the story's lock. The workers see to the far end of a large story."""
+    if _fit(Topic.objects.get_or_create(story=story)[0]):
+        EntryChange.objects.create(story=story, entry=0, rescored=True)
+
+
+def terms_of(entry: Entry) -> dict[str, float]:
+    topic = Topic.objects.filter(story=entry.story_id).exclude(model=b"").first()
+    if not topic:
+        return {}
+    inputs = _inputs(topic, _rows(Entry.objects.filter(pk=entry.pk)))
+    return {name: float(term.sum()) for name, term in _model(topic).terms(inputs.seen, inputs.said).items()}
+
+
+def _fit_afresh(story: Story) -> None:
+    """The words are read and embedded before the lock is taken, and so are read again should they change meanwhile."""
+    with transaction.atomic():
+        if not (locked := Story.locking(story.pk).first()):
+            return
+        rest = timedelta(seconds=1 + locked.entries.count() / ENTRIES_A_SECOND)
+        topic, _ = Topic.objects.update_or_create(
+            story=locked, defaults={"outdated": False, "due_at": timezone.now() + rest}
+        )
+    try:
+        phrases, vector = subject.phrases_of(locked), bytes(topic.vector)
+        if phrases != topic.phrases or not vector:
+            vector = _embed(locked, phrases)
+        with transaction.atomic():
+            for _ in Story.locking(story.pk):
+                topic = Topic.objects.get(story=story)
+                reworded, topic.phrases, topic.vector = vector != bytes(topic.vector), phrases, vector
+                if _fit(topic) and reworded:
+                    EntryChange.objects.create(story=story, entry=0, rescored=True)
+    except BaseException:
+        Topic.objects.filter(story=story).update(outdated=True)
+        raise
+
+
+def _embed(story: Story, phrases: list[str]) -> bytes:
+    if not (phrases and story.entries.filter(picture__deep_analysis__applied_at__isnull=False).exists()):
+        return b""
+    if not deep.can_read_text():
+        return b""
+    from ranking.vision.phrases import embed, open_session
+
+    vector = np.array([1, 0.5], np.float32)[: len(phrases)] @ embed(phrases, open_session())
+    return bytes((vector / np.linalg.norm(vector)).tobytes())
+
+
+def _fit(topic: Topic) -> bool:
+    """Returns whether any entry's relevance has changed."""
+    kept = Entry.objects.filter(story=topic.story_id, verdict=Verdict.KEPT)
+    off_topic = Copy.objects.filter(story=topic.story_id, off_topic=True).values("entry")
+    picked = _judged(kept.filter(status=Status.PICKED).order_by("-score", "pk"))
+    unwanted = _judged(Entry.objects.filter(pk__in=off_topic, status=Status.REJECTED).order_by("-pk"))
+    before, topic.model, changed = bytes(topic.model), b"", False
+    if before or topic.vector or len(picked) or len(unwanted):
+        best = list(kept.order_by("-score", "pk").values_list("pk", flat=True)[:SAMPLE])
+        head = kept.order_by("-overall", "pk").values_list("pk", flat=True)[:HEAD]
+        inputs = _inputs(topic, _rows(Entry.objects.filter(pk__in={*best, *head})))
+        if topic.vector or len(picked) or len(unwanted):
+            sample = np.isin([row.pk for row in inputs.rows], best) & inputs.seen.any(axis=1)
+            vector = np.frombuffer(topic.vector, np.float32) if topic.vector else None
+            model = Relevance.fit(vector, inputs.seen[sample], inputs.said[sample], picked, unwanted)
+            topic.model = archive.dumps(model)
+        changed = _apply(topic, inputs)
+    if topic.model != before:
+        topic.applied_to = 0
+    topic.save()
+    return changed
+
+
+def _judged(entries: QuerySet[Entry]) -> np.ndarray:
+    ids = list(entries.values_list("pk", flat=True)[:MAX_JUDGED])
+    seen = deep.embeddings_of([row.picture for row in _rows(Entry.objects.filter(pk__in=ids))])
+    return seen[seen.any(axis=1)]
+
+
+@transaction.atomic
+def _apply_next(story: Story) -> bool:
+    """One batch, if the model has yet to reach every entry."""
+    list(Story.locking(story.pk))
+    if not (topic := Topic.objects.filter(story=story, applied_to__isnull=False).first()):
+        return False
+    later = Entry.objects.filter(story=story, pk__gt=topic.applied_to).order_by("pk").values_list("pk", flat=True)
+    ids = list(later[:BATCH_SIZE])
+    _apply(topic, _inputs(topic, _rows(Entry.objects.filter(pk__in=ids))))
+    Topic.objects.filter(story=story).update(applied_to=ids[-1] if len(ids) == BATCH_SIZE else None)
+    return True
+
+
+def _rows(entries: QuerySet[Entry]) -> list[Row]:
+    return list(map(Row._make, entries.order_by("picture").values_list(*Row._fields)))
+
+
+def _inputs(topic: Topic, rows: Sequence[Row]) -> Inputs:
+    stems, posted = subject.stems_of(topic.phrases), [row.pk for row in rows if row.posts is not None]
+    wordings = dict(Wording.objects.filter(entry__in=posted if stems else []).values_list("entry", "words"))
+
+    def said(row: Row) -> float:
+        """The share of the subject's words that its posts have, doubled if they are a hundred or more."""
+        if row.pk not in wordings:
+            return math.nan
+        words, posts = f" {wordings[row.pk]} ", (row.posts or 0) + (row.copy_posts or 0)
+        return sum(f" {stem} " in words for stem in stems) / len(stems) * min(2, 1 + math.log10(max(posts, 1)) / 2)
+
+    return Inputs(list(rows), deep.embeddings_of([row.picture for row in rows]), np.array(list(map(said, rows))))
+
+
+def _model(topic: Topic) -> Relevance:
+    return archive.loads(Relevance, bytes(topic.model))
+
+
+def _apply(topic: Topic, inputs: Inputs) -> bool:
+    terms = _model(topic).terms(inputs.seen, inputs.said).values() if topic.model else []
+    log_odds = np.clip(sum(terms, np.zeros(len(inputs.rows))), -LIMIT, LIMIT)
+    factors = zip(np.exp(STEP * np.round(log_odds / STEP)).tolist(), inputs.rows, strict=True)
+    changed = [(factor, row.pk) for factor, row in factors if not math.isclose(factor, row.relevance)]
+    update_rows(Entry, ["relevance"], changed)
+    return bool(changed)
