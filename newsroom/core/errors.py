@@ -5,7 +5,7 @@ import logging
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from django.views import defaults
@@ -38,6 +38,11 @@ def describe_error(error: Exception) -> tuple[str, int] | None:
 
 
 class RefusalMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        # No row has such an id, and SQLite fails when a foreign key is compared with one.
+        if any(isinstance(value, int) and value >= 2**63 for value in kwargs.values()):
+            raise Http404
+
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if (found := describe_error(exception)) is None:
             return None
