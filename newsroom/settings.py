@@ -110,7 +110,9 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 500
 # Work. The database records it and Celery only carries word of it, so a lost message costs one sweep.
 REDIS_URL = environment.redis_address("REDIS_URL")
 CELERY_BROKER_URL = REDIS_URL or "folder://localhost"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 1}
+# Messages are not acknowledged in Redis, since a lost one does no harm. An acknowledgement that fails while Redis is
+# down keeps its place for ever, and a worker whose places are all kept takes no more work.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "max_retries": 1, "ack_emulation": False}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "newsroom.operations.tasks", "annotation.tasks"]
 # The default queue has a process a core. This one has threads, for the tasks that mostly wait.
