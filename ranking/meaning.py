@@ -61,9 +61,9 @@ def _caught_up() -> faiss.Index:
     # After a restore the same ids stand for other pictures, and the last row that was read is no longer there.
     if _index.last and not DeepAnalysis.objects.filter(applied_at=_index.last).exists():
         _index = _Index()
-    newer = DeepAnalysis.objects.filter(
-        **{"applied_at__gt": _index.last} if _index.last else {"applied_at__isnull": False}
-    )
+    newer = DeepAnalysis.objects.filter(applied_at__isnull=False)
+    if _index.last:
+        newer = newer.filter(applied_at__gt=_index.last)
     rows, last = newer.values_list("pk", "applied_at", "version", "embedding").iterator(PAGE), _index.last
     while page := list(islice(rows, PAGE)):
         last = max(filter(None, [last, *(row[1] for row in page)]))

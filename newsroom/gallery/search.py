@@ -67,7 +67,7 @@ class Search:
     def count(self, entries: QuerySet[Entry], few: QuerySet[Entry]) -> int:
         """Of those that match well."""
         level = max(GOOD, _least(next(iter(self.cosines.values()), 0)))
-        good = [pk for pk, cosine in self._closest(few, level).items() if cosine >= level]
+        good = list(self._closest(few, level))
         return entries.filter(self.exact).count() + len(good) - few.filter(self.exact, pk__in=good).count()
 
     def _closest(self, few: QuerySet[Entry], level: float = FAINT) -> dict[int, float]:

@@ -135,11 +135,12 @@ def _fit(topic: Topic) -> bool:
     picked = _judged(kept.filter(status=Status.PICKED).order_by("-score", "pk"))
     unwanted = _judged(Entry.objects.filter(pk__in=off_topic, status=Status.REJECTED).order_by("-pk"))
     before, topic.model, changed = bytes(topic.model), b"", False
-    if before or topic.vector or len(picked) or len(unwanted):
+    informed = topic.vector or len(picked) or len(unwanted)
+    if before or informed:
         best = list(kept.order_by("-score", "pk").values_list("pk", flat=True)[:SAMPLE])
         head = kept.order_by("-overall", "pk").values_list("pk", flat=True)[:HEAD]
         inputs = _inputs(topic, _rows(Entry.objects.filter(pk__in={*best, *head})))
-        if topic.vector or len(picked) or len(unwanted):
+        if informed:
             sample = np.isin([row.pk for row in inputs.rows], best) & inputs.seen.any(axis=1)
             vector = np.frombuffer(topic.vector, np.float32) if topic.vector else None
             model = Relevance.fit(vector, inputs.seen[sample], inputs.said[sample], picked, unwanted)
