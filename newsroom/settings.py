@@ -36,11 +36,13 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "newsroom.accounts.once.AnswerMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "newsroom.accounts.access.AccessMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "newsroom.accounts.once.OnceMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "newsroom.gallery.redirects.MergedEntryMiddleware",
@@ -119,7 +121,7 @@ CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "newsroom.operati
 WAITING_QUEUE = "waiting"
 CELERY_TASK_ROUTES = {
     pattern: {"queue": WAITING_QUEUE}
-    for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "*.update_relevance", "newsroom.upkeep.*")
+    for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "*.send_*", "*.update_relevance", "newsroom.upkeep.*")
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -129,6 +131,7 @@ PERIODIC_TASKS = {
     "newsroom.tasks.sweep": 2,
     "newsroom.interest.tasks.sweep_interest": 2,
     "annotation.tasks.sweep": 2,
+    "newsroom.tasks.send_alerts": 5,
     "newsroom.upkeep.tasks.delete_what_is_due": 5,
     "newsroom.upkeep.tasks.forget_what_has_lapsed": 600,
 }
@@ -198,6 +201,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api",
     "COMPONENT_SPLIT_REQUEST": True,
+    "AUTHENTICATION_WHITELIST": ["newsroom.accounts.authentication.BearerToken"],
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": ["newsroom.accounts.schema.add_errors"],
 }

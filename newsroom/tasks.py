@@ -1,4 +1,4 @@
-"""The pipeline as Celery tasks: unpack, fetch, analyse quickly and then deeply, place, rescore.
+"""The pipeline as Celery tasks: unpack, fetch, analyse quickly and then deeply, place, rescore, send.
 
 No task is told what to work on. Each takes the most urgent work from the database, so a live picture overtakes an
 import, and a message that is lost or comes twice changes nothing.
@@ -8,8 +8,11 @@ from newsroom.core.queue import app, enqueue, take_turn
 from newsroom.intake.fetching import fetch_next
 from newsroom.intake.uploads import unpack_next
 from newsroom.models import Arrival, Upload
+from newsroom.models.sending import Send
 from newsroom.pipeline import deepening, placing, relevance, rescoring
 from newsroom.pipeline.enqueueing import wake, wake_analysis
+from newsroom.sending import alerts, delivering
+from newsroom.witnesses import answers
 from ranking import analysis, deep
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, Picture
@@ -47,12 +50,33 @@ def update_relevance() -> None:
 
 
 @app.task
+def compare_uploads() -> None:
+    with exclusive("comparing", wait=False) as held:
+        if held:
+            take_turn(compare_uploads.name, answers.compare_next)
+
+
+@app.task
+def send_pictures() -> None:
+    take_turn(send_pictures.name, delivering.deliver_next)
+
+
+@app.task
+def send_alerts() -> None:
+    with exclusive("alerts", wait=False) as held:
+        if held:
+            alerts.post_due()
+
+
+@app.task
 def sweep() -> None:
     """Send word of all that waits, which covers every message lost and every worker killed."""
-    for job in (Upload, Arrival, Picture, DeepAnalysis):
+    for job in (Upload, Arrival, Picture, DeepAnalysis, Send):
         job.free_abandoned()
     analysis.queue_outdated()
     deep.queue_outdated()
     if rescoring.outdated().exists():
         enqueue(rescore_stories.name)
+    if answers.uncompared().exists():
+        enqueue(compare_uploads.name)
     wake()

@@ -105,6 +105,7 @@ def analyse_next() -> int:
             # Only the first time, so that an editor who lifts the mark has the last word.
             if not job.version and Sensitive.shipped().guess(embedding[None])[0]:
                 Picture.objects.filter(pk=job.pk).update(sensitive=True)
+        Picture.objects.filter(pk__in=[job.pk for job in found], unscreened=True).update(unscreened=False)
     return len(jobs)
 
 

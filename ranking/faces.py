@@ -15,10 +15,14 @@ HEAD = SHIPPED / "faces.npz"
 
 def centres(patches: np.ndarray) -> list[tuple[float, float]]:
     """The centre of each face, as shares of the width and height. Faces far smaller than a patch go unseen."""
-    rows, columns, width = patches.shape
-    found = (_head()(patches.reshape(-1, width)) > 0).reshape(rows, columns).astype(np.uint8)
-    _background, *spots = cv2.connectedComponentsWithStats(found, connectivity=4)[3]
+    rows, columns = patches.shape[:2]
+    _background, *spots = cv2.connectedComponentsWithStats(mask(patches), connectivity=4)[3]
     return [((x + 0.5) / columns, (y + 0.5) / rows) for x, y in spots]
+
+
+def mask(patches: np.ndarray) -> np.ndarray:
+    """1 for each patch that shows a face."""
+    return (_head()(patches.reshape(-1, patches.shape[2])) > 0).reshape(patches.shape[:2]).astype(np.uint8)
 
 
 @cache

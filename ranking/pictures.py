@@ -15,6 +15,7 @@ from ranking.vision.limits import MAX_BYTES
 SPARE_BYTES = 2 * 2**20
 FILE_MISSING = "Its stored file is missing. Add it again."
 NOT_A_PICTURE = "The file is not a readable JPEG, PNG, GIF, BMP, WebP, TIFF, AVIF or HEIC picture."
+SIGNATURE_BYTES = 32
 # How the files that the decoder reads begin. No decoder is asked, since one may crash, and only a worker can afford to.
 SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|BM.{13}\0{3}|RIFF.{4}WEBP|(II|MM)([*+]\0|\0[*+])"
@@ -30,14 +31,18 @@ def check_size(size: int) -> None:
         raise Refusal("The file is empty.")
 
 
+def check_signature(start: bytes) -> None:
+    if not SIGNATURE.match(start):
+        raise Refusal(NOT_A_PICTURE)
+
+
 def write(data: bytes) -> Picture:
     """Put the bytes in storage, and return an unsaved row for `register`.
 
     The file comes first, so that no row ever names a file that is not there.
     """
     check_size(len(data))
-    if not SIGNATURE.match(data):
-        raise Refusal(NOT_A_PICTURE)
+    check_signature(data)
     picture = Picture(sha256=hashlib.sha256(data).hexdigest(), size=len(data))
     if not default_storage.exists(picture.path()):
         default_storage.save(picture.path(), ContentFile(data))

@@ -16,8 +16,8 @@ from rest_framework.views import APIView
 from annotation import ballots, campaigns
 from annotation.models import Annotator, Answer, Campaign, Item
 from newsroom.accounts.permissions import IsAnnotator
-from newsroom.gallery.files import serve
 from newsroom.models import User
+from newsroom.storage.serving import serve
 
 MAX_SECONDS = 3600  # seconds; past that the page was left open
 

@@ -1,4 +1,4 @@
-"""Limits on guessing passwords, kept in the database so that every web process shares them.
+"""Limits on guessing passwords and on strangers' uploads, kept in the database so that all web processes share them.
 
 A browser in which a user has signed in before has a rate limit of its own, so no stranger can lock them out of it.
 """
@@ -11,7 +11,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -47,9 +47,8 @@ def counted(request: HttpRequest, username: str) -> Iterator[None]:
             _key("name", username): FOR_NAME,
             _key("address", address): AT_ADDRESS,
         }
-    recent = Guess.objects.filter(at__gt=timezone.now() - timedelta(minutes=MINUTES))
     with exclusive("guesses"):
-        if any(recent.filter(key=key).count() >= most for key, most in limits.items()):
+        if any(_recent().filter(key=key).count() >= most for key, most in limits.items()):
             raise ValidationError(f"Too many wrong passwords. Try again in {MINUTES} minutes.", TOO_MANY)
         guesses = Guess.objects.bulk_create(Guess(key=key) for key in limits)
     try:
@@ -60,6 +59,20 @@ def counted(request: HttpRequest, username: str) -> Iterator[None]:
         raise
     # The narrowest limit starts afresh. The others also count strangers' guesses, which stay.
     Guess.objects.filter(Q(pk__in=[guess.pk for guess in guesses]) | Q(key=guesses[0].key)).delete()
+
+
+def spend(request: HttpRequest, what: str, count: int, most: int) -> bool:
+    """Count this many uses of something against the visitor's address, unless that would pass the most allowed."""
+    key = _key(what, address_of(request))
+    with exclusive("guesses"):
+        if _recent().filter(key=key).count() + count > most:
+            return False
+        Guess.objects.bulk_create(Guess(key=key) for _ in range(count))
+    return True
+
+
+def _recent() -> QuerySet[Guess]:
+    return Guess.objects.filter(at__gt=timezone.now() - timedelta(minutes=MINUTES))
 
 
 def remember_browser(response: HttpResponse, username: str) -> HttpResponse:

@@ -32,6 +32,7 @@ from ranking.errors import Refusal
 from ranking.locks import exclusive
 
 PART = re.compile(r"tables/(\w+)/\d+\.jsonl")
+MAY_HAVE_GONE = "The site was restored from a backup. Check whether it arrived before you send it again."
 BAD_ROWS = (ValueError, TypeError, OverflowError, RecursionError, ValidationError, DataError, IntegrityError)
 
 
@@ -120,12 +121,14 @@ def _load_rows(file: IO[bytes], described: Manifest, models: dict[str, tables.Mo
 def _hold_still(models: dict[str, tables.Model]) -> None:
     """Nothing is read, paid for or expired before someone has looked: the site that was backed up may still run.
 
-    It is committed with the rows, so that no crash comes between, and so uses only columns that every release has.
+    It is committed with the rows, so that no crash comes between, and so works on the tables of any release.
     """
     models["newsroom_source"]._base_manager.update(paused=True)
     models["newsroom_watch"]._base_manager.filter(network="x").update(due_at=None)
     models["newsroom_services"]._base_manager.update(vision_due_at=NEVER)
     models["newsroom_expiry"]._base_manager.update(set_at=timezone.now())
+    if sends := models.get("newsroom_send"):
+        sends._base_manager.filter(state="waiting").update(state="refused", reason=MAY_HAVE_GONE)
 
 
 @contextmanager

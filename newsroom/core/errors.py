@@ -44,12 +44,16 @@ class RefusalMiddleware(MiddlewareMixin):
             raise Http404
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if (found := describe_error(exception)) is None:
-            return None
-        reason, status = found
-        if status < 500:
-            return render(request, "refused.html", {"reason": reason}, status=status)
-        return HttpResponse(reason, "text/plain", status)  # a whole page needs the database
+        return error_page(request, exception)
+
+
+def error_page(request: HttpRequest, exception: Exception) -> HttpResponse | None:
+    if (found := describe_error(exception)) is None:
+        return None
+    reason, status = found
+    if status < 500:
+        return render(request, "refused.html", {"reason": reason}, status=status)
+    return HttpResponse(reason, "text/plain", status)  # a whole page needs the database
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -20,6 +20,7 @@ from newsroom.core import ssrf
 from ranking.errors import Refusal
 
 TOTAL_SECONDS = 30
+SLOWEST_UPLOAD = 200_000  # bytes a second
 MAX_REDIRECTS = 5
 HEADERS = {"User-Agent": "Photodesk/1 (picture desk)", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
@@ -67,7 +68,7 @@ def fetch(url: str, *, max_bytes: int) -> bytes:
 
 def request(url: str, *, max_bytes: int, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> Reply:
     """GET, or POST when there is a body. Returns the last reply whatever its status; a POST is never redirected."""
-    ssrf.deadline.set(time.monotonic() + TOTAL_SECONDS)
+    ssrf.deadline.set(time.monotonic() + TOTAL_SECONDS + len(body or b"") / SLOWEST_UPLOAD)
     target = first = parse(url)
     for _ in range(MAX_REDIRECTS + 1):
         # The caller's headers hold its token, which is for the server it named alone.
@@ -100,7 +101,7 @@ def _exchange(target: Url, headers: dict[str, str], body: bytes | None, max_byte
             target.request_uri,
             body=body,
             headers=headers,
-            timeout=TOTAL_SECONDS,
+            timeout=ssrf.deadline.get() - time.monotonic(),
             retries=False,
             redirect=False,
             assert_same_host=False,
@@ -111,7 +112,7 @@ def _exchange(target: Url, headers: dict[str, str], body: bytes | None, max_byte
             return Reply(host, response.status, response.headers, _read(response, host, max_bytes))
     except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
         # The library's own message and traceback quote the address.
-        raise _describe(error, host) from None
+        raise describe_failure(error, host) from None
 
 
 def _read(response: urllib3.BaseHTTPResponse, host: str, max_bytes: int) -> bytes:
@@ -128,7 +129,7 @@ def _read(response: urllib3.BaseHTTPResponse, host: str, max_bytes: int) -> byte
     return b"".join(chunks)
 
 
-def _describe(error: Exception, host: str) -> Refusal:
+def describe_failure(error: Exception, host: str) -> Refusal:
     cause = next((inner for inner in error.args if isinstance(inner, Exception)), error)
     if isinstance(cause, socket.gaierror):
         # A machine that is offline gets the same answer as for a name that does not exist.

@@ -3,7 +3,7 @@
 import re
 from logging import LogRecord
 
-LINK = re.compile(r"/join/[\w-]+")
+LINK = re.compile(r"/(join|witness)/[\w/-]+")
 
 
 def tidy(record: LogRecord) -> bool:
@@ -14,5 +14,5 @@ def tidy(record: LogRecord) -> bool:
         record.msg, record.args, record.exc_info = f"{host}. If people use it, set PHOTODESK_URL.", (), None
     elif record.name.startswith("django."):
         # Whoever reads the log must not find a way in.
-        record.msg, record.args = LINK.sub("/join/…", record.getMessage()), ()
+        record.msg, record.args = LINK.sub(r"/\1/…", record.getMessage()), ()
     return True

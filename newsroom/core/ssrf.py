@@ -8,6 +8,7 @@ import os
 import socket
 import ssl
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -56,6 +57,32 @@ def permitted_addresses(host: str, port: int) -> list[tuple[socket.AddressFamily
     return public
 
 
+def connect(
+    host: str, port: int, seconds: Callable[[], float], kind: type[socket.socket] = socket.socket
+) -> socket.socket:
+    """To the first permitted address that answers. `seconds` gives the timeout, each time that one is set."""
+    for family, address in permitted_addresses(host, port):
+        sock = None
+        try:
+            sock = kind(family, socket.SOCK_STREAM)
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            sock.settimeout(min(CONNECT_SECONDS, seconds()))
+            sock.connect(address)
+            sock.settimeout(seconds())
+            return sock
+        except OSError as error:
+            failure = error
+            if sock:
+                sock.close()
+    raise failure
+
+
+def tls_context() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
 def _seconds_left() -> float:
     left = deadline.get() - time.monotonic()
     if left <= 0:
@@ -76,20 +103,7 @@ class _TLSSocket(_Socket, ssl.SSLSocket):
 
 class _Connection(HTTPConnection):
     def _new_conn(self) -> socket.socket:
-        for family, address in permitted_addresses(self.host, self.port):
-            sock = None
-            try:
-                sock = _Socket(family, socket.SOCK_STREAM)
-                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                sock.settimeout(min(CONNECT_SECONDS, _seconds_left()))
-                sock.connect(address)
-                sock.settimeout(_seconds_left())
-                return sock
-            except OSError as error:
-                failure = error
-                if sock:
-                    sock.close()
-        raise failure
+        return connect(self.host, self.port, _seconds_left, _Socket)
 
 
 class _TLSConnection(_Connection, HTTPSConnection):
@@ -107,8 +121,7 @@ class _TLSPool(urllib3.HTTPSConnectionPool):
 @cache
 def pools() -> urllib3.PoolManager:
     """This process's connections. urllib3 reads no proxy from the environment, and keeps no cookies."""
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())
+    context = tls_context()
     context.sslsocket_class = _TLSSocket
     manager = urllib3.PoolManager(num_pools=32, maxsize=16, ssl_context=context)
     manager.pool_classes_by_scheme = {"http": _Pool, "https": _TLSPool}

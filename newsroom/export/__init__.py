@@ -1,1 +1,1 @@
-"""Credited files, one at a time or in a ZIP."""
+"""Captioned, cropped and credited files, one at a time or in a ZIP."""

@@ -13,26 +13,11 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from newsroom.export.containers import bare_jpeg, bare_png, bare_webp
+from newsroom.export.notice import Notice, joined
 from ranking.errors import Refusal
+from ranking.vision.box import Box
 from ranking.vision.decode import FORMATS, decode
 from ranking.vision.metadata import MAX_TEXT, UNPRINTABLE, read_metadata
-
-
-@dataclass(frozen=True, slots=True)
-class Notice:
-    """What to write. An empty field leaves the file's own value, and its creator and copyright always stay."""
-
-    caption: str = ""
-    creator: str = ""
-    credit: str = ""
-    copyright: str = ""
-    source: str = ""  # who supplied the picture
-    url: str = ""
-    date: str = ""  # ISO 8601
-    terms: str = ""
-    instructions: str = ""
-    event: str = ""
-    source_type: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +25,10 @@ class Embedded:
     data: bytes
     suffix: str
     untouched: bool  # the coded pixels are the original's
+
+    @property
+    def media_type(self) -> str:
+        return next(f"image/{kind.lower()}" for kind, suffix in SUFFIXES.items() if suffix == self.suffix)
 
 
 SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "WEBP": ".webp", "TIFF": ".tif"}
@@ -49,6 +38,8 @@ BARE: dict[str, Callable[[bytes], bytes]] = {"JPEG": bare_jpeg, "PNG": bare_png,
 # A notice's field: its XMP property, and its IIM dataset with the most bytes that this may hold.
 FIELDS = {
     "caption": ("Xmp.dc.description", "Caption", 2000),
+    "alt": ("Xmp.iptc.AltTextAccessibility", "", 0),
+    "place": ("Xmp.iptc.Location", "SubLocation", 32),
     "creator": ("Xmp.dc.creator", "Byline", 32),
     "credit": ("Xmp.photoshop.Credit", "Credit", 32),
     "copyright": ("Xmp.dc.rights", "Copyright", 128),
@@ -70,6 +61,13 @@ DROPPED = re.compile(
     r"GPS|Latitude|Longitude|Geo|MakerNote|DNGPrivate|ImageResources|ImageSourceData|SubIFDs|XMLPacket|IPTCNAA"
     r"|Thumbnail|Preview|Ancestors|\.0x|DigitalSourceType"
 )
+# Wherever else a file says what these fields say. Picture systems differ in which they read first.
+SUPERSEDED = {
+    "caption": re.compile(r"ImageDescription|UserComment|XPTitle|XPComment|dc\.description|Application2\.Caption"),
+    "alt": re.compile(r"Accessibility"),
+    "place": re.compile(r"Location|\.City|State$|\.Country"),
+    "date": re.compile(r"Date|Time(Original|Digitized|Created)|(Offset|SubSec|Digitization)Time"),
+}
 # After conversion these would describe pixels that are gone.
 PIXEL_TAGS = re.compile(r"Exif\.Iop\.|Exif\.Image\.(?!Make|Model|Artist|Copyright)|Dimension|ColorSpace|ICCProfile")
 
@@ -78,39 +76,46 @@ exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 _lock = threading.Lock()
 
 
-def embed(data: bytes, notice: Notice, anonymous: bool = False) -> Embedded:
-    """Formats that Exiv2 cannot write are converted: HEIF and AVIF to JPEG, and GIF, BMP and paged TIFF to PNG.
+def embed(data: bytes, notice: Notice, anonymous: bool = False, crop: Box | None = None) -> Embedded:
+    """A cropped picture is converted, as is a format that Exiv2 cannot write: to JPEG if it was lossy, or else to PNG.
 
     An `anonymous` file keeps none of its own metadata but the orientation, the colours and the source type.
     """
     own = read_metadata(data)
-    notice = _with_own_rights(notice, {key: own[key] for key in own.keys() & {"source_type"}} if anonymous else own)
+    own = {key: own[key] for key in own.keys() & {"source_type"}} if anonymous else own
+    said = {**own, "date": own.get("taken")}
+    superseded = [tags for name, tags in SUPERSEDED.items() if getattr(notice, name) not in (None, said.get(name))]
+    notice = _with_own_rights(notice, own)
     image = Image.open(io.BytesIO(data), formats=FORMATS)
     kind = "JPEG" if image.format == "MPO" else str(image.format)
-    if kind in BARE and not (kind == "TIFF" and (anonymous or getattr(image, "is_animated", False))):
+    if kind in BARE and not crop and not (kind == "TIFF" and (anonymous or getattr(image, "is_animated", False))):
         # If Exiv2 cannot make sense of the file, the picture is converted below.
         with suppress(exiv2.Exiv2Error, Refusal):
-            written = _write(BARE[kind](data), None if anonymous else data, notice, _orientation(image))
+            written = _write(BARE[kind](data), None if anonymous else data, notice, superseded, _orientation(image))
             if kind != "TIFF" or np.array_equal(decode(written, None).rgb, decode(data, None).rgb):
                 return Embedded(written, SUFFIXES[kind], True)
     original = None if anonymous else _carrier(image) if kind in ("HEIF", "AVIF") else data
-    kind = "JPEG" if kind in ("JPEG", "HEIF", "AVIF") else "PNG"
+    kind = "JPEG" if kind in ("JPEG", "WEBP", "HEIF", "AVIF") else "PNG"
+    rgb = decode(data, None).rgb
+    if crop:
+        rgb = rgb[crop.y : crop.y + crop.height, crop.x : crop.x + crop.width]
     out = io.BytesIO()
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    Image.fromarray(decode(data, None).rgb).save(out, kind, quality=97, subsampling=0, icc_profile=srgb)
+    Image.fromarray(rgb).save(out, kind, quality=97, subsampling=0, icc_profile=srgb)
     try:
-        return Embedded(_write(out.getvalue(), original, notice, orientation=None), SUFFIXES[kind], False)
+        return Embedded(_write(out.getvalue(), original, notice, superseded, orientation=None), SUFFIXES[kind], False)
     except exiv2.Exiv2Error as error:
         raise Refusal(f"The credit cannot be written into this picture: {error.message}.") from error
 
 
 def _with_own_rights(notice: Notice, own: dict[str, Any]) -> Notice:
     """Repeat what must outlive a block that is dropped, such as the AI declaration in a C2PA manifest."""
-    creators = f"{own.get('creator', '')}; {notice.creator}".split("; ")
     return replace(
         notice,
-        creator="; ".join(dict.fromkeys(filter(None, creators))),
-        caption=notice.caption or own.get("caption", ""),
+        creator=joined(own.get("creator", ""), notice.creator),
+        caption=own.get("caption") if notice.caption is None else notice.caption,
+        # The file's own place is in several fields already, which this one only joins.
+        place=None if notice.place == own.get("place") else notice.place,
         credit=notice.credit or own.get("credit", ""),
         copyright=own.get("copyright", notice.copyright),
         source_type=own.get("source_type", notice.source_type),
@@ -132,24 +137,27 @@ def _orientation(image: Image.Image) -> int:
     return 1
 
 
-def _write(bare: bytes, original: bytes | None, notice: Notice, orientation: int | None) -> bytes:
+def _write(
+    bare: bytes, original: bytes | None, notice: Notice, superseded: list[re.Pattern[str]], orientation: int | None
+) -> bytes:
     """`orientation` is None for pixels that were converted."""
     with _lock:
         if original is not None:
             # Its own metadata may be damaged or too large. The notice repeats its creator and copyright.
             with suppress(exiv2.Exiv2Error):
-                return _written(bare, _kept(original, converted=orientation is None), notice, orientation)
+                dropped = [DROPPED, *superseded, *([PIXEL_TAGS] if orientation is None else [])]
+                return _written(bare, _kept(original, dropped), notice, orientation)
         return _written(bare, (exiv2.ExifData(), exiv2.IptcData(), exiv2.XmpData()), notice, orientation)
 
 
-def _kept(original: bytes, converted: bool) -> tuple[Any, Any, Any]:
+def _kept(original: bytes, dropped: list[re.Pattern[str]]) -> tuple[Any, Any, Any]:
     source = exiv2.ImageFactory.open(original)
     source.readMetadata()
     blocks = exiv2.ExifData(), exiv2.IptcData(), exiv2.XmpData()
     for old, new in zip((source.exifData(), source.iptcData(), source.xmpData()), blocks, strict=True):
         for datum in old:
             key = datum.key()
-            if KEPT.match(key) and not DROPPED.search(key) and not (converted and PIXEL_TAGS.search(key)):
+            if KEPT.match(key) and not any(pattern.search(key) for pattern in dropped):
                 new.add(datum)
     # The block is about to be marked as UTF-8.
     for datum in blocks[1]:
@@ -164,7 +172,7 @@ def _written(bare: bytes, blocks: tuple[Any, Any, Any], notice: Notice, orientat
         exif["Exif.Image.Orientation"] = orientation or 1
     iim["Iptc.Envelope.CharacterSet"] = "\x1b%G"
     for field, (key, dataset, limit) in FIELDS.items():
-        if text := UNPRINTABLE.sub(" ", getattr(notice, field)).strip()[:MAX_TEXT]:
+        if text := UNPRINTABLE.sub(" ", getattr(notice, field) or "").strip()[:MAX_TEXT]:
             _set_xmp(xmp, key, text)
             if dataset:
                 _set_iim(iim, dataset, text, limit)
@@ -186,7 +194,8 @@ def _written(bare: bytes, blocks: tuple[Any, Any, Any], notice: Notice, orientat
 
 def _set_xmp(xmp: Any, key: str, text: str) -> None:
     # Values are built by type, because Exiv2 reads a string that opens with `lang=` or `type=` as an instruction.
-    match exiv2.XmpProperties.propertyType(exiv2.XmpKey(key)):
+    kind = exiv2.XmpProperties.propertyType(exiv2.XmpKey(key))
+    match exiv2.TypeId.langAlt if key == FIELDS["alt"][0] else kind:  # the property is newer than Exiv2's tables
         case exiv2.TypeId.langAlt:
             value = exiv2.LangAltValue({"x-default": text})
         case exiv2.TypeId.xmpSeq:

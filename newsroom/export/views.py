@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from newsroom.accounts.access import SignedIn
 from newsroom.core.validation import validated
 from newsroom.export import delivery, responses
-from newsroom.export.api import DownloadSerializer, ExportSerializer
+from newsroom.export.api.files import DownloadSerializer, ExportSerializer
 from newsroom.models import Entry, Story
 from newsroom.pipeline.seen import Stale
 from ranking.errors import Refusal
@@ -20,7 +20,7 @@ from ranking.errors import Refusal
 def download(request: SignedIn, pk: int) -> HttpResponseBase:
     entry = get_object_or_404(Entry, pk=pk)
     try:
-        return responses.one_picture(entry, validated(DownloadSerializer(data=request.POST)))
+        return responses.one_picture(entry, validated(DownloadSerializer(data=request.POST)), request.user)
     except Stale as stale:
         messages.error(request, str(stale))
         return redirect("picture", pk)
@@ -32,7 +32,7 @@ def export(request: SignedIn, pk: int) -> HttpResponseBase:
     story = get_object_or_404(Story, pk=pk)
     if request.method == "POST":
         try:
-            return responses.archive(story, validated(ExportSerializer(data=request.POST)))
+            return responses.archive(story, validated(ExportSerializer(data=request.POST)), request.user)
         except Stale as stale:
             messages.error(request, f"Nothing was downloaded. {stale}")
             return redirect(request.get_full_path())

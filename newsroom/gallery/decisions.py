@@ -1,13 +1,15 @@
 """What an editor decides in the gallery."""
 
 from collections.abc import Collection, Iterable
+from itertools import accumulate
 
 from django.db.models import QuerySet
 
 from newsroom.core.text import clean_text
+from newsroom.gallery import mentions
 from newsroom.models import Copy, Entry, Original, Override, Status, Story, User, Verdict
 from newsroom.models.gallery import Action, Decision
-from newsroom.pipeline import seen
+from newsroom.pipeline import seen, shortlist
 from newsroom.pipeline.deciding import Edit, deciding
 from ranking.errors import Refusal
 from ranking.models import Picture
@@ -16,9 +18,8 @@ MAX_ENTRIES = 1000
 MAX_NOTE = 2000
 STATUSES = {Action.PICK: Status.PICKED, Action.REJECT: Status.REJECTED, Action.CLEAR: Status.UNDECIDED}
 STATUSES[Action.OFF_TOPIC] = Status.REJECTED
-ACTIONS = [
-    action for action in Action if action not in (Action.VERIFY, Action.PERMISSION, Action.ORIGINAL, Action.UNDO)
-]
+ACTIONS = [*STATUSES, Action.NOTE, Action.MOVE, Action.SPAM, Action.RESTORE, Action.VEIL, Action.UNVEIL]
+ACTIONS += [Action.CHOOSE, Action.SPLIT, Action.MERGE]
 
 
 def decide(
@@ -29,8 +30,12 @@ def decide(
     text: str = "",
     picture: int | None = None,
     saw: Iterable[str] = (),
+    before: int | None = None,
 ) -> Decision:
-    """`text` is a note's. `picture` is the copy to choose or to split off. `saw` has the entries' `seen`."""
+    """`text` is a note's. `picture` is the copy to choose or to split off. `saw` has the entries' `seen`.
+
+    A move on the shortlist goes `before` that entry, or else to the end.
+    """
     with deciding(story, by, action) as edit:
         shown = edit.on_screen(entry_ids, seen.read(saw), status=True)
         copies = Copy.objects.filter(entry__in=entry_ids)
@@ -40,6 +45,9 @@ def decide(
             edit.decision.text = clean_text(text).strip()
             if not edit.decision.text:
                 raise Refusal("The note is empty.")
+            mentions.tell(edit)
+        elif action == Action.MOVE:
+            _move(edit, [entry.pk for entry in shown], before)
         elif action == Action.SPAM:
             edit.update(copies, override=Override.SPAM, status=Status.UNDECIDED)
         elif action == Action.RESTORE:
@@ -66,6 +74,18 @@ def standing() -> QuerySet[Decision]:
     return Decision.objects.filter(undone=None, undoes=None).select_related("by").order_by("-pk")
 
 
+def _move(edit: Edit, moving: list[int], before: int | None) -> None:
+    rows = shortlist.picks(edit.decision.story).values_list("entry__pk", "pk", "position")
+    held = {entry: (copy, position or 0) for entry, copy, position in rows}
+    rest = [entry for entry in held if entry not in moving]
+    if len(rest) + len(moving) != len(held) or before not in (None, *rest):
+        raise seen.Stale("A picture is no longer on the shortlist. Look again.")
+    at = rest.index(before) if before else len(rest)
+    order = [held[entry] for entry in (*rest[:at], *moving, *rest[at:])]
+    places = list(accumulate((position for _, position in held.values()), lambda last, own: max(last + 1, own)))
+    edit.update_each(Copy, "position", {copy: (old, new) for (copy, old), new in zip(order, places, strict=True)})
+
+
 def _restore(edit: Edit, shown: dict[Entry, Copy], copies: QuerySet[Copy]) -> None:
     if doubted := next((entry for entry in shown if entry.verdict == Verdict.DISCREDITED), None):
         raise Refusal(f"An editor found a picture {doubted.kind}. Open it, and change its verification.")
@@ -74,7 +94,7 @@ def _restore(edit: Edit, shown: dict[Entry, Copy], copies: QuerySet[Copy]) -> No
 
 
 def _veil(edit: Edit, sensitive: bool) -> None:
-    edit.update(Picture.objects.filter(stack__in=edit.stacks), sensitive=sensitive)
+    edit.update(Picture.objects.filter(stack__in=edit.stacks), sensitive=sensitive, unscreened=False)
     if not sensitive and not edit.decision.changes:
         raise Refusal("No editor has marked it. A picture whose post warns of it stays blurred until asked for.")
 

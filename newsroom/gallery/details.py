@@ -111,7 +111,7 @@ def _versions(entry: Entry, stack_data: StackData, scored: ScoredStack | None) -
             chosen=copy.chosen,
             better=copy.picture_id == better,
             verification=rights.verification(copy),
-            permission=step.state if (step := rights.own_step(copy)) else Clearance.NOT_ASKED,
+            permission=step.clearance if (step := rights.own_step(copy)) else Clearance.NOT_ASKED,
             posts=len(stack_data.posts_by_picture[copy.picture_id]),
             objection=describe(objections.get(copy.picture_id, "")),
         )

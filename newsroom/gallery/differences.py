@@ -3,6 +3,7 @@
 from base64 import b64encode
 from typing import TYPE_CHECKING, Any
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -13,8 +14,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from newsroom.accounts.access import SignedIn
-from newsroom.models import Copy, Entry
-from ranking.errors import Refusal
+from newsroom.models import Entry
+from newsroom.models.witnesses import Answer
+from newsroom.trust.originals import compare_previews
+from ranking.models import Picture
 
 if TYPE_CHECKING:
     from ranking.learning.differences import Comparison
@@ -35,17 +38,13 @@ class ComparisonSerializer(serializers.Serializer):
     regions = RegionSerializer(many=True, help_text="Where they differ, as shares of the shown copy's sides.")
 
 
-def _compare(pk: int, picture: int) -> tuple[Entry, Copy, "Comparison"]:
-    from ranking.learning.differences import compare
-    from ranking.vision.decode import decode
-
+def _compare(pk: int, picture: int) -> tuple[Entry, Picture, "Comparison"]:
+    """With another of its copies, or with a file that its witness sent."""
     entry = get_object_or_404(Entry.objects.select_related("picture"), pk=pk)
-    copy = get_object_or_404(entry.copies.select_related("picture"), picture=picture, hidden=False)
-    try:
-        first, second = (decode(each.read("preview")).rgb for each in (entry.picture, copy.picture))
-    except FileNotFoundError:
-        raise Refusal("The file of one of these copies is missing.") from None
-    return entry, copy, compare(first, second)
+    offered = Answer.objects.filter(copy__entry=entry).values("upload")
+    known = Q(pk__in=entry.copies.filter(hidden=False).values("picture")) | Q(pk__in=offered)
+    other = get_object_or_404(Picture.objects.filter(known), pk=picture)
+    return entry, other, compare_previews(entry.picture, other)
 
 
 @require_safe
@@ -53,9 +52,10 @@ def page(request: SignedIn, pk: int, picture: int) -> HttpResponse:
     """The inside of the viewer's dialog."""
     import cv2
 
-    entry, copy, found = _compare(pk, picture)
+    entry, other, found = _compare(pk, picture)
     jpeg = cv2.imencode(".jpg", found.second[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
-    context: dict[str, Any] = {"entry": entry, "copy": copy, "found": found}
+    context: dict[str, Any] = {"entry": entry, "other_picture": other, "found": found}
+    context["is_copy"] = entry.copies.filter(picture=other).exists()
     context["other"] = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
     return render(request, "gallery/differences.html", context)
 

@@ -18,6 +18,7 @@ SOURCE_NAMES = {
     "feed": "Feed",
     "file": "Post file",
     "upload": "Upload",
+    "reader": "Readers",
 }
 
 

@@ -32,6 +32,7 @@ class Filters(serializers.Serializer):
     scene = Id(required=False, help_text="Every shot of this scene.")
 
     angle = Id(required=False, help_text="The angle that this entry is in. Only in one story.")
+    shortlist = serializers.BooleanField(required=False, help_text="One story's picks in their own order, unfiltered.")
     suggested = serializers.BooleanField(required=False, help_text="A varied, strong, undisputed eight of one story.")
 
     def get_fields(self) -> dict[str, serializers.Field]:

@@ -18,7 +18,7 @@ from newsroom.gallery import angles, similarity
 from newsroom.gallery.filters import FILTERS, SHELVES, SORTS, Sort
 from newsroom.gallery.search import Found, Search
 from newsroom.models import Entry, Story
-from newsroom.pipeline import search_index
+from newsroom.pipeline import search_index, shortlist
 from ranking.errors import Refusal
 
 Asked = Mapping[str, Any]  # as `params.Filters.read` returns it
@@ -67,6 +67,8 @@ def within(story: Story) -> QuerySet[Entry]:
 def page(story: Story | None, asked: Asked) -> Page:
     if "like" in asked or "look" in asked:
         return _nearest(story, asked)
+    if story and asked.get("shortlist"):
+        return _listed(shortlist.entries(story), asked)
     entries, few = _filtered(story, asked)
     if not asked.get("q"):
         return _sorted(story, entries, asked)
@@ -83,13 +85,21 @@ def page(story: Story | None, asked: Asked) -> Page:
 
 
 def _by_match(entries: QuerySet[Entry], found: Found, asked: Asked) -> Page:
-    """The cursor is a count of entries, since no column holds the match."""
-    start, newest = _read_cursor(asked["cursor"], SORTS["best"])[1:] if "cursor" in asked else (0, newest_id())
-    end = start + asked["limit"]
+    _, end, newest = _span(asked)
     exact = entries.filter(found.exact, pk__lte=newest).exclude(pk__in=found.before).order_by("-overall", "pk")
     ids = [pk for pk in found.before if pk <= newest]
     ids += exact.values_list("pk", flat=True)[: max(0, end + 1 - len(ids))]
-    ids += [pk for pk in found.after if pk <= newest]
+    return _listed(ids + [pk for pk in found.after if pk <= newest], asked)
+
+
+def _span(asked: Asked) -> tuple[int, int, int]:
+    """For an order that no column holds, in which the cursor is a count of entries."""
+    start, newest = _read_cursor(asked["cursor"], SORTS["best"])[1:] if "cursor" in asked else (0, newest_id())
+    return start, start + asked["limit"], newest
+
+
+def _listed(ids: list[int], asked: Asked) -> Page:
+    start, end, newest = _span(asked)
     return Page(loaded(ids[start:end]), newest, write_cursor(end, 0, newest) if len(ids) > end else None)
 
 

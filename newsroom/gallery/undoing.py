@@ -5,8 +5,10 @@ from typing import Any
 from django.db.models import Q
 
 from newsroom.gallery.decisions import standing
-from newsroom.models import Copy, Finding, Original, Permission, User
-from newsroom.models.gallery import Action, Decision
+from newsroom.models import Caption, Copy, Finding, Original, Permission, Proof, User
+from newsroom.models.deletions import Notice
+from newsroom.models.gallery import REMARKS, Action, Decision
+from newsroom.models.witnesses import Answer, WitnessLink
 from newsroom.pipeline.deciding import RESTACKING, deciding
 from newsroom.trust.originals import discard_unused
 from ranking.errors import Refusal
@@ -14,7 +16,8 @@ from ranking.models import Picture
 
 # By the names in `Decision.changes`.
 TABLES: dict[str, Any] = {
-    model._meta.model_name or "": model for model in (Copy, Picture, Finding, Permission, Original)
+    model._meta.model_name or "": model
+    for model in (Copy, Picture, Finding, Permission, Proof, Original, Caption, Notice, WitnessLink, Answer)
 }
 IN_EVERY_STORY = (Action.VEIL, Action.UNVEIL, Action.VERIFY, *RESTACKING)
 
@@ -22,10 +25,14 @@ IN_EVERY_STORY = (Action.VEIL, Action.UNVEIL, Action.VERIFY, *RESTACKING)
 def undo(earlier: Decision, by: User) -> Decision:
     if earlier.action == Action.UNDO:
         raise Refusal("An undo cannot be undone. Make the decision again.")
+    if earlier.action == Action.SEND or earlier.by is None:
+        raise Refusal("What was sent, by the desk or to it, cannot be taken back.")
     if earlier.by_id != by.pk:
         raise Refusal(f"Only {earlier.by.username} can undo their decision.")
     detached: list[int] = []
-    with deciding(earlier.story, by, Action.UNDO, restacks=earlier.action in RESTACKING) as edit:
+    with deciding(
+        earlier.story, by, Action.UNDO, restacks=earlier.action in RESTACKING or bool(earlier.groups)
+    ) as edit:
         if Decision.objects.filter(undoes=earlier).exists():
             raise Refusal("That has been undone already.")
         edit.decision.undoes = earlier
@@ -53,12 +60,12 @@ def undo(earlier: Decision, by: User) -> Decision:
 
 def _spare_colleagues(earlier: Decision, stacks: set[int]) -> None:
     """A colleague who decided since may have done the same, or built on it."""
-    if earlier.action == Action.NOTE:
+    if earlier.action in REMARKS:
         return
     near = Q(story=earlier.story_id) | (Q(action__in=IN_EVERY_STORY) if earlier.action in IN_EVERY_STORY else Q())
     later = standing().filter(near, pk__gt=earlier.pk, copies__picture__stack__in=stacks)
-    if theirs := later.exclude(by=earlier.by_id).exclude(action=Action.NOTE).first():
-        raise Refusal(f"{theirs.by.username} has made a later decision on this picture, so nothing was undone.")
+    if theirs := later.exclude(by=earlier.by).exclude(action__in=REMARKS).first():
+        raise Refusal(f"{theirs.who} has made a later decision on this picture, so nothing was undone.")
 
 
 def _regroup(earlier: Decision) -> set[int]:

@@ -8,7 +8,7 @@ from newsroom.gallery import query
 from newsroom.gallery.filters import NEWSWORTHY, SHELVES
 from newsroom.models import Entry, Story
 from newsroom.models.operations import Process
-from newsroom.pipeline import changes
+from newsroom.pipeline import changes, shortlist
 from newsroom.pipeline.progress import progress_of
 
 TOP = 10  # an arrival among a story's best this many is worth an interruption
@@ -27,6 +27,7 @@ class Updates:
     changed: list[int]
     returned: list[int]
     decided: int
+    shortlist: list[int] | None
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def updates_of(story: Story, asked: query.Asked) -> Updates:
         changed=since.changed,
         returned=list(returned),
         decided=since.decided,
+        shortlist=shortlist.entries(story) if asked.get("shortlist") and since.changed else None,
         **counts,
     )
 

@@ -25,7 +25,6 @@ from newsroom.pipeline import changes
 from newsroom.pipeline.reasons import REASONS
 from ranking.models import State
 
-ACTIVITY = 30
 REFUSALS = 100
 SHOWN_AN_ANGLE = 3
 # Parameters that are no part of a list's own address.
@@ -55,7 +54,7 @@ def angles(request: SignedIn, pk: int) -> HttpResponse:
 @require_safe
 def shortlist(request: SignedIn, pk: int) -> HttpResponse:
     # A pick that proves to be a fake stays in sight, with its warning, until an editor takes it off.
-    return _desk(request, "shortlist", get_object_or_404(Story, pk=pk), status="picked", shelf="all")
+    return _desk(request, "shortlist", get_object_or_404(Story, pk=pk), status="picked", shelf="all", shortlist=True)
 
 
 @require_safe
@@ -126,9 +125,7 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
             messages.warning(request, "That picture has been removed.")
     if layout == "tray" and story:
         context |= _tray(story)
-    elif layout == "shortlist" and story:
-        context["activity"] = _activity(story)
-    else:
+    elif layout != "shortlist":
         context |= _controls(story, asked)
     return render(request, f"gallery/{layout}.html", context)
 
@@ -163,8 +160,3 @@ def _remarks(entries: list[Entry]) -> dict[int, list[Any]]:
         if decision not in later and (decision.text or all(other.text for other in later)):
             later.insert(0, decision)
     return remarks
-
-
-def _activity(story: Story) -> list[Any]:
-    latest = list(decisions.standing().filter(story=story).prefetch_related("copies")[:ACTIVITY])
-    return [(decision, decisions.entries_of(decision)) for decision in latest]

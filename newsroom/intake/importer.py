@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from django.db import transaction
 
@@ -26,6 +27,8 @@ class Importer:
         self.story, self.priority, self.on_saved = story, priority, on_saved
         # The name of everything taken in, by its arrival's key.
         self.names: dict[str, str] = {}
+        # What is worth saying of a table that was read, such as its encoding, by its name.
+        self.notes: dict[str, str] = {}
         self._unsaved: dict[str, tuple[Arrival, Picture | None]] = {}
         self._superseded: list[str] = []
 
@@ -64,7 +67,9 @@ class Importer:
         bad_rows = 0
         with file.open() as stream:
             try:
-                for record in read_posts(stream, posixpath.basename(file.name)):
+                for record in read_posts(
+                    stream, posixpath.basename(file.name), partial(self.notes.__setitem__, file.name)
+                ):
                     if isinstance(record, Refusal):
                         if (bad_rows := bad_rows + 1) > MAX_BAD_ROWS:
                             raise Refusal(f"Over {MAX_BAD_ROWS:,} rows are bad, so the rest of the file was not read.")

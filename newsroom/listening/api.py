@@ -77,9 +77,11 @@ class LinkSerializer(serializers.ModelSerializer):
 
 
 class NoticeSerializer(serializers.ModelSerializer):
+    entry = serializers.IntegerField(source="copy.entry_id", allow_null=True, read_only=True)
+
     class Meta:
         model = Notice
-        fields = ["id", "story", "text", "created_at"]
+        fields = ["id", "story", "entry", "text", "created_at"]
 
 
 class InStory(generics.GenericAPIView):
@@ -138,10 +140,18 @@ class Links(InStory, generics.CreateAPIView):
 
 
 class Notices(generics.ListAPIView):
-    """Deleted posts whose pictures you had picked."""
+    """What has gone wrong with pictures that you picked, sent or downloaded, and notes that name you."""
 
-    queryset = Notice.objects.all()
+    queryset = Notice.objects.select_related("copy")
     serializer_class = NoticeSerializer
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(user=self.request.user.pk)
+
+
+class OneNotice(generics.DestroyAPIView):
+    """Dismiss it."""
+
+    queryset = Notice.objects.all()
+    serializer_class = NoticeSerializer
+    filter_queryset = Notices.filter_queryset

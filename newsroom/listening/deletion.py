@@ -8,9 +8,21 @@ from django.utils import timezone
 
 from newsroom.intake.posts import copies_behind
 from newsroom.listening import evidence, hiding
-from newsroom.models import Arrival, Attachment, Clearance, Copy, Override, Post, Status, Story, Verification
+from newsroom.models import (
+    Arrival,
+    Attachment,
+    Clearance,
+    Copy,
+    Override,
+    Permission,
+    Post,
+    Status,
+    Story,
+    Verification,
+)
 from newsroom.models.gallery import Action
 from newsroom.models.sources import Watch
+from newsroom.models.witnesses import Answer
 from newsroom.pipeline import entries
 from newsroom.pipeline.rights import Rights
 from newsroom.pipeline.stack_data import load_with_hidden
@@ -44,8 +56,9 @@ def _detach(post: Post, attachments: QuerySet[Attachment]) -> list[Picture]:
         shared = Arrival.objects.filter(picture=copy.picture, story=post.story).exists() or copy.originals.exists()
         evidence.keep(post, copy, leaving=not shared)
         if not shared:
+            offered = list(Picture.objects.filter(pk__in=copy.answers.values("upload")))
             _remove(post.story, copy)
-            left.append(copy.picture)
+            left += [copy.picture, *offered]
     if not post.attachments.exists():
         Watch.objects.filter(post=post).delete()
         emptied = dict.fromkeys(("text", "author", "author_key", "url", "warning"), "")
@@ -71,8 +84,10 @@ def _remove(story: Story, copy: Copy) -> None:
             heir.verification = copy.verification
         heir.save(update_fields=["status", "override", "verification"])
         heir.decisions.add(*copy.decisions.filter(action=Action.NOTE))
+        copy.captions.update(copy=heir)
         if original:
-            copy.permissions.update(copy=heir)
+            for rows in (copy.permissions, copy.answers, copy.witness_links):
+                rows.update(copy=heir)
         else:
             _pass_on_wishes(rights, copy, heir)
     copy.delete()
@@ -81,13 +96,14 @@ def _remove(story: Story, copy: Copy) -> None:
 def _pass_on_wishes(rights: Rights, copy: Copy, heir: Copy) -> None:
     """Deleting a post withdraws neither a refusal nor a wish not to be named."""
     step = rights.step(heir)
+    wishes: list[Permission | Answer] = [*rights.steps, *rights.answers]
     if step and step.copy_id == copy.pk:
         anonymous = rights.is_anonymous(heir)
         heir.permissions.create(state=step.state, anonymous=anonymous, by=step.by, at=step.at)
     elif rights.is_anonymous(heir) and (
-        wish := next((s for s in rights.steps if s.copy_id == copy.pk and s.anonymous), None)
+        wish := next((w for w in wishes if w.copy_id == copy.pk and w.anonymous), None)
     ):
         if step:
             heir.permissions.filter(pk=step.pk).update(anonymous=True)
         else:
-            heir.permissions.create(state=Clearance.NOT_ASKED, anonymous=True, by=wish.by, at=wish.at)
+            heir.permissions.create(state=Clearance.NOT_ASKED, anonymous=True, by=getattr(wish, "by", None), at=wish.at)

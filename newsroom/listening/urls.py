@@ -24,4 +24,5 @@ urlpatterns = [
     path("api/sources/<int:pk>/", api.OneSource.as_view(), name="api-source"),
     path("api/mutes/<int:pk>/", api.OneMute.as_view(), name="api-mute"),
     path("api/notices/", api.Notices.as_view(), name="api-notices"),
+    path("api/notices/<int:pk>/", api.OneNotice.as_view(), name="api-notice"),
 ]

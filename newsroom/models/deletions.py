@@ -1,16 +1,18 @@
-"""What is left when an author deletes a post that the desk cared about."""
+"""What left the desk, what its editors must be told, and what remains when an author deletes a post."""
 
 from django.db import models
 from django.utils import timezone
 
 
 class Notice(models.Model):
-    """Shown to one editor on every page, until they dismiss it."""
+    """Shown to one editor on every page, or on the home page if it is a `note`, until they dismiss it."""
 
     user = models.ForeignKey("User", models.CASCADE, related_name="+")
     story = models.ForeignKey("Story", models.CASCADE, related_name="+")
     text = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
+    copy = models.ForeignKey("Copy", models.SET_NULL, null=True, related_name="+")
+    note = models.ForeignKey("Decision", models.CASCADE, null=True, related_name="+", help_text="It names the editor.")
 
 
 class Evidence(models.Model):
@@ -36,3 +38,6 @@ class Handout(models.Model):
     picture = models.ForeignKey("ranking.Picture", models.CASCADE, related_name="+")
     post = models.ForeignKey("Post", models.SET_NULL, null=True, related_name="+")
     at = models.DateTimeField(default=timezone.now)
+    by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+", help_text="Null for the command.")
+    destination = models.TextField(blank=True, help_text="Its name at the time. Empty for a download.")
+    trouble = models.TextField(blank=True, help_text="What is wrong with it, as far as its sender knows.")

@@ -75,12 +75,15 @@ class Copy(models.Model):
     verification = models.CharField(max_length=16, choices=Verification, default=Verification.UNCHECKED)
     status = models.CharField(max_length=16, choices=Status, default=Status.UNDECIDED)
     off_topic = models.BooleanField(default=False, help_text="It was rejected as no part of this story.")
+    position = models.BigIntegerField(null=True, help_text="On the shortlist, lowest first. It outlasts the pick.")
+    crop = models.CharField(max_length=32, blank=True, help_text='"x,y,width,height", in pixels of the upright file.')
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "picture"], name="one_copy_a_picture")]
         indexes = [
             models.Index(fields=["id"], condition=Q(dirty=True), name="copy_dirty"),
             models.Index(fields=["story", "id"], condition=Q(off_topic=True), name="copy_off_topic"),
+            models.Index(fields=["story", "position"], condition=Q(position__isnull=False), name="copy_by_position"),
         ]
 
 
@@ -140,6 +143,10 @@ class Entry(models.Model):
     verification = models.CharField(max_length=16, choices=Verification, default=Verification.UNCHECKED)
     permission = models.CharField(max_length=16, default="not_asked")
     permission_step = models.BigIntegerField(default=0, help_text="The id of the Permission that stands.")
+    anonymous = models.BooleanField(default=False)
+    caption_step = models.BigIntegerField(default=0, help_text="The id of the Caption that stands.")
+    crop = models.CharField(max_length=32, blank=True)
+    sent = models.BooleanField(default=False, help_text="This copy has reached a destination.")
     pinned = models.BooleanField(default=False, help_text="An editor's decision keeps this copy on show.")
     better_copy = models.BooleanField(default=False, help_text="One has arrived since, and is only offered.")
     manipulated_copies = models.PositiveIntegerField(default=0, help_text="Other files of its stack, in any story.")

@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from newsroom.models.people import ByEditorOrWitness
+
 
 class Wording(models.Model):
     """The stems that an entry is found by. A migration adds each database's own full-text index over them."""
@@ -27,17 +29,30 @@ class Action(models.TextChoices):
     VERIFY = "verify", "set the verification"
     PERMISSION = "permission", "recorded permission"
     ORIGINAL = "original", "attached the original"
+    MOVE = "move", "moved on the shortlist"
+    CAPTION = "caption", "wrote the caption"
+    CROP = "crop", "set the crop"
+    ASK = "ask", "made a link for the witness"
+    ANSWER = "answer", "answered"
+    SUBMIT = "submit", "sent in"
+    DISMISS = "dismiss", "set an answer aside"
+    SEND = "send", "sent"
+    HANDOVER = "handover", "pinned a note"
     UNDO = "undo", "undid a decision"
 
 
-class Decision(models.Model):
+# They change nothing about a picture, so they are never stale and stand in the way of no undo.
+REMARKS = (Action.NOTE, Action.HANDOVER, Action.SEND)
+
+
+class Decision(ByEditorOrWitness, models.Model):
     """Who did what. Rows are only added: taking one back is a decision too."""
 
     story = models.ForeignKey("Story", models.CASCADE, related_name="decisions")
     action = models.CharField(max_length=16, choices=Action)
     text = models.TextField(blank=True)
     copies = models.ManyToManyField("Copy", related_name="decisions")
-    by = models.ForeignKey("User", models.PROTECT, related_name="+")
+    by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(default=timezone.now)
 
     # What undoing it needs: the values that it changed or the rows that it added, and the pictures of each stack that
@@ -45,6 +60,9 @@ class Decision(models.Model):
     changes = models.JSONField(default=list)
     groups = models.JSONField(default=list)
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undone")
+
+    class Meta:
+        indexes = [models.Index(fields=["story", "id"], condition=models.Q(action="handover"), name="handover_notes")]
 
 
 class EntryChange(models.Model):

@@ -53,6 +53,16 @@ class User(AbstractBaseUser):
         return self.acts_as(Role.ADMIN)
 
 
+class ByEditorOrWitness:
+    """For a row whose `by` is null when it came through a witness's link."""
+
+    by: Any
+
+    @property
+    def who(self) -> str:
+        return self.by.username if self.by else "A witness"
+
+
 class Invite(models.Model):
     """A link that makes an account or, when it names a user, sets that user's password."""
 
@@ -78,8 +88,18 @@ class Invite(models.Model):
         return cls.objects.filter(Q(uses_left=None) | Q(uses_left__gt=0), revoked=False, expires_at__gt=timezone.now())
 
 
+class Submission(models.Model):
+    """A form that has been sent, and the answer that it got. See `accounts.once`."""
+
+    TRANSIENT = True
+
+    key = models.CharField(max_length=64, primary_key=True)
+    response = models.BinaryField(default=b"", help_text="Encrypted, and empty until there is one.")
+    expires_at = models.DateTimeField()
+
+
 class Guess(models.Model):
-    """A password that was wrong or is being checked, counted against one of the limits on signing in."""
+    """A password that was wrong or is being checked, or a stranger's upload, counted against a rate limit."""
 
     TRANSIENT = True
 

@@ -39,6 +39,25 @@ class Services(models.Model):
         return self.vision_due_at == NEVER
 
 
+class Desk(models.Model):
+    """What witnesses and readers are told. One row, which an admin edits."""
+
+    TERMS = (
+        "You keep the copyright. You allow us to publish the picture, free of charge, in our reporting of the event "
+        "that it shows: in print, online and on our own social media accounts. We may crop it. We will credit you "
+        "as you ask. Your contact details are for our editors alone."
+    )
+
+    name = models.CharField("name of the desk", max_length=100, blank=True, help_text="As the public knows it.")
+    terms = models.TextField(
+        max_length=10_000, default=TERMS, help_text="Each answer keeps the words that its witness saw."
+    )
+
+    @classmethod
+    def current(cls) -> "Desk":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+
 class Labelling(models.Model):
     """One picture sent to a paid provider. Kept by hash, it outlives the picture, which is never paid for twice."""
 

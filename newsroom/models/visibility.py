@@ -10,7 +10,7 @@ from ranking.models import Picture
 def is_sensitive(picture: str = "") -> Q:
     """Whether an editor has marked a picture or any copy of it, or a platform has flagged one, in any story."""
     stack = OuterRef(f"{picture}stack")
-    marked = Picture.objects.filter(stack=stack, sensitive=True)
+    marked = Picture.objects.filter(Q(sensitive=True) | Q(unscreened=True), stack=stack)
     flagged = Attachment.objects.filter(arrival__picture__stack=stack, post__sensitive=True)
     return Q(**{f"{picture}sensitive": True}) | Q(Exists(marked)) | Q(Exists(flagged))
 

@@ -8,6 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count, Max, QuerySet
 
 from newsroom.models import Arrival, Illustration, Upload
+from newsroom.models.sending import Send
 from newsroom.pipeline import enqueueing
 from ranking.errors import Refusal
 from ranking.models import DeepAnalysis, Job, Picture
@@ -19,6 +20,7 @@ NAMES = {
     "picture": "Pictures to analyse",
     "deepanalysis": "Pictures to analyse deeply",
     "illustration": "Articles' pictures to fetch",
+    "send": "Pictures to send",
     "training": "Retraining",
 }
 
@@ -76,7 +78,7 @@ def _queue(rows: QuerySet[Any]) -> int:
 
 def _example(model: type[Job], pk: int) -> str:
     names: dict[type[Job], str] = {Upload: "name", Arrival: "name", Illustration: "location", Picture: "arrivals__name"}
-    names[DeepAnalysis] = "picture__arrivals__name"
+    names |= {DeepAnalysis: "picture__arrivals__name", Send: "name"}
     if model not in names:
         return ""
     return model._default_manager.filter(pk=pk).values_list(names[model], flat=True).first() or ""

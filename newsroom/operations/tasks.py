@@ -1,11 +1,12 @@
 from django.contrib.sessions.backends.db import SessionStore
 
-from newsroom.accounts import throttle
+from newsroom.accounts import once, throttle
 from newsroom.core.queue import app, take_turn
 from newsroom.operations import heartbeat
 from newsroom.pipeline import changes
 from newsroom.storage import cleanup
 from newsroom.stories import deleting
+from newsroom.trust import states
 from ranking.locks import exclusive
 
 
@@ -24,3 +25,5 @@ def forget_what_has_lapsed() -> None:
     throttle.forget_old()
     changes.forget_old()
     heartbeat.forget_old()
+    once.forget_old()
+    states.expire()

@@ -15,7 +15,7 @@ KEPT_FOR = timedelta(days=7)
 _visible = attrgetter(
     *("picture_id", "kind", "status", "verification", "permission_step", "pinned", "better_copy", "conflict"),
     *("manipulated_copies", "sensitive", "copy_count", "author", "disputed", "repost", "agency", "ai_generated"),
-    "provisional",
+    *("provisional", "permission", "anonymous", "caption_step", "crop", "sent"),
 )
 
 

@@ -8,9 +8,10 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model, QuerySet
 
+from newsroom.core.rows import update_rows
 from newsroom.models import Copy, Entry, Status, Story, User
-from newsroom.models.gallery import Action, Decision
-from newsroom.pipeline import changes, enqueueing, entries, relevance, seen
+from newsroom.models.gallery import REMARKS, Action, Decision
+from newsroom.pipeline import changes, enqueueing, entries, relevance, seen, shortlist
 from newsroom.storage import erasing
 from ranking import predicting
 from ranking.locks import exclusive
@@ -27,11 +28,12 @@ class Edit:
 
     def on_screen(self, entry_ids: Collection[int], saw: Mapping[int, seen.Seen], **what: bool) -> dict[Entry, Copy]:
         """The entries as they are now, each with the copy that the editor saw. `what` is for `seen.check`."""
-        found = Entry.objects.filter(pk__in=entry_ids)
+        rows = Entry.objects.in_bulk(entry_ids)
+        found = [rows[pk] for pk in dict.fromkeys(entry_ids) if pk in rows]
         if len(found) < len(set(entry_ids)) or any(entry.story_id != self.decision.story_id for entry in found):
             raise seen.Stale(GONE)
         for entry in found:
-            if self.decision.action != Action.NOTE:
+            if self.decision.action not in REMARKS:
                 seen.check(entry, saw.get(entry.pk), **{"same_file": False, **what})
         pictures = {entry: saw[entry.pk].picture if entry.pk in saw else entry.picture_id for entry in found}
         visible = Copy.objects.filter(entry__in=entry_ids, hidden=False).select_related("picture")
@@ -52,6 +54,12 @@ class Edit:
                 rows.model.objects.filter(pk__in=ids).update(**{name: after})
                 self.decision.changes.append([rows.model._meta.model_name, name, before, after, ids])
 
+    def update_each(self, model: type[Model], name: str, values: Mapping[int, tuple[int, int]]) -> None:
+        """Give rows a number each. `values` has, by id, the one before and the one after."""
+        changed = {pk: pair for pk, pair in values.items() if pair[0] != pair[1]}
+        update_rows(model, [name], [(after, pk) for pk, (_, after) in changed.items()])
+        self.decision.changes += [[model._meta.model_name, name, *pair, [pk]] for pk, pair in changed.items()]
+
     def add(self, row: Model) -> None:
         row.save()
         self.decision.changes.append([row._meta.model_name, None, None, None, [row.pk]])
@@ -65,13 +73,15 @@ class Edit:
         self, entry_ids: Collection[int], shown: Collection[Copy], status: str, off_topic: bool = False
     ) -> None:
         ids = [copy.pk for copy in shown]
+        if status == Status.PICKED:
+            shortlist.place(self.decision.story, list(shown))
         self.update(Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), off_topic=False)
         self.update(Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), status=Status.UNDECIDED)
         self.update(Copy.objects.filter(pk__in=ids), status=status, off_topic=off_topic)
 
 
 @contextmanager
-def deciding(story: Story, by: User, action: str, restacks: bool = False) -> Iterator[Edit]:
+def deciding(story: Story, by: User | None, action: str, restacks: bool = False) -> Iterator[Edit]:
     restacks |= action in RESTACKING
     predicting.load(story.scored_with or predicting.live_key())  # slow the first time, so not under the lock
     with exclusive("stacking") if restacks else nullcontext():

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from newsroom.core.queue import enqueue
 from newsroom.models import Arrival, Copy, Upload
+from newsroom.models.sending import Send
 from newsroom.pipeline import deepening, placing, relevance
 from ranking.models import Job
 
@@ -59,4 +60,6 @@ def _send() -> None:
         enqueue("newsroom.tasks.fetch_pictures")
     if relevance.due().exists():
         enqueue("newsroom.tasks.update_relevance")
+    if Send.due().exists():
+        enqueue("newsroom.tasks.send_pictures")
     wake_analysis()

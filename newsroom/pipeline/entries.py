@@ -9,7 +9,7 @@ from django.db import transaction
 from newsroom.core.rows import update_rows
 from newsroom.models import Clearance, Copy, Entry, Status, Story, Verdict
 from newsroom.models.visibility import is_sensitive
-from newsroom.pipeline import changes, deepening, relevance, search_index, signals, verdicts
+from newsroom.pipeline import changes, deepening, handouts, relevance, search_index, signals, verdicts
 from newsroom.pipeline.estimates import estimate_entries
 from newsroom.pipeline.providers import labels_of
 from newsroom.pipeline.scoring import ScoredStack, score_stacks
@@ -64,8 +64,10 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
     one_each = Picture.objects.filter(pk__in=[found.shown for found in scored.values()])
     sensitive = set(one_each.filter(is_sensitive()).values_list("stack", flat=True))
     entries = {stack: _derive(stack_data, scored[stack], fakes[stack]) for stack, stack_data in stacks.items()}
+    sent = handouts.review(story, stack_ids, loaded)
     for stack, entry in entries.items():
         entry.stack_id, entry.scene, entry.sensitive = stack, scenes[stack], stack in sensitive
+        entry.sent = entry.picture_id in sent
     deepening.request(entries.values())
     estimate_entries(story, entries.values())
     Entry.objects.bulk_create(
@@ -128,15 +130,18 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
         posts=own_posts,
         copy_posts=copy_posts,
         shares=len(posts) + (reposts or 0),
-        network=posts[0].network if posts else "upload",
+        network=stack_data.network,
         author=posts[0].author if posts else "",
         file_name=stack_data.uploads.get(shown, ""),
         posted_at=stack_data.posted_at,
         first_seen_at=stack_data.posted_at,
         status=rights.status(copy),
         verification=rights.verification(copy),
-        permission=step.state if step else Clearance.NOT_ASKED,
+        permission=step.clearance if step else Clearance.NOT_ASKED,
         permission_step=step.pk if step else 0,
+        anonymous=rights.is_anonymous(copy),
+        caption_step=stack_data.caption.pk if stack_data.caption else 0,
+        crop=copy.crop,
         pinned=copy.chosen or copy.status == Status.PICKED,
         better_copy=best.pk > copy.pk and not scored.objections[scored.best] and copy.pk not in rights.originals,
         manipulated_copies=max(0, manipulated - picture.manipulated),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from newsroom.models import Clearance, Copy, Permission, Status, Verification
+from newsroom.models.witnesses import Answer
 
 
 @dataclass
@@ -10,7 +11,9 @@ class Rights:
     """One stack's decisions in one story."""
 
     copies: list[Copy] = field(default_factory=list)  # hidden ones too
-    steps: list[Permission] = field(default_factory=list)  # oldest first
+    # Oldest first.
+    steps: list[Permission] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
     # For each attached original, the id of the copy that it was attached to.
     originals: dict[int, int | None] = field(default_factory=dict)
 
@@ -52,7 +55,17 @@ class Rights:
         """A wish not to be named covers every copy, and outlasts the grant that came with it."""
         wishes = [step for step in self.steps if step.anonymous or step.state == Clearance.GRANTED]
         own = self.own_step(copy)
-        return bool(wishes and wishes[-1].anonymous) or bool(own and own.anonymous)
+        return bool(wishes and wishes[-1].anonymous) or bool(own and own.anonymous) or self._wished_anonymous(copy)
+
+    def _wished_anonymous(self, copy: Copy) -> bool:
+        """The wish holds before an editor confirms it. A reader, who may be anyone, speaks for their own file alone."""
+        grants = [step.at for step in self.steps if step.state == Clearance.GRANTED]
+        wishes = [answer for answer in self.answers if answer.anonymous]
+        if any(not (w.submitted or w.dismissed) and all(w.at > at for at in grants) for w in wishes):
+            return True
+        own = {member.pk for member in self.lineage(copy)} if wishes else set()
+        granted = any(step.state == Clearance.GRANTED and step.copy_id in own for step in self.steps)
+        return not granted and any(wish.submitted and wish.copy_id in own for wish in wishes)
 
     def conflict(self, copy: Copy) -> str:
         """What a merge has left for an editor to settle."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from newsroom.models import Clearance, Entry, Status, Verification
-from newsroom.models.gallery import Action, Decision
+from newsroom.models.gallery import REMARKS, Decision
 from ranking.errors import Refusal
 
 SEEN = 'The entry\'s "seen", as you read it. If it has changed since, the answer is 409 and says how.'
@@ -26,11 +26,15 @@ class Seen(NamedTuple):
     permission_step: int
     manipulated_copies: int
     spam: int
+    anonymous: int
+    caption_step: int
+    crop: str
 
     @classmethod
     def of(cls, entry: Entry) -> "Seen":
         states = entry.status, entry.verification, entry.permission_step, entry.manipulated_copies
-        return cls(entry.pk, entry.picture_id, *states, int(entry.kind == "editor"))
+        marks = int(entry.kind == "editor"), int(entry.anonymous)
+        return cls(entry.pk, entry.picture_id, *states, *marks, entry.caption_step, entry.crop)
 
     def __str__(self) -> str:
         return ".".join(map(str, self))
@@ -46,8 +50,8 @@ def read(texts: Iterable[str]) -> dict[int, Seen]:
     return {seen.entry: seen for seen in found}
 
 
-def check(entry: Entry, seen: Seen | None, status: bool = False, same_file: bool = True) -> None:
-    """Refuse if the entry has changed. Its `status` counts only if asked for.
+def check(entry: Entry, seen: Seen | None, status: bool = False, finish: bool = False, same_file: bool = True) -> None:
+    """Refuse if the entry has changed. Its `status`, and its `finish` of caption and crop, count only if asked for.
 
     Without `same_file`, the caller acts on the copy that was seen, though a better one has since taken its place.
     """
@@ -61,6 +65,9 @@ def check(entry: Entry, seen: Seen | None, status: bool = False, same_file: bool
         f"it is now {Verification(now.verification).label.lower()}": seen.verification != now.verification,
         f"permission was recorded as {permission}": seen.permission_step != now.permission_step,
         "a copy was marked as manipulated": seen.manipulated_copies < now.manipulated_copies,
+        f"it is {'now' if now.anonymous else 'no longer'} anonymous": seen.anonymous != now.anonymous,
+        "its caption was changed": finish and seen.caption_step != now.caption_step,
+        "its crop was changed": finish and seen.picture == now.picture and seen.crop != now.crop,
         "another copy now stands for it": seen.picture != now.picture and (same_file or entry.pinned),
     }
     if changed := [words for words, differs in changes.items() if differs]:
@@ -68,6 +75,6 @@ def check(entry: Entry, seen: Seen | None, status: bool = False, same_file: bool
 
 
 def _latest(entry: Entry) -> str:
-    made = Decision.objects.filter(copies__picture__stack=entry.stack_id).exclude(action=Action.NOTE)
+    made = Decision.objects.filter(copies__picture__stack=entry.stack_id).exclude(action__in=REMARKS)
     last = made.select_related("by").order_by("pk").last()
-    return f" The last decision on it was by {last.by.username}." if last else ""
+    return f" The last decision on it was by {last.by.username if last.by else 'a witness'}." if last else ""

@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 
 from django.db.models import F
 
-from newsroom.models import Arrival, Copy, Original, Permission, Post, Story
+from newsroom.models import Arrival, Caption, Copy, Original, Permission, Post, Story
+from newsroom.models.witnesses import Answer
 from newsroom.pipeline import verdicts
 from newsroom.pipeline.rights import Rights
 from ranking.models import Picture
@@ -23,6 +24,7 @@ class StackData:
     posts: list[Post] = field(default_factory=list)
     posts_by_picture: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     alts: dict[tuple[int, int], str] = field(default_factory=dict)  # by post and picture
+    caption: Caption | None = None
     file_names: list[str] = field(default_factory=list)
     uploads: dict[int, str] = field(default_factory=dict)  # by picture, the name of the first file that brought it
 
@@ -65,9 +67,20 @@ class StackData:
         """What it can be searched by, apart from labels."""
         return [
             *self.file_names,
+            *(filter(None, (self.caption.caption, self.caption.place)) if self.caption else ()),
             *self.alts.values(),
             *(text for post in self.posts for text in (post.author, post.text)),
         ]
+
+    @property
+    def network(self) -> str:
+        if self.posts:
+            return self.posts[0].network
+        return "reader" if any(answer.submitted for answer in self.rights.answers) else "upload"
+
+    def has_lost(self, post: Post) -> bool:
+        """Whether a post has been deleted or made private. One that a split took to another stack has not."""
+        return bool(post.deleted_at) or (post not in self.posts and post.attachments.exclude(hidden_at=None).exists())
 
     @property
     def posted_at(self) -> datetime:
@@ -89,6 +102,10 @@ def load_with_hidden(story: Story, stack_ids: Collection[int]) -> dict[int, Stac
     by_copy = {copy.pk: by_picture[copy.picture_id].rights for copy in copies}
     for step in Permission.objects.filter(copy__in=by_copy).select_related("by", "post").order_by("pk"):
         by_copy[step.copy_id].steps.append(step)
+    for answer in Answer.objects.filter(copy__in=by_copy).order_by("pk"):
+        by_copy[answer.copy_id].answers.append(answer)
+    for caption in Caption.objects.filter(copy__in=by_copy).annotate(picture=F("copy__picture")).order_by("pk"):
+        by_picture[caption.picture].caption = caption
     for pk, base in Original.objects.filter(copy__in=by_copy).order_by("pk").values_list("copy", "of"):
         by_copy[pk].originals[pk] = base
     hidden = _load_posts(story, by_picture)

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
@@ -14,7 +14,9 @@ MAX_DOCUMENT_CHARACTERS = 50_000_000  # one line, or a file that is one JSON val
 LINES_TO_RECOGNISE = 5
 
 
-def read_posts(stream: BinaryIO, name: str) -> Iterator[PostRecord | Refusal]:
+def read_posts(
+    stream: BinaryIO, name: str, on_note: Callable[[str], object] = lambda note: None
+) -> Iterator[PostRecord | Refusal]:
     """The posts with pictures, and a Refusal for each bad line. Raises Refusal if the file is not one of posts."""
     encoding = json.detect_encoding(stream.read(4))
     stream.seek(0)

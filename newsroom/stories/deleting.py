@@ -12,6 +12,7 @@ from django.utils import timezone
 from newsroom.models import Arrival, Copy, Entry, Post, Story, Upload
 from newsroom.models.gallery import Decision
 from newsroom.models.operations import Expiry
+from newsroom.models.witnesses import Answer
 from newsroom.pipeline import enqueueing
 from newsroom.storage import cleanup, erasing
 from ranking.errors import Refusal
@@ -106,12 +107,13 @@ def _drop_pictures(story: Story) -> int:
     ids = {picture for picture, *_ in first} | set(copies.filter(picture__in=mates).values_list("picture", flat=True))
 
     Entry.objects.filter(pk__in=[entry for *_, entry in first if entry]).only("pk").delete()
+    offered = set(Answer.objects.filter(copy__in=copies.filter(picture__in=ids)).values_list("upload__pk", flat=True))
     copies.filter(picture__in=ids).delete()
     # By picture alone, since SQLite would otherwise read all of the story's rows at every step.
     for model in (Entry, Arrival):
         rows = model.objects.filter(picture__in=ids).values_list("pk", "story")
         model.objects.filter(pk__in=[pk for pk, owner in rows if owner == story.pk]).only("pk").delete()
-    erasing.release(ids, "Its story was deleted.")
+    erasing.release({*ids, *filter(None, offered)}, "Its story was deleted.")
     # Other stories' entries say when any story first saw the picture.
     enqueueing.mark_dirty(Copy.objects.filter(picture__in=mates))
     return len(ids)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 NUMERIC = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)[,T ]*(.*)")
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -11,8 +11,11 @@ ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, 
 FIX = "write dates as 2024-01-31 or 2024-01-31 14:05"
 
 
-def date_reader(values: list[str], day_first: bool | None) -> Callable[[str], datetime]:
-    """A reader for one column, whose other values tell whether 01/02/2024 starts with the day."""
+def date_reader(values: list[str], day_first: bool | None, in_utc: bool = True) -> Callable[[str], datetime]:
+    """A reader for one column, whose other values tell whether 01/02/2024 starts with the day.
+
+    Unless they are wanted `in_utc`, times keep the zone that they were written with, or none.
+    """
     if day_first is None:
         numeric = [match for value in values if (match := NUMERIC.match(value))]
         orders = {int(match[1]) > 12 for match in numeric if (int(match[1]) > 12) != (int(match[3]) > 12)}
@@ -31,7 +34,8 @@ def date_reader(values: list[str], day_first: bool | None) -> Callable[[str], da
             spelled = f"{year}-{month:02}-{day:02} {match[5]}".strip()
         try:
             moment = _parse(spelled)
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            if in_utc:
+                moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
         except (ValueError, ArithmeticError):
             moment = None
         if moment is None or not 1900 <= moment.year <= 2200:
@@ -39,6 +43,16 @@ def date_reader(values: list[str], day_first: bool | None) -> Callable[[str], da
         return moment
 
     return read
+
+
+def as_typed(text: str) -> str:
+    """One date in ISO 8601, with no time or zone that was not given. Raises ValueError as a reader does."""
+    moment = date_reader([text], None, in_utc=False)(text).replace(microsecond=0)
+    has_time = moment.time() != time() or re.search(r"\d:\d|\d ?[ap]\.?m", text, re.IGNORECASE)
+    # dateutil would take a month's first day for the month.
+    if not has_time and moment.day == 1 and not re.search(r"(?<!\d)0?1(?!\d)|^\d{6}01$", text):
+        raise ValueError(f"names no day; {FIX}")
+    return (moment if has_time else moment.date()).isoformat()
 
 
 def _parse(value: str) -> datetime:

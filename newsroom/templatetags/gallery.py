@@ -20,7 +20,7 @@ def points(score: float) -> str:
 @register.filter
 def source(entry: Entry) -> str:
     """A post file names no network, so its author says it all. An upload goes by its file's name."""
-    if entry.network == "upload" and entry.file_name:
+    if entry.network in ("upload", "reader") and entry.file_name:
         return entry.file_name
     if entry.author and entry.network == "file":
         return entry.author

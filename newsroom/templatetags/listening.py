@@ -17,7 +17,9 @@ BADGES = {"listening": "success", "starting": "info", "retrying": "warning", "fa
 def alerts_for(user: User) -> dict[str, Any]:
     dead = list(Source.dead())
     return {
-        "notices": Notice.objects.filter(user=user).select_related("story").order_by("pk")[:MAX_SHOWN],
+        "notices": Notice.objects.filter(user=user, note=None)
+        .select_related("story", "copy")
+        .order_by("pk")[:MAX_SHOWN],
         "dead": dead[:MAX_SHOWN],
         "more": len(dead[MAX_SHOWN:]),
     }

@@ -5,8 +5,9 @@ from django import template
 from django.utils import dateformat
 from django.utils.html import format_html
 
-from newsroom.models import Clearance, Entry, Story, Verification
+from newsroom.models import Entry, Story, Verification
 from newsroom.pipeline import signals
+from newsroom.trust import states
 from newsroom.trust.dossier import NETWORK_NAMES, credit_for, dossier_of
 from newsroom.trust.warnings import warnings
 
@@ -36,7 +37,8 @@ def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any
         "credit": dossier.grant.credit if dossier.grant else own_credit or credit_for(dossier.asked),
         "message": dossier.request_from(context["user"].username),
         "verifications": Verification.choices,
-        "clearances": Clearance.choices,
+        "clearances": states.STEPS,
+        "recorded": (dossier.permission.basis or dossier.permission.state) if dossier.permission else dossier.clearance,
         "clock_wrong": "taken" in dossier.file and not signals.taken_at(dossier.file, entry.posted_at),
         "bars": max(len(dossier.spread.counts), MIN_BARS) if dossier.spread else 0,
     }

@@ -33,7 +33,7 @@ class FindingSerializer(SeenSerializer):
 
 
 class PermissionSerializer(SeenSerializer):
-    state = serializers.ChoiceField(Clearance.choices)
+    state = serializers.ChoiceField(states.STEPS, help_text="The last three need no asking, and count as granted.")
     post = serializers.IntegerField(
         required=False, allow_null=True, help_text="Whose author was asked. Default: as before, or the earliest."
     )
@@ -41,7 +41,14 @@ class PermissionSerializer(SeenSerializer):
     anonymous = serializers.BooleanField(default=False, help_text="Nothing that goes out will identify the giver.")
     creator = serializers.CharField(max_length=200, help_text="Who took it, if that is established.", **OPTIONAL)
     terms = serializers.CharField(max_length=1000, **OPTIONAL)
+    expires_on = serializers.DateField(required=False, allow_null=True, help_text="A grant's last day, in UTC.")
     note = serializers.CharField(max_length=2000, **OPTIONAL)
+    proof = serializers.FileField(required=False, allow_null=True, help_text="A screenshot of what was said.")
+
+    def validate_proof(self, file: Any) -> bytes | None:
+        if file and file.size > states.MAX_PROOF_BYTES:
+            raise serializers.ValidationError(f"The screenshot is over {states.MAX_PROOF_BYTES >> 20} MB.")
+        return file.read() if file else None
 
 
 class OriginalSerializer(SeenSerializer):
@@ -92,6 +99,7 @@ class StepSerializer(serializers.Serializer):
     this_copy = serializers.BooleanField(help_text="False if it is about another file of the stack.")
     credit = serializers.CharField()
     note = serializers.CharField()
+    proof = serializers.CharField(help_text="The path of its screenshot, if it has one.")
 
 
 class DossierSerializer(serializers.Serializer):
@@ -100,6 +108,8 @@ class DossierSerializer(serializers.Serializer):
     picture = serializers.IntegerField(source="picture.pk", help_text="The copy that all this is about.")
     verification = serializers.ChoiceField(Verification.choices)
     permission = serializers.ChoiceField(Clearance.choices, source="clearance")
+    basis = serializers.CharField(source="grant.basis", default="", help_text="staff, agency, handout, or empty.")
+    expires_on = serializers.DateField(source="grant.expires_on", allow_null=True)
     credit = serializers.CharField()
     anonymous = serializers.BooleanField()
     bar = serializers.CharField(help_text="Why downloads leave it out unless it is released. Empty if they do not.")
@@ -119,15 +129,20 @@ class DossierSerializer(serializers.Serializer):
         return dossier.request_from(self.context["request"].user.username)
 
 
-class DecidedSerializer(DossierSerializer):
+class Undoable(serializers.Serializer):
     undo = serializers.SerializerMethodField(help_text="The path that takes this step back.")
 
     def get_undo(self, dossier: Dossier) -> str:
         return reverse("api-undo", args=[self.context["decision"].pk])
 
 
+class DecidedSerializer(Undoable, DossierSerializer):
+    pass
+
+
 class EntryView(generics.GenericAPIView):
     queryset = Entry.objects.select_related("story")
+    result_class: type[serializers.Serializer] = DecidedSerializer
 
     def sent(self) -> dict[str, Any]:
         serializer = self.get_serializer(data=self.request.data)
@@ -138,8 +153,9 @@ class EntryView(generics.GenericAPIView):
         entry = self.get_object()
         decision = act(entry, self.request.user, **values)
         now = self.get_queryset().get(pk=changes.successor(entry.pk) or entry.pk)
-        context = {"request": self.request, "decision": decision}
-        return Response(DecidedSerializer(dossier_of(now), context=context).data)
+        return Response(
+            self.result_class(dossier_of(now), context={"request": self.request, "decision": decision}).data
+        )
 
 
 class Trust(EntryView):
@@ -162,7 +178,7 @@ class Verify(EntryView):
 
 
 class Clear(EntryView):
-    """Record that permission was asked, granted or refused, for this copy in this story."""
+    """Record that permission was asked, granted or refused for this copy in this story, or that it needs none."""
 
     serializer_class = PermissionSerializer
 

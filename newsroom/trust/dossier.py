@@ -8,15 +8,18 @@ from typing import Any
 from urllib.parse import quote
 
 from django.db.models import Q
+from django.urls import reverse
 
-from newsroom.models import Arrival, Clearance, Copy, Entry, Finding, Original, Permission, Post, Story
-from newsroom.pipeline import signals
+from newsroom.models import Arrival, Clearance, Copy, Entry, Finding, Original, Permission, Post, Proof, Story
+from newsroom.models.witnesses import Answer
+from newsroom.pipeline import handouts, signals
 from newsroom.pipeline.seen import Seen, Stale
 from newsroom.pipeline.stack_data import StackData, load_stacks
 from newsroom.pipeline.verdicts import DISCREDITING
 from newsroom.trust.spread import Spread, spread_of
 from newsroom.trust.warnings import Flag, warnings
 from ranking.models import Picture
+from ranking.vision.box import Box
 
 NETWORK_NAMES = {"bluesky": "Bluesky", "mastodon": "Mastodon", "x": "X"}
 ANONYMOUS = "Anonymous"
@@ -41,6 +44,7 @@ class Step:
     this_copy: bool
     credit: str = ""
     note: str = ""
+    proof: str = ""  # the path of a screenshot
 
 
 @dataclass
@@ -68,11 +72,23 @@ class Dossier:
 
     @property
     def clearance(self) -> str:
-        return self.permission.state if self.permission else Clearance.NOT_ASKED
+        return self.permission.clearance if self.permission else Clearance.NOT_ASKED
 
     @property
     def grant(self) -> Permission | None:
-        return self.permission if self.clearance == Clearance.GRANTED else None
+        """The step that stands, if it is a grant. One that has expired still says whom to credit."""
+        return self.permission if self.permission and self.permission.state == Clearance.GRANTED else None
+
+    @cached_property
+    def answer(self) -> Answer | None:
+        """The one that its grant rests on or else, for a file that only a reader brought, what they said of it."""
+        rights = self.stack_data.rights
+        if self.grant or self.source:
+            return next((each for each in rights.answers if self.grant and each.pk == self.grant.answer_id), None)
+        own = {copy.pk for copy in rights.lineage(self.copy)}
+        return next(
+            (each for each in rights.answers if each.submitted and each.copy_id in own and not each.dismissed), None
+        )
 
     @property
     def anonymous(self) -> bool:
@@ -100,6 +116,8 @@ class Dossier:
         if self.grant:
             return self.grant.credit
         own = self.picture.metadata
+        if self.answer and not self.entry.agency:
+            return own.get("credit") or own.get("creator") or self.answer.credit
         first_hand = self.source == self.asked and not self.entry.agency
         return own.get("credit") or own.get("creator") or (credit_for(self.source) if first_hand else "")
 
@@ -113,22 +131,22 @@ class Dossier:
     @property
     def obstacle(self) -> str:
         """Why the picture is not cleared to publish, or nothing."""
+        giver = self.grant and self.grant.post
         reasons = {
             self.bar: True,
-            "Permission has not been asked.": self.clearance == Clearance.NOT_ASKED,
+            "Permission has not been asked.": self.clearance == Clearance.NOT_ASKED and not self.answer,
+            "No editor has confirmed the reader's permission.": self.clearance == Clearance.NOT_ASKED and self.answer,
             "Permission has been asked, and not yet given.": self.clearance == Clearance.ASKED,
-            "The post that it was cleared with has since been deleted.": self._giver_has_gone,
+            "Permission has expired.": self.clearance == Clearance.EXPIRED,
+            "The post that it was cleared with has since been deleted.": giver and self.stack_data.has_lost(giver),
         }
         reasons["Permission was refused."] = self.clearance == Clearance.REFUSED
         return " ".join(reason for reason, holds in reasons.items() if reason and holds)
 
-    @cached_property
-    def _giver_has_gone(self) -> bool:
-        post = self.grant and self.grant.post
-        if not post or (post in self.stack_data.posts and not post.deleted_at):
-            return False
-        # A post that is merely in another stack since a split still has this picture.
-        return bool(post.deleted_at) or post.attachments.exclude(hidden_at=None).exists()
+    @property
+    def trouble(self) -> str:
+        """What whoever sends it now need not be told later."""
+        return handouts.trouble_with(self.stack_data, self.picture, self.source)
 
     @property
     def seen(self) -> str:
@@ -158,8 +176,17 @@ class Dossier:
         return max(copies, key=len)
 
     @property
+    def crop(self) -> Box | None:
+        return Box.parse(self.copy.crop) if self.copy.crop else None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Of the file that goes out."""
+        return self.crop[2:] if self.crop else (self.picture.width, self.picture.height)
+
+    @property
     def print_sizes(self) -> list[dict[str, Any]]:
-        inches = {ppi: (self.picture.width / ppi, self.picture.height / ppi) for ppi in PRINT_PPI.values()}
+        inches = {ppi: (self.size[0] / ppi, self.size[1] / ppi) for ppi in PRINT_PPI.values()}
         return [
             {
                 "use": use,
@@ -199,13 +226,18 @@ class Dossier:
         pictures = {copy.pk: copy.picture_id for copy in rights.copies}
         findings = Finding.objects.filter(Q(story=self.story) | Q(everywhere=True), picture__stack=self.entry.stack_id)
         originals = Original.objects.filter(copy__in=pictures).select_related("by")
+        proven = set(Proof.objects.filter(permission__in=rights.steps).values_list("permission", flat=True))
         steps = [
             *(
                 Step("verification", f.state, f.by.username, f.at, f.picture_id in own, note=f.note)
                 for f in findings.select_related("by")
             ),
             *(
-                Step("permission", p.state, p.by.username, p.at, pictures[p.copy_id] in own, p.credit, p.note)
+                Step(
+                    "permission",
+                    *(p.basis or p.state, p.who, p.at, pictures[p.copy_id] in own, p.credit, p.note),
+                    proof=reverse("proof", args=[p.pk]) if p.pk in proven else "",
+                )
                 for p in rights.steps
             ),
             *(Step("original", "attached", o.by.username, o.at, pictures[o.copy_id] in own) for o in originals),

@@ -1,27 +1,35 @@
 """Attaching the photographer's own file."""
 
+from typing import TYPE_CHECKING
+
 from django.db import transaction
 
 from newsroom.models import Copy, Entry, Original, Status, User
 from newsroom.models.gallery import Action, Decision
 from newsroom.pipeline import entries
-from newsroom.pipeline.deciding import deciding
+from newsroom.pipeline.deciding import Edit, deciding
 from newsroom.storage import erasing
+from newsroom.trust.dossier import Dossier
 from newsroom.trust.states import on_screen
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import Picture, Priority, State
 
+if TYPE_CHECKING:
+    from ranking.learning.differences import Comparison
+
 
 def attach(entry: Entry, by: User, data: bytes, saw: str = "") -> Decision:
     """Make a file the stack's chosen copy, however much more of the scene it shows."""
     picture = _stacked(data)
     try:
-        return _attach(entry, by, picture, saw)
+        with deciding(entry.story, by, Action.ORIGINAL) as edit:
+            adopt(edit, on_screen(edit, entry, saw), picture)
     except Refusal:
         discard_unused([picture.pk])
         raise
+    return edit.decision
 
 
 def discard_unused(picture_ids: list[int]) -> None:
@@ -29,27 +37,35 @@ def discard_unused(picture_ids: list[int]) -> None:
         erasing.release(picture_ids, "It was not attached.")
 
 
-def _attach(entry: Entry, by: User, picture: Picture, saw: str) -> Decision:
+def adopt(edit: Edit, dossier: Dossier, picture: Picture) -> None:
+    """The picture must be stacked, and the edit one that may restack."""
     from ranking import stacking
 
-    with deciding(entry.story, by, Action.ORIGINAL) as edit:
-        dossier = on_screen(edit, entry, saw)
-        now, base = dossier.entry, dossier.copy
-        picture.refresh_from_db()
-        if picture.manipulated:
-            raise Refusal("That file is marked as manipulated.")
-        if picture.stack_id != now.stack_id:
-            _refuse_if_known(picture, entry)
-            edit.decision.groups = [[base.picture_id], [picture.pk]]
-            edit.stacks |= stacking.merge([now.stack_id, picture.stack_id or 0])
-        copy = Copy.objects.filter(story=entry.story, picture=picture).first()
-        if copy is None:
-            edit.add(copy := Copy(story=entry.story, picture=picture, entry=now))
-        edit.add(Original(copy=copy, of=None if copy == base else base, by=by))
-        edit.pin(now, copy)
-        if now.status == Status.PICKED:
-            edit.set_status([now.pk], [copy], Status.PICKED)
-    return edit.decision
+    entry, base = dossier.entry, dossier.copy
+    picture.refresh_from_db()
+    if picture.manipulated:
+        raise Refusal("That file is marked as manipulated.")
+    if picture.stack_id != entry.stack_id:
+        _refuse_if_known(picture, entry)
+        edit.decision.groups = [[base.picture_id], [picture.pk]]
+        edit.stacks |= stacking.merge([entry.stack_id, picture.stack_id or 0])
+    copy = Copy.objects.filter(story=entry.story, picture=picture).first()
+    if copy is None:
+        edit.add(copy := Copy(story=entry.story, picture=picture, entry=entry))
+    edit.add(Original(copy=copy, of=None if copy == base else base, by_id=edit.decision.by_id or 0))
+    edit.pin(entry, copy)
+    if entry.status == Status.PICKED:
+        edit.set_status([entry.pk], [copy], Status.PICKED)
+
+
+def compare_previews(first: Picture, second: Picture) -> "Comparison":
+    from ranking.learning.differences import compare
+    from ranking.vision.decode import decode
+
+    try:
+        return compare(*(decode(each.read("preview")).rgb for each in (first, second)))
+    except FileNotFoundError:
+        raise Refusal("The file of one of these copies is missing.") from None
 
 
 def _refuse_if_known(picture: Picture, entry: Entry) -> None:

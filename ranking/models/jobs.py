@@ -68,11 +68,11 @@ class Job(models.Model):
         return cls._default_manager.filter(state=State.REFUSED)
 
     @classmethod
-    def claim(cls, count: int = 1, alone_after_failure: bool = True) -> list[Self]:
+    def claim(cls, count: int = 1, alone_after_failure: bool = True, **among: Any) -> list[Self]:
         """Lease the most urgent rows. One that was tried before goes alone, so a crash can be pinned on it."""
-        while cls.due().exists():
+        while cls.due().filter(**among).exists():
             with transaction.atomic():
-                jobs = list(cls.due().select_for_update(skip_locked=True, no_key=True)[:count])
+                jobs = list(cls.due().filter(**among).select_for_update(skip_locked=True, no_key=True)[:count])
                 if not jobs:
                     break
                 if jobs[0].attempts >= cls.MAX_ATTEMPTS:

@@ -28,6 +28,8 @@ class Picture(Job):
     # An editor's marks, which hold in every story.
     sensitive = models.BooleanField(default=False)
     manipulated = models.BooleanField(default=False)
+    # A stranger sent it, and neither the deep analysis nor an editor has seen it yet.
+    unscreened = models.BooleanField(default=False)
     # The files are gone, and the row stays for its votes and features.
     erased = models.BooleanField(default=False)
 

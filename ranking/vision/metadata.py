@@ -39,6 +39,7 @@ FIELDS: dict[str, tuple[str, int | None, int | None]] = {
     "creator": (DC + "creator", 80, Base.Artist),
     "credit": (PHOTOSHOP + "Credit", 110, None),
     "caption": (DC + "description", 120, Base.ImageDescription),
+    "alt": (IPTC_CORE + "AltTextAccessibility", None, None),
     "copyright": (DC + "rights", 116, Base.Copyright),
     "source_type": (IPTC_EXT + "DigitalSourceType", None, None),
 }
@@ -60,9 +61,10 @@ XMP_DEGREES = re.compile(r"(\d+),([\d.]+)(?:,([\d.]+))?([NSEW])")
 def read_metadata(data: bytes) -> dict[str, Any]:
     """Return the fields that the file has, ready for JSON. A damaged block is passed over and the others are read.
 
-    Text: `make`, `camera`, `creator`, `credit`, `caption`, `copyright`, `place`, `source_type` (an IPTC URI) and
-    `taken` (ISO 8601, with an offset only if the file gives one). Degrees: `latitude`, `longitude`. True or absent:
-    `ai_generated`, `c2pa_remote` (a manifest is kept elsewhere, and is not fetched). `c2pa`: see `read_credentials`.
+    Text: `make`, `camera`, `creator`, `credit`, `caption`, `alt`, `copyright`, `place`, `source_type` (an IPTC URI)
+    and `taken` (ISO 8601, with an offset only if the file gives one). Degrees: `latitude`, `longitude`. True or
+    absent: `ai_generated`, `c2pa_remote` (a manifest is kept elsewhere, and is not fetched). `c2pa`: see
+    `read_credentials`.
     """
     exif, gps, iim, xmp = _blocks(data)
     found: dict[str, Any] = {

@@ -21,6 +21,11 @@ const DONE = {
   verify: "Verification saved",
   permission: "Permission saved",
   original: "Original attached",
+  move: "Moved",
+  caption: "Caption saved",
+  crop: "Crop saved",
+  ask: "Link made",
+  dismiss: "Answer set aside",
 };
 
 // For each action, its decisions: one for each story that it touched. They outlive a reload.
@@ -38,6 +43,7 @@ function inTurn(work) {
 
 /** Resolves when the server has every decision made so far. */
 export const settled = () => queue;
+export const isSending = () => unsent > 0;
 
 async function show(decisions, ids) {
   const touched = [...ids, ...decisions.flatMap((decision) => decision.entries)];
@@ -100,11 +106,10 @@ export async function decide(action, tiles, extra = {}) {
   });
 }
 
-/** A step of verification or permission, or an original, for the open picture. */
-export function record(action, url, body, onSaved = () => {}) {
-  const tile = viewer.current();
+/** A write that has an address of its own, such as a step of permission or a caption, about one picture. */
+export function record(action, url, body, { tile = viewer.current(), onSaved = () => {} } = {}) {
   return write([tile], async (keep) => {
-    const { id, undo, seen } = await api(url, { body });
+    const { id, undo, seen } = await api(url, { body, keepalive: action === "caption" });
     if (String(id) === tile.dataset.id) tile.dataset.seen = seen;
     onSaved();
     keep({ action, entries: [id], undo });

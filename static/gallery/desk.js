@@ -1,10 +1,13 @@
 // The desk's commands, and the keys and buttons that give them. The keys are listed in templates/gallery/help.html.
 
 import { send, toast } from "../js/api.js";
-import { decide, record, settled, sortAfter, undo } from "./decisions.js";
+import { crop } from "./crop.js";
+import { decide, record, sortAfter, undo } from "./decisions.js";
 import { form } from "./find.js";
 import "./forms.js";
 import * as grid from "./grid.js";
+import { step } from "./order.js";
+import { review, sendSelection, sendShortlist } from "./sending.js";
 import { toggleNotifications } from "./updates.js";
 import * as stage from "./stage.js";
 import * as viewer from "./viewer.js";
@@ -54,23 +57,25 @@ function reveal(tiles) {
   viewer.draw();
 }
 
-async function download(tiles) {
-  if (!tiles.length) return;
-  if (!all(tiles, "story", tiles[0].dataset.story)) return toast("Download from one story at a time.");
-  await settled();
-  const query = new URLSearchParams(tiles.map((tile) => ["entry", tile.dataset.id]));
-  location.assign(`${grid.inStory("export", tiles[0])}?${query}`);
+function caption([tile]) {
+  if (!tile || viewer.current()) return;
+  const field = tile.querySelector(".captioning textarea");
+  if (field) field.focus();
+  else viewer.open(tile, { key: "i" });
 }
 
 const mark = ({ url, picture }, finding) => record("verify", url, { ...finding, picture, seen: here().dataset.seen });
 
-async function differences([tile], { url }) {
+async function differences([tile], { url, unscreened }) {
   const dialog = document.querySelector("#differences");
   const html = await (await send(url)).text();
   if (viewer.current() !== tile) return;
   dialog.innerHTML = html;
   dialog.style.setProperty("--ratio", tile.dataset.width / tile.dataset.height);
   dialog.classList.toggle("blurring", viewer.root.classList.contains("blurring"));
+  // A stranger's file that is not the posted picture could be anything.
+  dialog.classList.toggle("unscreened", Boolean(unscreened));
+  dialog.onclick = ({ target }) => target.closest(".overlaid") && dialog.classList.remove("unscreened");
   dialog.showModal();
 }
 
@@ -110,7 +115,13 @@ const commands = {
   differences,
   note,
   undo,
-  download,
+  caption,
+  crop,
+  earlier: (tiles) => step(tiles, -1),
+  later: (tiles) => step(tiles, 1),
+  download: (tiles) => tiles.length && review(tiles),
+  send: (tiles) => (grid.state.layout === "shortlist" && !grid.selected().length ? sendShortlist() : sendSelection(tiles)),
+  sendAll: sendShortlist,
 
   like: ([tile]) => tile && location.assign(`${grid.state.search}?like=${tile.dataset.id}`),
   search: () => viewer.current() || form?.q.select(),
@@ -141,6 +152,7 @@ const KEYS = {
   ...{ Enter: "open", Escape: "back", z: "zoom", 2: "compare", w: "swap", o: "unfold", b: "reveal" },
   ...{ " ": "select", a: "selectAll", p: "pick", x: "reject", n: "note", u: "undo", d: "download" },
   ...{ t: "offTopic", s: "spam", r: "restore", g: "merge", h: "sensitive" },
+  ...{ i: "caption", l: "crop", "[": "earlier", "]": "later", y: "send" },
   ...{ m: "like", "/": "search", f: "filter", ".": "arrivals", "?": "help" },
 };
 const REPEATABLE = ["left", "right", "up", "down", "next", "previous"];
@@ -156,17 +168,19 @@ async function run(command, tiles = targets(), data = {}) {
 addEventListener("keydown", (event) => {
   const { target, ctrlKey, metaKey, altKey, shiftKey } = event;
   const key = event.key?.length === 1 ? event.key.toLowerCase() : (event.key ?? "");
-  if (event.defaultPrevented || altKey || document.querySelector("dialog[open]")) return;
+  // Many keyboards need Alt or AltGr for the brackets.
+  const bracket = "[]".includes(key) && key !== "" && !metaKey;
+  if (event.defaultPrevented || (altKey && !bracket) || document.querySelector("dialog[open]")) return;
   if (target.matches("input:not([type=radio], [type=checkbox]), select, textarea")) {
     if (key !== "Escape") return;
     event.preventDefault();
     return viewer.current() ? viewer.root.focus() : grid.moveTo(grid.cursor());
   }
-  const name = ctrlKey || metaKey ? { z: "undo", a: "selectAll" }[key] : KEYS[key];
-  // Controls keep the keys that work them. In the viewer, up and down scroll, and the trust panel downloads.
+  const name = (ctrlKey || metaKey) && !bracket ? { z: "undo", a: "selectAll" }[key] : KEYS[key];
+  // Controls keep the keys that work them. In the viewer, up and down scroll, and the trust panel has its own keys.
   if (["open", "select"].includes(name) && target.matches("a:not(.frame), button, summary, input:not(.tick)")) return;
   if (key.startsWith("Arrow") && target.type === "radio") return;
-  if (viewer.current() && (name === "download" || (["up", "down"].includes(name) && !stage.isZoomed()))) return;
+  if (viewer.current() && (["caption", "download", "send"].includes(name) || (["up", "down"].includes(name) && !stage.isZoomed()))) return;
   if (!name) return;
   event.preventDefault();
   if (event.repeat && !REPEATABLE.includes(name)) return;

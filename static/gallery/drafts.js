@@ -1,12 +1,15 @@
-// What an editor has typed, opened or focused in the panel outlives its being drawn again.
+// What an editor has typed, opened or focused in the panel or on the shortlist outlives its being drawn again.
 
-const CONTROLS = "input, select, textarea, button, summary, [tabindex]";
+const CONTROLS = "input:not(.tick), select, textarea, button, summary, [tabindex]:not(.frame)";
 
 function isEdited(control) {
   if (["radio", "checkbox"].includes(control.type)) return control.checked !== control.defaultChecked;
   if (control.matches("select")) return control.selectedIndex !== (control.querySelector("[selected]")?.index ?? 0);
   return control.matches("input, textarea") && control.value !== control.defaultValue;
 }
+
+/** The first field of a caption in this part of the page that has been typed in and not saved. */
+export const unsaved = (part) => [...part.querySelectorAll(".captioning :is(input, textarea)")].find(isEdited);
 
 function nameOf(control) {
   const choice = control.type === "radio" ? control.value : "";

@@ -1,9 +1,12 @@
-// The panel's forms. Sent from here, they keep the editor's place.
-
+// The forms of the panel and of the shortlist. Sent from here, they keep the editor's place.
 import { send, toast } from "../js/api.js";
 import { record } from "./decisions.js";
+import { unsaved } from "./drafts.js";
 import * as grid from "./grid.js";
+import { captionsAreSaved, sendPictures } from "./sending.js";
 import * as viewer from "./viewer.js";
+
+const busy = new Set();
 
 // A form that answers with a page, whose message is all that is wanted of it.
 async function sendPlain(url, body) {
@@ -14,22 +17,53 @@ async function sendPlain(url, body) {
   await viewer.refresh();
 }
 
-const busy = new Set();
+/** What is saved is no draft any more. The form may have been drawn again meanwhile, and typed in since. */
+function forget(place, action, body) {
+  const form = place.querySelector(`form[action="${action}"]`);
+  if (!form?.matches(".captioning")) return form?.reset();
+  for (const [name, value] of body) if (name !== "seen") form.elements[name].defaultValue = value;
+}
 
-viewer.root.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (event.defaultPrevented || form.getAttribute("method") !== "post" || "leaves" in form.dataset) return;
-  event.preventDefault();
-  const [url, body] = [form.getAttribute("action"), new FormData(form, event.submitter)];
+async function submit(form, submitter) {
+  const body = new FormData(form, submitter);
+  const tile = form.closest(".tile") ?? viewer.current();
+  if (submitter && "send" in submitter.dataset) {
+    if (submitter.dataset.send) body.set("destination", submitter.dataset.send);
+    return sendPictures([tile], body);
+  }
+  const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const action = submitter?.dataset.action ?? form.dataset.action;
+  if (!action) return sendPlain(url, body);
+  const place = form.closest(".tile, .panel");
+  const made = await record(action, url, body, { tile, onSaved: () => forget(place, form.getAttribute("action"), body) });
+  if (made && action === "ask" && viewer.current() === tile) place.querySelector(".asking [data-copy]")?.click();
+}
+
+async function once(form, submitter) {
+  const url = form.getAttribute("action");
   if (busy.has(url)) return;
   busy.add(url);
-  // Once saved, it is no draft any more. The panel may have been drawn again meanwhile.
-  const saved = () => viewer.root.querySelector(`form[action="${url}"]`)?.reset();
-  try {
-    await (form.dataset.action ? record(form.dataset.action, url, body, saved) : sendPlain(url, body));
-  } catch (error) {
-    toast(error.message, { error: true });
-  } finally {
-    busy.delete(url);
-  }
+  await submit(form, submitter).catch((error) => toast(error.message, { error: true }));
+  busy.delete(url);
+}
+
+addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post" || !form.closest(".viewer, .tile")) return;
+  if ("leaves" in form.dataset && !captionsAreSaved(viewer.root)) return event.preventDefault();
+  if ("leaves" in form.dataset && !(submitter && "send" in submitter.dataset)) return;
+  event.preventDefault();
+  once(form, submitter);
 });
+
+// A caption is one paragraph, so Enter saves it there as in any other field. So does leaving its form.
+addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches(".captioning textarea")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit(event.target.form.querySelector("button:not([type])"));
+});
+addEventListener("focusout", ({ target }) => {
+  const form = target.closest?.(".captioning");
+  setTimeout(() => form?.isConnected && !form.contains(document.activeElement) && unsaved(form) && once(form));
+});
+addEventListener("focusin", ({ target }) => target.closest?.(".finish") && grid.moveTo(target.closest(".tile"), { focus: false }));

@@ -1,6 +1,7 @@
 // The justified grid: its tiles, endless paging, the current tile and the selection.
 
 import { send, toast } from "../js/api.js";
+import * as drafts from "./drafts.js";
 
 const root = document.querySelector("#results");
 const list = root.querySelector(".grid");
@@ -29,7 +30,7 @@ export function address(changes = {}) {
   return url.pathname + url.search;
 }
 
-/** The address of "decisions" or "export" in a tile's story. */
+/** The address of "decisions", "export" or "sends" in a tile's story. */
 export const inStory = (name, tile) => state[name].replace("/0/", `/${tile.dataset.story}/`);
 
 export function isAt(url) {
@@ -126,14 +127,14 @@ export async function sortAfter(tile) {
 }
 
 /** Draws these entries' tiles again where they are. `after` also adds and removes tiles, as editors' own deeds may. */
-export async function redraw(ids, after = null) {
+export async function redraw(ids, after = null, elsewhere = false) {
   const wanted = [...new Set(ids.map(String))].filter((id) => after || find(id));
   for (let start = 0; start < wanted.length; start += 200) {
     const batch = wanted.slice(start, start + 200);
     const found = await fetchTiles(batch);
     for (const tile of found) {
       const old = find(tile.dataset.id);
-      if (old) renew(old, tile, Boolean(after));
+      if (old) renew(old, tile, Boolean(after), elsewhere);
       else after?.after(tile);
     }
     const left = new Set(found.map((tile) => tile.dataset.id));
@@ -143,9 +144,10 @@ export async function redraw(ids, after = null) {
 }
 
 // The element stays, since the viewer and the selection hold on to it.
-export function renew(tile, fresh, reshape = true) {
+export function renew(tile, fresh, reshape = true, elsewhere = false) {
   if (Number(tile.dataset.pending)) return; // a later decision is on its way, and will redraw it
   const focused = tile.contains(document.activeElement);
+  const restore = tile.querySelector(".finish") && drafts.keep(tile, elsewhere);
   const shots = tile.querySelector(".shots");
   if (shots) fresh.querySelector(".caption").append(shots);
   const picture = tile.querySelector("img");
@@ -159,6 +161,16 @@ export function renew(tile, fresh, reshape = true) {
   if (reshape) shape(tile);
   select(tile, tile.classList.contains("selected"));
   if (tile === current) moveTo(tile, { focus: focused, scroll: false });
+  restore?.();
+}
+
+/** Puts these entries' tiles in this order, in the places that they have between them. */
+export function arrange(ids) {
+  const wanted = ids.map(find).filter(Boolean);
+  const order = tiles().map((tile) => (ids.includes(Number(tile.dataset.id)) ? wanted.shift() : tile));
+  const focused = document.activeElement;
+  order.forEach((tile, place) => list.children[place] === tile || list.children[place].before(tile));
+  if (document.activeElement !== focused) focused.focus({ preventScroll: true });
 }
 
 function drop(tile) {

@@ -49,6 +49,7 @@ function pane(tile) {
   if (!picture.complete) canvas.append(layer(file(tile, "thumbnail")));
   canvas.append(picture);
   if (zoomed) canvas.append(layer(file(tile, "full")));
+  canvas.append(tile.querySelector(".shade")?.cloneNode(true) ?? "");
   return element;
 }
 

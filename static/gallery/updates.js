@@ -1,6 +1,7 @@
 // Watching a story: the count, arrivals that wait behind a button, colleagues' decisions and notifications.
 
 import { api, toast } from "../js/api.js";
+import { isSending } from "./decisions.js";
 import * as grid from "./grid.js";
 import * as viewer from "./viewer.js";
 
@@ -45,7 +46,7 @@ function notify(entry) {
 async function catchUp({ changed, decided }) {
   const open = viewer.current();
   const before = open?.dataset.seen;
-  await grid.redraw(changed);
+  await grid.redraw(changed, null, true);
   if (open && open === viewer.current() && changed.includes(Number(open.dataset.id))) {
     const [file, now] = [before, open.dataset.seen].map((seen) => seen.split(".")[1]);
     if (file !== now) toast("Another copy now stands for this picture.");
@@ -76,6 +77,7 @@ async function ask() {
 
   showCount(news);
   for (const id of news.returned) returned.add(id);
+  if (news.shortlist && !isSending()) grid.arrange(news.shortlist);
   await catchUp(news);
   if (newest !== grid.state.newest) return;
 

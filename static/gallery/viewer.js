@@ -29,12 +29,12 @@ function cover(on) {
   for (const element of document.querySelectorAll("body > :is(.skip, .top, main)")) element.inert = on;
 }
 
-/** `entered` says that the page's address is this picture's already. */
-export function open(tile, { entered = false, zoom } = {}) {
+/** `entered` says that the page's address is this picture's already. `key` is one of the panel's to press. */
+export function open(tile, { entered = false, zoom, key = null } = {}) {
   if (!tile) return;
   const opening = !shown;
   shown = tile;
-  earlyKey = null;
+  earlyKey = key;
   const url = grid.address({ picture: tile.dataset.id });
   if (opening && !entered && !leaving) history.pushState({ over: true }, "", url);
   if (opening) {
@@ -192,7 +192,7 @@ async function renewShown() {
 
 // A quick editor presses one of the trust panel's keys before the panel is there.
 root.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-  earlyKey = !panel.dataset.id && !ctrlKey && !metaKey && ["e", "v", "c", "d"].includes(key) ? key : null;
+  earlyKey = !panel.dataset.id && !ctrlKey && !metaKey && ["e", "v", "c", "q", "i", "d", "y"].includes(key) ? key : null;
 });
 
 /** Draws the open picture again after a change, also when it is not in the grid. */

@@ -6,12 +6,14 @@ const TYPED_IN = "input:not([type=radio], [type=checkbox]), select, textarea";
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest(TYPED_IN)) return;
   const key = event.key?.toLowerCase();
-  const target = [...document.querySelectorAll("[data-trust-key]")].find((each) => each.dataset.trustKey === key);
+  // A confirmation takes the key of the button after it, until it is ticked.
+  const keyed = [...document.querySelectorAll("[data-trust-key]:not([type=checkbox]:checked)")];
+  const target = keyed.find((each) => each.dataset.trustKey.split(" ").includes(key));
   if (!target) return;
   target.focus();
   if (document.activeElement !== target) return; // another dialog lies over it
   event.preventDefault();
-  target.closest("section").scrollIntoView({ block: "nearest" });
+  target.closest("section")?.scrollIntoView({ block: "nearest" });
   if (target.matches("button")) target.click();
 });
 
@@ -29,7 +31,7 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 // Enter in a field saves it. Focus then leaves the field, so that the next key is a command and not a letter.
-document.addEventListener("submit", ({ target, submitter }) => target.closest(".trust") && submitter?.focus());
+document.addEventListener("submit", ({ target, submitter }) => target.closest(".trust, .finish") && submitter?.focus());
 
 // The credit follows whoever was asked, until the editor writes one.
 document.addEventListener("input", ({ target }) => {

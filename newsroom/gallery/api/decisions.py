@@ -23,13 +23,14 @@ class NewDecisionSerializer(serializers.Serializer):
     entries = serializers.ListField(child=Id(), min_length=1, max_length=decisions.MAX_ENTRIES)
     text = serializers.CharField(default="", allow_blank=True, max_length=decisions.MAX_NOTE, help_text="A note's.")
     picture = Id(required=False, help_text="The copy to choose, or to split off.")
+    before = Id(required=False, allow_null=True, help_text="The entry that a move goes ahead of. Default: the end.")
     seen = serializers.ListField(
         child=serializers.CharField(max_length=200), default=list, max_length=decisions.MAX_ENTRIES, help_text=SEEN
     )
 
 
 class DecisionSerializer(serializers.ModelSerializer):
-    by = serializers.CharField(source="by.username")
+    by = serializers.CharField(source="who")
     entries = serializers.SerializerMethodField(help_text="As they are now, after any merge or split.")
     undo = serializers.SerializerMethodField(help_text="The path that takes it back.")
 
@@ -72,7 +73,7 @@ class Decisions(generics.ListAPIView):
         made = decisions.decide(
             story,
             cast(User, request.user),
-            *(asked.get(name) for name in ("action", "entries", "text", "picture", "seen")),
+            *(asked.get(name) for name in ("action", "entries", "text", "picture", "seen", "before")),
         )
         return Response(MadeDecisionSerializer(made).data, status=201)
 

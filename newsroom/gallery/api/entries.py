@@ -58,7 +58,7 @@ class EntrySerializer(serializers.ModelSerializer):
                 "shares",
             ),
             *("marked", "status", "verification", "permission", "sensitive", "warnings"),
-            *("pinned", "better_copy", "provisional", "seen"),
+            *("pinned", "better_copy", "provisional", "sent", "seen"),
         ]
         extra_kwargs = {
             "score": {"help_text": "News quality from 0 to 1. It judges how a picture looks, not whether it is true."},

@@ -52,6 +52,9 @@ class NewsSerializer(ChangesSerializer):
     rescored = serializers.BooleanField(help_text='The default order has changed since "decided".')
     top = EntrySerializer(many=True, help_text="New entries among the story's ten best, and of news quality.")
     returned = serializers.ListField(child=serializers.IntegerField(), help_text="Older entries that joined the list.")
+    shortlist = serializers.ListField(
+        child=serializers.IntegerField(), allow_null=True, help_text="Its order, if it was asked for and may be new."
+    )
 
 
 class LookSerializer(serializers.Serializer):
@@ -79,7 +82,7 @@ def _page(request: Request, story: Story | None) -> Response:
 
 
 class StoryEntries(APIView):
-    """A story's pictures, one entry for each stack of copies. `status=picked&shelf=all` is its shortlist."""
+    """A story's pictures, one entry for each stack of copies. `shortlist=true` gives its shortlist."""
 
     @extend_schema(operation_id="stories_entries_list", parameters=[Browsing], responses=EntryPageSerializer)
     def get(self, request: Request, pk: int) -> Response:

@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from newsroom.export.containers import bare_jpeg
-from newsroom.export.embed import Notice, embed
+from newsroom.export.embed import embed
+from newsroom.export.notice import Notice
 from tests.support.pictures import photo
 
 POSITION = b"+48.8584+002.2945"

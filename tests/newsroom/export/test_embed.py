@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from newsroom.export.embed import Notice, embed
+from newsroom.export.embed import embed
+from newsroom.export.notice import Notice
 from ranking.errors import Refusal
 from ranking.vision.decode import decode
 from ranking.vision.metadata import read_metadata

@@ -6,7 +6,8 @@ import subprocess
 import c2pa
 import pytest
 
-from newsroom.export.embed import Notice, embed
+from newsroom.export.embed import embed
+from newsroom.export.notice import Notice
 from ranking.vision.credentials import OFFLINE
 from ranking.vision.metadata import read_metadata
 from tests.support.tagged import AI, plain, tagged

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from newsroom.export import responses
 from newsroom.export.delivery import MAX_ON_THE_WEB
-from newsroom.models import Entry, Story
+from newsroom.models import Entry, Story, User
 from newsroom.pipeline.seen import SEEN
 
 
@@ -51,7 +51,7 @@ class Download(FileView):
     def post(self, request: Request, pk: int) -> FileResponse:
         entry, sent = self.get_object(), DownloadSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        return responses.one_picture(entry, sent.validated_data)
+        return responses.one_picture(entry, sent.validated_data, cast(User, request.user))
 
 
 class Export(FileView):
@@ -64,4 +64,4 @@ class Export(FileView):
     def post(self, request: Request, pk: int) -> FileResponse:
         story, sent = self.get_object(), ExportSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        return responses.archive(story, sent.validated_data)
+        return responses.archive(story, sent.validated_data, cast(User, request.user))

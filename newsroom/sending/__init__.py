@@ -1,0 +1,1 @@
+"""Sending pictures to other systems, and alerts to a chat."""

@@ -1,0 +1,32 @@
+"""A stored picture as an HTTP response. The caller has checked who asks."""
+
+import io
+
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404, HttpResponseBase
+
+from ranking.models import Picture
+
+SHOWN_BY_BROWSERS = {"JPEG": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
+
+
+def serve(picture: Picture, kind: str) -> HttpResponseBase:
+    """A "thumbnail" or "preview", which carry no metadata, or the "full" picture for a close look."""
+    try:
+        if kind != "full":
+            response = FileResponse(default_storage.open(picture.path(kind)), content_type="image/jpeg")
+        elif picture.format in SHOWN_BY_BROWSERS:
+            response = FileResponse(
+                default_storage.open(picture.path()), content_type=SHOWN_BY_BROWSERS[picture.format]
+            )
+        else:
+            from ranking.vision import renditions
+            from ranking.vision.decode import decode
+
+            converted = renditions.preview(decode(picture.read(), None))
+            response = FileResponse(io.BytesIO(converted), content_type="image/jpeg")
+    except FileNotFoundError:
+        raise Http404 from None
+    del response["Content-Disposition"]  # it would give the picture's hash to an annotator
+    response["Cache-Control"] = "private, max-age=86400"
+    return response

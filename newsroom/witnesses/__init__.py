@@ -1,0 +1,1 @@
+"""Asking witnesses and readers for pictures and permission, on pages that need no account."""
