@@ -12,7 +12,7 @@ QUOTED = re.compile(rf"(?:\b(?:RT|MT)\b:? ?{HANDLE} ?:?|[\"“]{HANDLE}:)", re.I
 LINK = re.compile(
     r"https?:\S*|\b(?:www\.\S+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/\S*)|\bht{1,2}p?s? ?(?:…|\.\.\.)$", re.IGNORECASE
 )
-THANKS = re.compile(rf"[(\[]?\b(?:via|vía|cc|h/t|ht|by|por)\b:? ?(?:{HANDLE} ?)+[)\]]?", re.IGNORECASE)
+THANKS = re.compile(rf"[(\[]?\b(?:(?:photo|foto|pic)(?: by| de| di| von)?|via|vía|cc|h/t|ht|by|por)\b:? ?(?:{HANDLE} ?)+[)\]]?", re.IGNORECASE)
 LABEL = re.compile(r"^\W*(?:photos?|pics?|pictures?|image[mn]?s?|fotos?|bild)\s*(?::|\]|\)| -)", re.IGNORECASE)
 ADDRESSED = re.compile(rf"^[\s.]*(?:{HANDLE}[\s,:]*)+")
 TAG = re.compile(r"(?<![\w&])[#@](\w+)(?:@[\w.-]*\w)?")
@@ -21,7 +21,7 @@ DANGLING = ' "“”:;,-–—|>/'
 # What cameras, phones and programs write where a description belongs.
 BOILERPLATE = re.compile(
     r"""
-    [\w .-]*\b(?:digital\ (?:still\ )?cam(?:era|corder)?|camera\ pictures|dsc)|digital\ (?:stillcamera|image|photo)
+    (?:[\w.-]+\ ){0,3}(?:digital\ (?:still\ )?cam(?:era|corder)?|camera\ pictures|dsc)|digital\ (?:stillcamera|image|photo)
     |<[^<>]*(?:digimax|samsung|kenox|vluu)[^<>]*>|exif_jpeg\w*|dcim[\\/]?\d*\w*\S*|my\ beautiful\ picture
     |(?:img|dsc[fn]?|pict|pxl|dji|gopr|p)[_ -]?\d[\d_-]*(?:\.\w{3,4})?|[\w-]+\.(?:jpe?g|png|heic|tiff?)
     |(?:created|processed|edited|made)\ (?:with|by|in)\ (?:the\ )?(?:gimp|vsco|snapseed|picasa|photoshop).*
@@ -58,7 +58,8 @@ def _plain(text: str) -> str:
     if words and tags and LEADING_ON.fullmatch(words[-1].lower()):
         words.append(tags[-1])
     text = TAG.sub(lambda tag: HUMP.sub(" ", tag[1]), LABEL.sub("", " ".join(words)))
-    text = re.sub(r"[(\[]\s*[)\]]| (?=[.,!?](?:\s|$))", "", text)
+    text = re.sub(r"[(\[]\s*[)\]]| (?=[.,!?:](?:\s|$))", "", text)
+    text = re.sub(r"(?<=[.!?:]):", "", text)
     quotes = sum(map(text.count, '"“”'))
     text = one_paragraph(text).strip(DANGLING if quotes % 2 else DANGLING.translate(str.maketrans("", "", '"“”')))
     return text if re.search(r"\w", text) else ""

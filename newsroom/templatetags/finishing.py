@@ -26,7 +26,7 @@ register.filter("match", answers.match_of)
 def plain_time(taken: str) -> str:
     """As people write it, and as it is read back."""
     day, _, time = taken.partition("T")
-    return " ".join(filter(None, (day, time[:5] if time[6:8] == "00" else time[:8], time[8:])))
+    return " ".join(filter(None, (day, time[:5] if time[6:8] == "00" else time[:8], time[8:].replace("+00:00", "UTC"))))
 
 
 @register.filter

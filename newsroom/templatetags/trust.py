@@ -31,6 +31,7 @@ def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any
         posters.append(dossier.asked)
     own_credit = dossier.picture.metadata.get("credit") or dossier.picture.metadata.get("creator")
     return {
+        "user": context["user"],
         "entry": entry,
         "dossier": dossier,
         "posters": [(post, own_credit or credit_for(post)) for post in posters],

@@ -81,6 +81,7 @@ export async function crop([tile]) {
 dialog.addEventListener("submit", ({ submitter }) => finish(submitter.value));
 
 dialog.addEventListener("keydown", (event) => {
+  if (!dialog.open) return; // its box keeps the focus for a moment
   const [across, down] = (ARROWS[event.key] ?? []).map((way) => way * Math.ceil(STEP * Math.max(whole.width, whole.height)));
   const action = { Enter: event.target === outline && "save", 0: "whole" }[event.key];
   const button = action ? dialog.querySelector(`[value=${action}]`) : shapes.children[event.key - 1];

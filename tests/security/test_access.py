@@ -7,18 +7,21 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
-from newsroom.models import User
+from newsroom.models import Token, User
 from tests.support.pipeline import add_photos
 from tests.support.routes import address, routes
 
 RANKS = ["nobody", "annotator", "editor", "admin"]
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+WITNESS = "witness witness-picture witness-receipt"
 OPEN_TO = {
-    "nobody": "sign-in sign-out join health",
+    "nobody": f"sign-in sign-out join health {WITNESS}",
     "annotator": """home password viewing tokens revoke-token api-docs api-schema
         vote vote-in api-questions api-hand api-ballot api-ballot-picture""",
     "admin": """people change-user reset-user revoke-invite api-users api-user api-reset-user api-invites api-invite
         status retry-failures delete-story api-status api-retry-failures api-expiry evidence evidence-file services
+        terms api-terms destinations new-destination destination check-destination remove-destination
+        api-destination api-check-destination
         analytics-columns delete-publisher api-analytics
         campaigns new-campaign campaign campaign-pictures campaign-files campaign-settings
         exclude-annotator models promote model-report
@@ -27,7 +30,8 @@ OPEN_TO = {
         api-trainings api-training api-models api-model api-live-model""",
 }
 MIN_ROLE = {name: role for role, names in OPEN_TO.items() for name in names.split()}
-ADMINS_METHODS = {"api-story": {"DELETE"}, "api-publisher": set(METHODS) - {"GET"}, "publishers": {"POST"}}
+ADMINS_METHODS = {"api-story": {"DELETE"}, "publishers": {"POST"}}
+ADMINS_METHODS |= dict.fromkeys(("api-publisher", "api-destinations"), set(METHODS) - {"GET"})
 
 
 def turned_away(reply):
@@ -66,6 +70,9 @@ def test_a_picture_is_for_editors_alone(kind, story, annotator, editor, client):
     assert turned_away(client.get(path))
     client.force_login(annotator)
     assert turned_away(client.get(path))
+    client.logout()
+    for secret, status in {Token.issue(annotator, "")[1]: 403, "unknown": 401, Token.issue(editor, "")[1]: 200}.items():
+        assert client.get(path, headers={"Authorization": f"Bearer {secret}"}).status_code == status
     client.force_login(editor)
     reply = client.get(path)
     assert (reply.status_code, reply["Content-Type"]) == (200, "image/jpeg")
@@ -75,4 +82,5 @@ def test_a_picture_is_for_editors_alone(kind, story, annotator, editor, client):
 def test_no_route_takes_a_change_from_another_site(admin):
     client = Client(enforce_csrf_checks=True)
     client.force_login(admin)
-    assert [route.name for route in routes() if client.post(address(route)).status_code != 403] == []
+    # A witness's link is its own secret, and acts as nobody.
+    assert [route.name for route in routes() if client.post(address(route)).status_code != 403] == WITNESS.split()

@@ -2,6 +2,7 @@ from annotation import ballots, campaigns
 from annotation.models import Annotator, Training
 from newsroom.gallery.decisions import decide
 from newsroom.models import Invite, Publisher
+from newsroom.models.sending import Destination
 from newsroom.models.sources import Mute, Source
 from tests.support.pipeline import add_photos
 from tests.support.trust import posted
@@ -27,5 +28,6 @@ def populate(story, user):
         "ballots": str(item.token),
         "annotators": annotator.pk,
         "invites": Invite.issue("annotator")[0].pk,
+        "destinations": Destination.objects.create(name="Picture system", kind="folder", folder="/nowhere").pk,
         "trainings": Training.objects.create(state="done").pk,
     }

@@ -8,16 +8,19 @@ from django.utils import timezone
 from annotation import ballots, campaigns, references, retraining
 from annotation.models import Annotator, Item
 from newsroom.accounts import people
-from newsroom.export import delivery
+from newsroom.export import captions, delivery
 from newsroom.gallery.decisions import decide
 from newsroom.gallery.undoing import undo
+from newsroom.handover import notes
 from newsroom.intake import uploads
 from newsroom.intake.posts import add_posts
 from newsroom.listening import controls, deletion, hiding, muting
 from newsroom.models import Attachment, Post, Story, Token, User
 from newsroom.models.people import digest
-from newsroom.models.services import Labelling, Services
+from newsroom.models.sending import Destination, Send
+from newsroom.models.services import NEVER, Desk, Labelling, Services
 from newsroom.models.sources import Source, Watch
+from newsroom.sending import sends
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.stories import deleting, editing
 from newsroom.tables.writing import csv_bytes
@@ -29,6 +32,7 @@ from tests.support.pictures import photo
 from tests.support.pipeline import entry_of, upload, work
 from tests.support.records import TOKEN
 from tests.support.site import PASSWORD
+from tests.support.witnesses import answer, ask
 
 # Retraining needs thirty pictures, and tiny ones keep the folder small.
 TINY = {"size": (150, 100), "quality": 60}
@@ -41,6 +45,7 @@ def populate():
     _listening(flood, editor)
     _model(admin, annotators)
     _publishers(flood)
+    _finishing(flood, editor)
     work()
     _unfinished(flood)
 
@@ -86,6 +91,20 @@ def _flood(editor):
     originals.attach(entry(1), editor, photo(1))
     delivery.write_zip(story, [entry(1)], io.BytesIO())
     return story
+
+
+def _finishing(story, editor):
+    entry = entry_of(story, "1.jpg")
+    Desk.objects.create(pk=1, name="Example Press")
+    answer(ask(entry, editor), contact="witness@example.org")
+    states.clear(entry, editor, "granted", credit="witness-1", proof=photo(1, **TINY))
+    captions.write(entry, editor, caption="The bridge is under water.")
+    notes.pin(story, editor, "Lead with the bridge, @admin")
+    Destination.objects.create(name="Picture system", kind="folder", folder="/nowhere")
+    sends.request(story, editor, {"entry": [entry.pk], "confirm": True, "seen": [], "release": [], "again": []})
+    Send.objects.get().refuse("There is no folder /nowhere.")
+    chat = Destination.objects.create(name="Chat", kind="chat", address="https://chat.test", due_at=NEVER)
+    chat.alerts.create(copy=entry.copies.first())
 
 
 def _listening(story, editor):

@@ -60,7 +60,7 @@ def test_a_page_that_has_not_heard_of_a_mark_can_neither_lift_it_nor_download(op
     page.route("**/news/*", lambda route: route.abort())
     page.wait_for_event("requestfailed")
     states.verify(entry, admin, "manipulated")
-    page.get_by_label("Download it anyway").check()
+    page.get_by_label("Let it go out anyway").check()
     page.get_by_role("button", name="Download with credit").click()
     expect(page.locator("body")).to_contain_text("it is now manipulated")
     page.get_by_label("Unchecked").check()

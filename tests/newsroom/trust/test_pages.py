@@ -108,11 +108,24 @@ def test_the_panel_quotes_verifies_attaches_and_asks_before_an_uncleared_downloa
 def test_the_api_reference_works_under_the_content_policy(story, editor, visit):
     page = visit(editor, reverse("tokens"))
     assert_accessible(page)
+    page.get_by_label("What will use it?").fill("Trial")
+    page.keyboard.press("Enter")
+    secret = page.locator("#secret").input_value()
+    page.reload()
+    assert page.locator("#secret").input_value() == secret and editor.tokens.count() == 1
     page.goto(reverse("api-docs"))
-    page.locator("#operations-stories-stories_create .opblock-summary-control").click()
+    page.get_by_role("button", name="Authorize").click()
+    page.locator(".modal-ux input").fill(secret)
+    page.locator(".modal-ux button.authorize").click()
+    page.locator(".modal-ux .btn-done").click()
+    creating = page.locator("#operations-stories-stories_create .opblock-summary-control")
+    while not creating.count():  # only what is in view is drawn
+        page.mouse.wheel(0, 400)
+        page.wait_for_timeout(30)
+    creating.click()
     page.get_by_role("button", name="Try it out").click()
     page.locator("textarea.body-param__text").fill('{"name": "Fire"}')
     with page.expect_response("**/api/stories/") as response:
         page.get_by_role("button", name="Execute").click()
-    assert response.value.status == 201
+    assert response.value.status == 201 and editor.tokens.get().used_at
     assert_accessible(page, "#operations-stories-stories_create")
