@@ -30,10 +30,20 @@ def text(value: Any, *path: str) -> str:
     return str(found).replace("\0", "").encode(errors="replace").decode()
 
 
+def strings(value: Any, *path: str) -> tuple[str, ...]:
+    found = dig(value, *path)
+    return tuple(filter(None, map(text, found))) if isinstance(found, list) else ()
+
+
 def count(value: Any, *path: str) -> int | None:
     """A whole number, also where a spreadsheet or a data frame has made it 5.0 or "5"."""
     digits = str(dig(value, *path)).removesuffix(".0")
     return min(int(digits), MAX_COUNT) if digits.isdecimal() and len(digits) < 20 else None
+
+
+def unix_time(value: Any, *path: str) -> datetime | None:
+    seconds = count(value, *path)
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
 
 
 def moment(value: Any, *path: str) -> datetime | None:

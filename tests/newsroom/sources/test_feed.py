@@ -27,6 +27,7 @@ def test_each_entry_gives_its_largest_pictures():
     assert [[image.location for image in post.images] for post in posts] == [
         ["https://wire.test/large.jpg"],
         ["https://wire.test/second"],
+        ["https://wire.test/clip.mp4"],
         ["https://wire.test/enclosed"],
         ["https://i.test/full.png"],
     ]
@@ -49,7 +50,7 @@ def test_an_unchanged_feed_is_not_sent_again(local_services):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        (b"<html><p>Sign in", "not an RSS or Atom feed"),
+        (b"<html><p>Sign in", "not an RSS, Atom or JSON feed"),
         (b"", "not an RSS"),
         (b'<!DOCTYPE r [<!ENTITY a "b">]>', "entities"),
     ],
