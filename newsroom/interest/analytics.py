@@ -3,18 +3,30 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import IO
 
 from newsroom.tables import Table, read_table
+from newsroom.tables.formats import TOTAL
 from newsroom.tables.table import NOT_KNOWN, quote
 from ranking.errors import Refusal
 from ranking.learning.interest.articles import MAX_LABELS
 
 NAMES = {
-    "article": ("article id", "item", "item id", "post id", "id", "page path", "page", "url", "headline", "title"),
-    "impressions": ("views", "pageviews", "screen page views", "reads", "likes", "clicks", "visits"),
+    "article": (
+        *("article id", "item", "item id", "post id", "id", "page path", "page", "url", "headline", "title"),
+        # Google Analytics 4
+        *("page path and screen class", "page path + query string", "page path + query string and screen class"),
+        *("page location", "full page url", "page url", "landing page", "landing page + query string"),
+        *("page title", "page title and screen class", "page title and screen name"),
+        # Plausible and Matomo
+        *("name", "label"),
+    ),
+    "impressions": (
+        *("views", "pageviews", "screen page views", "reads", "likes", "clicks", "visits"),
+        *("nb_hits", "unique pageviews", "sessions", "visitors"),
+    ),
     "labels": ("label", "image labels", "annotations", "tags"),
     "picture": ("picture url", "image url", "photo url", "image path", "image", "photo", "thumbnail", "images"),
     "publisher": ("domain", "site", "portal", "publication", "outlet", "account", "brand"),
@@ -24,7 +36,7 @@ NAMES = {
 }
 MAX_PUBLISHERS = 1_000
 MAX_KEY = 600  # four bytes a character still fit a PostgreSQL index
-SUMMARY = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
+COMMENT_DATE = re.compile(r"(?<![\w/.])(20\d\d)(0[1-9]|1[0-2])([0-3]\d)(?![\w/])")
 CONFIDENCE = re.compile(r"(.*?)[:=(] ?([01]?\.\d+|1)\)?")
 
 
@@ -33,7 +45,7 @@ class Record:
     labels: str = ""  # likeliest first, joined by |
     location: str = ""
     day: float | None = None
-    # By period: "date/week", with either part empty where the export lacks it.
+    # By period: "date/week", with either part empty where the export lacks it. A date may be "first..last".
     counts: dict[str, int] = field(default_factory=dict)
 
 
@@ -45,20 +57,10 @@ class Export:
 
 def open_export(stream: IO[bytes], name: str, columns: Mapping[str, str] | None = None) -> Table:
     """The table, with its columns matched. `columns` gives headings for fields; an empty one means "none"."""
-    chosen = dict(columns or {})
-    if unknown := chosen.keys() - NAMES.keys():
-        raise Refusal(f"{quote(min(unknown))} is not a field; the fields are {', '.join(NAMES)}.")
-    table = read_table(stream, name, {**NAMES, **{key: (heading,) for key, heading in chosen.items() if heading}})
+    table = read_table(stream, name, NAMES, chosen=columns)
     # Some exports count an article's images under that name.
-    if "".join(table.texts("picture")[:20]).isdecimal():
+    if "picture" not in (columns or {}) and "".join(table.texts("picture")[:20]).isdecimal():
         del table.columns["picture"]
-    headings = [heading.casefold() for heading in table.header]
-    for key, heading in chosen.items():
-        table.columns.pop(key, None)
-        if heading:
-            if heading.strip().casefold() not in headings:
-                raise Refusal(f"{name} has no column headed {quote(heading)}.")
-            table.columns[key] = headings.index(heading.strip().casefold())
     return table
 
 
@@ -68,9 +70,15 @@ def read_export(table: Table, publisher: str, day_first: bool | None = None) -> 
         if not table.columns.keys() & needed:
             usual = ", ".join(name for key in needed for name in (key, *NAMES[key][:2]))
             raise Refusal(f"{table.name} has no column for {' or '.join(needed)}: name one (usual names: {usual}).")
+    spans = _spans(table)
     _drop_summaries(table)
     owners = table.texts("publisher") if "publisher" in table.columns else [publisher.strip()] * len(table)
     periods, days = _periods(table, day_first)
+    for index, number in enumerate(table.numbers if spans else []):
+        if periods[index] == "/" and number in spans:
+            first, last = spans[number]
+            periods[index] = f"{first.date()}/" if first == last else f"{first.date()}..{last.date()}/"
+            days[index] = days[index] or first.timestamp() / 86_400
     columns = (_keys(table), table.counts("impressions"), _labels(table), table.texts("picture"), periods, days)
 
     export = Export({}, 0)
@@ -104,10 +112,43 @@ def read_export(table: Table, publisher: str, day_first: bool | None = None) -> 
     return export
 
 
+def _is_comment(row: tuple[str, ...]) -> bool:
+    return row[0].startswith("#") and not "".join(row[1:]).strip()
+
+
+def _spans(table: Table) -> dict[int, tuple[datetime, datetime]]:
+    """By row number, the first and last day that Google Analytics gives in the comments above the row."""
+    comments = [title for title in table.titles if title.startswith("#")]
+    if not comments:
+        return {}
+    spans, span = {}, None
+    # A report that compares two periods, or exports joined end to end, have more comments further down.
+    for number, row in zip(table.numbers, table.rows, strict=True):
+        if _is_comment(row):
+            comments.append(row[0])
+            continue
+        if comments and len(dates := COMMENT_DATE.findall(" ".join(comments))) >= 2:
+            try:
+                first, last = sorted(datetime(int(y), int(m), int(d), tzinfo=UTC) for y, m, d in dates[-2:])
+            except ValueError:
+                raise Refusal(
+                    f"{table.name}: the comments above row {number} name a day that does not exist."
+                ) from None
+            span = first, last
+        comments = []
+        if span:
+            spans[number] = span
+    return spans
+
+
 def _drop_summaries(table: Table) -> None:
-    """Take out rows of totals, which say so and have no picture."""
+    """Take out comments, and rows of totals, which say so and have no picture."""
     bare = [not (a or b) for a, b in zip(table.texts("labels"), table.texts("picture"), strict=True)]
-    kept = [n for n, row in enumerate(table.rows) if not (bare[n] and any(map(SUMMARY.fullmatch, map(str.strip, row))))]
+    kept = [
+        n
+        for n, row in enumerate(table.rows)
+        if not (bare[n] and (_is_comment(row) or any(map(TOTAL.fullmatch, map(str.strip, row)))))
+    ]
     table.rows, table.numbers = [table.rows[n] for n in kept], [table.numbers[n] for n in kept]
 
 

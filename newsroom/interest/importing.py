@@ -41,6 +41,7 @@ class Receipt:
     unchanged: int = 0
     uncounted: int = 0
     missing_pictures: int = 0
+    encoding: str = ""  # none for a workbook
 
     def __str__(self) -> str:
         text = f"Articles: {self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged."
@@ -48,7 +49,7 @@ class Receipt:
             text += f" Rows left out for having no impressions or no article: {self.uncounted:,}."
         if self.missing_pictures:
             text += f" Pictures that could not be found: {self.missing_pictures:,}."
-        return text
+        return f"{text} Read as {self.encoding}." if self.encoding else text
 
 
 def import_export(file: File, archive: File | None, options: Options) -> Receipt:
@@ -56,6 +57,7 @@ def import_export(file: File, archive: File | None, options: Options) -> Receipt
     with illustrations.unpacked(file, archive) as (stream, name, locate):
         table = open_export(stream, name, options.columns)
         export = read_export(table, clean_text(options.publisher) or PurePath(name).stem, options.day_first)
+        encoding = table.encoding
         del table
         records = [record for articles in export.publishers.values() for record in articles.values()]
         if not any(record.labels or record.location for record in records):
@@ -63,7 +65,7 @@ def import_export(file: File, archive: File | None, options: Options) -> Receipt
         with exclusive(leftovers.ANALYTICS):
             found = illustrations.register((record.location for record in records), locate)
             missing = sum(row.state == State.REFUSED for row in found.values())
-            receipt = Receipt(uncounted=export.uncounted, missing_pictures=missing)
+            receipt = Receipt(uncounted=export.uncounted, missing_pictures=missing, encoding=encoding)
             for owner, articles in export.publishers.items():
                 publisher = Publisher.listed().get_or_create(key=owner.casefold(), defaults={"name": owner})[0]
                 _save(publisher, articles, found, options, receipt)
@@ -116,7 +118,10 @@ def _merge(key: str, record: Record, provider: str, picture: Illustration | None
         _, old_day, old_counts, _, old_labels, old_provider, old_illustration = old
         # A total and its weeks would count the same readers twice, so only periods of one kind are kept together.
         kinds = {_kind(period) for period in counts}
-        counts = {period: n for period, n in json.loads(old_counts).items() if _kind(period) in kinds} | counts
+        kept = {period: n for period, n in json.loads(old_counts).items() if _kind(period) in kinds}
+        if ".." in old_counts or any(".." in period for period in counts):
+            kept = {period: n for period, n in kept.items() if not any(_overlap(period, new) for new in counts)}
+        counts = kept | counts
         if day is None or (old_day is not None and len(counts) > len(record.counts)):
             day = old_day if day is None else min(day, old_day)
         if not labels:
@@ -131,6 +136,12 @@ def _merge(key: str, record: Record, provider: str, picture: Illustration | None
 
 def _kind(period: str) -> tuple[bool, bool]:
     return period.startswith("/"), period.endswith("/")
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Whether two periods share a day. Dates in ISO 8601 compare as text."""
+    ours, theirs = (period.partition("/")[0].split("..") for period in (one, other))
+    return ours[0] <= theirs[-1] and theirs[0] <= ours[-1]
 
 
 def _upsert(rows: list[tuple[Any, ...]]) -> None:

@@ -1,7 +1,6 @@
 """CSV, JSON Lines and XLSX, each brought to the same grid of text cells."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -16,6 +15,8 @@ from ranking.errors import Refusal
 SEPARATORS = ",;\t|"
 # Where a JSON object stands for one value, as in "images": [{"url": ...}], these keys hold it.
 VALUE_KEYS = ("url", "path", "handle", "username", "screen_name", "name", "label", "description")
+LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt(summe|ergebnis)?|total (général|general|geral)", re.IGNORECASE)
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Grid:
     rows: list[tuple[str, ...]] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)  # as an editor or a spreadsheet shows them
     damage: dict[int, str] = field(default_factory=dict)  # by index in rows: why it could not be read
+    titles: list[str] = field(default_factory=list)  # the rows above the header
+    encoding: str = ""  # a workbook has none
 
     def add(self, number: int, row: list[str]) -> None:
         # The header comes again where exports were joined end to end, and a fence where one was pasted from a chat.
@@ -58,12 +61,22 @@ def cell_text(value: object, depth: int = 1) -> str:
     return str(value)
 
 
-def text_lines(data: bytes, name: str) -> list[str]:
-    limits.check_shape(name, rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
-    try:
-        lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="").readlines()
-    except UnicodeDecodeError:
-        raise Refusal(f"{name} is not UTF-8 text: save it as “CSV UTF-8” or as XLSX.") from None
+def decode(data: bytes) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    from bs4.dammit import UnicodeDammit
+
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+
+
+def encoding_name(codec: str) -> str:
+    """As people write it: UTF-16, Windows-1252."""
+    return re.sub(r"-?(SIG|LE|BE)$", "", codec.upper()).replace("WINDOWS", "Windows")
+
+
+def text_lines(text: str, name: str) -> list[str]:
+    limits.check_shape(name, rows=max(text.count("\n"), text.count("\r")) - 1)
+    lines = LINE.findall(text)
     if max(map(len, lines), default=0) > limits.LINE_LENGTH:
         raise Refusal(f"{name} has a line of more than {limits.LINE_LENGTH:,} characters.")
     return lines
@@ -82,11 +95,15 @@ def read_csv(lines: list[str], name: str, matcher: Matcher) -> Grid:
 
     records = _records(lines, start, separator, name)
     grid = Grid(next(records, (0, []))[1] or [])
+    grid.titles = [" ".join(row) for row in readings[separator][: headers[separator].index]]
     width = len(grid.header)
     for number, row in records:
         if row is None:
             grid.add_damaged(number, f"a quotation mark is not closed within {csv.field_size_limit():,} characters")
-        elif len(row) > width and "".join(row[width:]).strip():
+        elif len(row) > width and (surplus := "".join(row[width:]).strip()):
+            # Google Analytics names its row of totals in a cell that has no heading.
+            if TOTAL.fullmatch(surplus):
+                continue
             cause = f"it has {len(row)} cells and the header {width}; put values that hold {separator!r} in quotes"
             grid.add_damaged(number, cause)
         else:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 # For each field, the names that its column goes by, the likeliest first. The field's own name always counts.
+# A name such as "answer.*" stands for every heading that starts so.
 Names = Mapping[str, Sequence[str]]
 
 
@@ -23,6 +24,9 @@ class Header:
 class Matcher:
     def __init__(self, names: Names, required: Collection[str]) -> None:
         self.names = {field: [fold(name) for name in (field, *usual)] for field, usual in names.items()}
+        self.prefixes = {
+            field: tuple(n[:-1] for n in usual if n.endswith((".*", ":*"))) for field, usual in names.items()
+        }
         self.required = set(required)
 
     def match(self, row: Sequence[str]) -> dict[str, int]:
@@ -34,7 +38,13 @@ class Matcher:
         for field, names in self.names.items():
             if name := next((name for name in names if name in places), None):
                 found[field] = places.pop(name)
+            elif self.prefixes[field] and (family := self.family(field, row)):
+                found[field] = family[0]
         return found
+
+    def family(self, field: str, row: Sequence[str]) -> list[int]:
+        """The columns whose headings start as one of the field's names says."""
+        return [n for n, heading in enumerate(row) if heading.strip().casefold().startswith(self.prefixes[field])]
 
     def find(self, rows: Sequence[Sequence[str]]) -> Header:
         """The row that names most fields or, when the names are unknown, the first as wide as the data."""

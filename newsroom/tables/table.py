@@ -14,6 +14,7 @@ from ranking.errors import Refusal
 T = TypeVar("T")
 
 NOT_KNOWN = {"", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "none", "null", "(not set)"}
+NO = {"no", "n", "false", "f", "0", "0.0", "falsch", "faux", "falso", "nein", "non", *NOT_KNOWN}
 
 
 def quote(value: str) -> str:
@@ -33,9 +34,26 @@ class Table:
         self.columns = columns  # each field's place in the header; a caller may correct it
         self.faults: dict[int, Refusal] = {}  # by index in rows
         self.strict = strict
+        self.titles = grid.titles
+        self.encoding = grid.encoding
+        # Sentences for the summary of an import. A caller may add its own.
+        self.notes = [f"Read as {grid.encoding or 'an XLSX workbook'}."]
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.notes)
+
+    def choose(self, field: str, heading: str) -> None:
+        """Take a field from the column with this heading, or from none if that is empty."""
+        self.columns.pop(field, None)
+        if heading:
+            headings = [heading.casefold() for heading in self.header]
+            if heading.strip().casefold() not in headings:
+                raise Refusal(f"{self.name} has no column headed {quote(heading)}.")
+            self.columns[field] = headings.index(heading.strip().casefold())
 
     def refusal(self, index: int, cause: str) -> Refusal:
         return Refusal(f"{self.name}, row {self.numbers[index]}: {cause}.")
@@ -52,6 +70,10 @@ class Table:
             return [""] * len(self)
         cells = [row[place].strip() if place < len(row) else "" for row in self.rows]
         return [cell if cell.isascii() and "\0" not in cell and cell[:1] != "'" else _tidy(cell) for cell in cells]
+
+    def flags(self, field: str) -> list[bool]:
+        """Whether each cell holds anything but a no."""
+        return [cell.lower() not in NO for cell in self.texts(field)]
 
     def counts(self, field: str) -> list[int | None]:
         """Whole numbers from zero up, or None where the cell says that it is not known."""

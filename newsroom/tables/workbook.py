@@ -36,6 +36,7 @@ def read_workbook(data: bytes, name: str, matcher: Matcher) -> Grid:
     header, sheet = max(readings, key=lambda reading: reading[0].merit)
     rows: list[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = Grid([cell_text(cell) for cell in rows[header.index]])
+    grid.titles = [" ".join(map(cell_text, row)) for row in rows[: header.index]]
     for number, row in enumerate(rows[header.index + 1 :], header.index + 2):
         grid.add(number, [cell.value if isinstance(cell, CellError) else cell_text(cell) for cell in row])
     return grid

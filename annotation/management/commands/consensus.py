@@ -4,7 +4,8 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from annotation.votefile import read_votes
+from annotation.votefile import VOTE_COLUMNS, read_votes
+from newsroom.management.options import column
 from newsroom.tables.writing import write_csv
 from ranking.learning.consensus import estimate
 
@@ -17,10 +18,13 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="CSV, XLSX or JSON Lines")
+        fields = ", ".join(VOTE_COLUMNS)
+        parser.add_argument("--column", type=column, action="append", default=[], help=f"FIELD=HEADING, for: {fields}")
 
     def handle(self, file: Path, **options: Any) -> None:
         with file.open("rb") as stream:
-            _, votes = read_votes(stream, file.name)
+            table, votes = read_votes(stream, file.name, dict(options["column"]))
+        self.stderr.write(f"Votes: {len(votes):,}. {table.summary}", style_func=str)
         found = estimate((vote.item, vote.worker, vote.yes) for vote in votes)
         rows = ((item, int(chance > 0.5), f"{chance:.6f}") for item, chance in found.probability.items())
         write_csv(self.stdout, ["item", "label", "probability"], rows)

@@ -11,6 +11,7 @@ from newsroom.interest.analytics import NAMES
 from newsroom.interest.importing import Options, import_export
 from newsroom.interest.tasks import learn_next
 from newsroom.management.base import HomeCommand
+from newsroom.management.options import column
 from newsroom.models import Article, Publisher
 from newsroom.operations import inline
 from newsroom.tables.writing import write_csv
@@ -30,13 +31,6 @@ def period(text: str) -> str:
     if text in ("all", "auto") or (text.isdecimal() and int(text) <= MAX_PERIOD):
         return "0" if text == "all" else text
     raise ArgumentTypeError("give a number of days, all or auto")
-
-
-def column(text: str) -> tuple[str, str]:
-    field, equals, heading = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError("write it as FIELD=HEADING, such as impressions=Leser")
-    return field.strip().lower(), heading
 
 
 class Command(HomeCommand):

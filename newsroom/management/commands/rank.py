@@ -63,6 +63,12 @@ class Command(HomeCommand):
 
         outcomes, remarks = outcomes_of(target, importer.names)
         getattr(self, f"print_{options['format']}")(outcomes)
+        # A folder of sidecars has one for each picture, and all say the same.
+        alike: dict[str, list[str]] = {}
+        for name, note in importer.notes.items():
+            alike.setdefault(note, []).append(name)
+        for note, (name, *others) in alike.items():
+            self.note(f"{name} and {len(others):,} more: {note}" if others else f"{name}: {note}")
         for remark in remarks:
             self.note(f"Passed over in {remark.file}: {remark.reason}")
         counts = Counter(outcome.verdict for outcome in outcomes)

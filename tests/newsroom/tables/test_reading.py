@@ -123,7 +123,6 @@ def test_a_bad_row_costs_only_itself_when_not_strict():
     [
         (" \n", "is empty"),
         ("a,b\n1,2\n", "no “item” column"),
-        ("item\ncafé".encode("cp1252"), "not UTF-8"),
         (b"PK\x03\x04 cut short", "damaged"),
         (workbook([["item"]], far_cell="ZZ1000000"), "more than 30,000,000 cells"),
         ("item\n" + "x" * (limits.LINE_LENGTH + 1), "has a line of more than"),
