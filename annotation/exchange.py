@@ -83,7 +83,7 @@ def import_votes(campaign: Campaign, stream: IO[bytes], name: str) -> str:
         recount(campaign)
     known = len(answers) - len(added)
     note = f" Left as they were, since the worker had answered already: {known:,}." if known else ""
-    return f"Votes added: {len(added):,}.{note}"
+    return f"Votes added: {len(added):,}.{note} {table.summary}"
 
 
 def import_grades(campaign: Campaign, stream: IO[bytes], name: str) -> str:
@@ -103,7 +103,7 @@ def import_grades(campaign: Campaign, stream: IO[bytes], name: str) -> str:
         recount(campaign)
     voted = len(grades) - len(short)
     note = f" Left as they were, since their votes grade them: {voted:,}." if voted else ""
-    return f"Pictures graded: {len(short):,}.{note}"
+    return f"Pictures graded: {len(short):,}.{note} {table.summary}"
 
 
 def _finder(campaign: Campaign, table: Table) -> Callable[[int, str], int]:

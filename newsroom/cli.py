@@ -1,6 +1,7 @@
 """The `photodesk` command."""
 
 import gc
+import io
 import os
 import sys
 
@@ -18,6 +19,8 @@ def configure() -> None:
 
 def main() -> None:
     configure()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # results are the same in every locale
     from django.conf import settings
     from django.core.management import execute_from_command_line
     from django.db import OperationalError

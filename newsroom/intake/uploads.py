@@ -56,10 +56,12 @@ def _unpack(upload: Upload) -> None:
         except FileNotFoundError:
             raise Refusal("The uploaded file is missing from storage. Add it again.") from None
 
-    Importer(upload.story, on_saved=carry_on).take([_file(upload.story, upload.name, open_stored)])
+    importer = Importer(upload.story, on_saved=carry_on)
+    importer.take([_file(upload.story, upload.name, open_stored)])
     with transaction.atomic():
         if upload.finish():
             discard([upload.path])
+            Upload.objects.filter(pk=upload.pk).update(reason=" ".join(dict.fromkeys(importer.notes.values()))[:500])
 
 
 def _file(story: Story, name: str, open_file: Callable[[], Any]) -> File:

@@ -92,6 +92,7 @@ class ReceiptSerializer(serializers.Serializer):
     unchanged = serializers.IntegerField()
     uncounted = serializers.IntegerField(help_text="Rows left out for having no impressions.")
     missing_pictures = serializers.IntegerField()
+    encoding = serializers.CharField(allow_blank=True, help_text="Such as UTF-16. Empty for a workbook.")
 
 
 class LabelWorthSerializer(serializers.Serializer):

@@ -16,6 +16,7 @@ class Progress:
     ranked: int
     refused: int
     provisional: int
+    notes: list[str]  # how the latest post files were read
 
     @property
     def waiting(self) -> int:
@@ -33,6 +34,7 @@ def refusals(story: Story) -> QuerySet[Arrival]:
 def progress_of(story: Story) -> Progress:
     refused = Exists(Picture.objects.filter(pk=OuterRef("picture"), state=State.REFUSED))
     dirty = Copy.objects.filter(dirty=True, story=story)
+    read = Upload.objects.filter(story=story, state=State.DONE).exclude(reason="").order_by("-pk")[:5]
     return Progress(
         unpacking=Upload.waiting().filter(story=story).count(),
         fetching=Arrival.waiting().filter(story=story).count(),
@@ -40,4 +42,5 @@ def progress_of(story: Story) -> Progress:
         ranked=Copy.objects.filter(story=story).count() - dirty.count(),
         refused=refusals(story).count() + Upload.objects.filter(story=story, state=State.REFUSED).count(),
         provisional=story.entries.filter(provisional=True).count(),
+        notes=[f"{upload.name}: {upload.reason}" for upload in read],
     )

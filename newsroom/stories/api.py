@@ -50,6 +50,7 @@ class ProgressSerializer(serializers.Serializer):
     ranked = serializers.IntegerField()
     refused = serializers.IntegerField()
     provisional = serializers.IntegerField(help_text="Entries that are ranked, and await the deep analysis.")
+    notes = serializers.ListField(child=serializers.CharField(), help_text="How the latest post files were read.")
 
 
 class ExpirySerializer(serializers.ModelSerializer):

@@ -93,6 +93,7 @@ async function watch() {
     const stages = { "to send": wasUnsent, "to unpack": now.unpacking, "to fetch": now.fetching, "to rank": now.analysing };
     const busy = Object.entries(stages).filter(([, count]) => count).map(([stage, count]) => `${number(count)} ${stage}`);
     $("state").textContent = `${left ? "" : "Done: "}${[`${number(now.ranked)} ranked`, ...busy].join(", ")}`;
+    $("notes").replaceChildren(...now.notes.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
     Object.assign($("refused"), { hidden: !now.refused, textContent: `${number(now.refused)} refused: see why` });
   }
   clearTimeout(timer);

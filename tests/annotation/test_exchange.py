@@ -60,7 +60,7 @@ def test_exported_votes_import_to_the_same_grades_and_only_once(story, taste):
     assert b",'=1+1," in votes
     Vote.objects.all().delete()
     ballots.recount(campaign)
-    assert exchange.import_votes(campaign, io.BytesIO(votes), "votes.csv") == "Votes added: 50."
+    assert exchange.import_votes(campaign, io.BytesIO(votes), "votes.csv") == "Votes added: 50. Read as UTF-8."
     assert exchange.import_votes(campaign, io.BytesIO(votes), "votes.csv").startswith("Votes added: 0. Left")
     assert (exchange.grades_csv(campaign), Annotator.objects.count()) == (grades, 5)
 
@@ -71,7 +71,7 @@ def test_exported_grades_grade_a_campaign_that_has_no_votes(story, taste):
     grades, expected = exchange.grades_csv(campaign), {item.pk: item.grade for item in campaign.items.all()}
     Vote.objects.all().delete()
     ballots.recount(campaign)
-    assert exchange.import_grades(campaign, io.BytesIO(grades), "grades.csv") == "Pictures graded: 10."
+    assert exchange.import_grades(campaign, io.BytesIO(grades), "grades.csv") == "Pictures graded: 10. Read as UTF-8."
     assert {item.pk: item.grade for item in campaign.items.filter(missing=0)} == expected
 
 

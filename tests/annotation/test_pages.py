@@ -82,7 +82,7 @@ def test_the_api_does_the_same(story, taste, as_admin):
     item = as_admin.get(f"{home}items/").json()["results"][0]
     assert as_admin.patch(f"/api/items/{item['id']}/", {"gold": True}, JSON).json()["gold"] is True
     votes = SimpleUploadedFile("v.csv", f"item,worker,answer\n{item['item']},w1,1\n".encode())
-    assert as_admin.post(f"{home}votes/", {"file": votes}).json() == {"detail": "Votes added: 1."}
+    assert as_admin.post(f"{home}votes/", {"file": votes}).json() == {"detail": "Votes added: 1. Read as UTF-8."}
     results = as_admin.get(f"{home}results/").json()
     assert (results["standing"]["graded"], results["annotators"][0]["gold_right"]) == (1, 1)
     assert f"{item['item']},7.0,1,0".encode() in b"".join(as_admin.get(f"{home}grades/"))

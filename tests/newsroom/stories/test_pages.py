@@ -29,6 +29,7 @@ def test_an_editor_makes_a_story_adds_a_folder_and_watches_it_be_ranked(transact
     work()
 
     expect(page.locator("#state")).to_have_text("Done: 35 ranked", timeout=60_000)
+    expect(page.locator("#notes")).to_have_text("storm/a.csv: Read as UTF-8.")
     assert Arrival.objects.get(attachments__post__author="witness").name == "storm/images/34.jpg"
     page.get_by_role("link", name="1 refused").click()
     expect(page.locator("main")).to_contain_text("storm/broken.jpg")
