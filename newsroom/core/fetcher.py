@@ -42,6 +42,7 @@ class Reply:
     status: int
     headers: Mapping[str, str]
     body: bytes
+    url: str = ""  # after any redirects
 
     def check(self) -> "Reply":
         """This reply if it is a success, or else the refusal that its status stands for."""
@@ -66,14 +67,19 @@ def fetch(url: str, *, max_bytes: int) -> bytes:
     return request(url, max_bytes=max_bytes).check().body
 
 
-def request(url: str, *, max_bytes: int, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> Reply:
-    """GET, or POST when there is a body. Returns the last reply whatever its status; a POST is never redirected."""
+def request(
+    url: str, *, max_bytes: int, headers: Mapping[str, str] | None = None, body: bytes | None = None, cut: bool = False
+) -> Reply:
+    """GET, or POST when there is a body. Returns the last reply whatever its status; a POST is never redirected.
+
+    A reply over `max_bytes` is refused, unless it may be `cut` there.
+    """
     ssrf.deadline.set(time.monotonic() + TOTAL_SECONDS + len(body or b"") / SLOWEST_UPLOAD)
     target = first = parse(url)
     for _ in range(MAX_REDIRECTS + 1):
         # The caller's headers hold its token, which is for the server it named alone.
         same_server = (target.scheme, target.netloc) == (first.scheme, first.netloc)
-        reply = _exchange(target, {**HEADERS, **(headers if headers and same_server else {})}, body, max_bytes)
+        reply = _exchange(target, {**HEADERS, **(headers if headers and same_server else {})}, body, max_bytes, cut)
         if body is not None or reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
             return reply
         target = parse(reply.headers["Location"], base=target.url)
@@ -90,7 +96,7 @@ def parse(url: str, base: str = "") -> Url:
     return parsed
 
 
-def _exchange(target: Url, headers: dict[str, str], body: bytes | None, max_bytes: int) -> Reply:
+def _exchange(target: Url, headers: dict[str, str], body: bytes | None, max_bytes: int, cut: bool) -> Reply:
     host = str(target.host)
     if target.auth:
         headers["Authorization"] = "Basic " + b64encode(unquote_to_bytes(target.auth)).decode()
@@ -109,7 +115,8 @@ def _exchange(target: Url, headers: dict[str, str], body: bytes | None, max_byte
         )
         # Read to its end, a response has given its connection back; closing drops one that is only half read.
         with response:
-            return Reply(host, response.status, response.headers, _read(response, host, max_bytes))
+            content = response.read(max_bytes) if cut else _read(response, host, max_bytes)
+            return Reply(host, response.status, response.headers, content, target.url)
     except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
         # The library's own message and traceback quote the address.
         raise describe_failure(error, host) from None

@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 from newsroom.pipeline.search_index import HUMP
 from ranking.vision.metadata import UNPRINTABLE
@@ -32,6 +33,7 @@ BOILERPLATE = re.compile(
 )
 
 
+@lru_cache(maxsize=1000)  # a page asks for each draft more than once
 def from_post(text: str) -> str:
     """The words of whoever first wrote them, without what only makes sense on a network."""
     from emoji import replace_emoji
