@@ -1,9 +1,11 @@
-"""Reader interest: accuracy on two public files, and speed at the paper's scale and ten times it (generated)."""
+"""Reader interest: accuracy on two public files and on simulated readers, and speed at the paper's scale and beyond."""
 
 import argparse
+import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -11,12 +13,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.home import DATA, scratch_home
+from benchmarks.stopwatch import row as print_row
+from benchmarks.stopwatch import table
 from newsroom.sources.postfile import read_posts
 from ranking.learning.interest.articles import Articles
 from ranking.learning.interest.evaluation import Settings, evaluate, train
+from ranking.learning.interest.methods import METHODS
 
 ARTICLES, LABELS, DISTINCT_LABELS, PUBLISHERS = 94_000, 704_000, 1_691, 3
-POSTS = 100_000
+POSTS, PHOTOS = 100_000, 485
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -98,6 +103,44 @@ def accuracy() -> None:
             print(f"| {name} | {method} | {means} | {wins} | {reference if method == 'labels' else ''} |")
 
 
+def pictures(count: int) -> None:
+    """Simulated readers care for the words of a photo's human caption, which no model sees."""
+    from benchmarks.relevance import labels_of
+    from newsroom.pipeline.estimates import deep_features, picture_features
+    from ranking import predicting
+    from ranking.describe import describe, describe_deeply
+    from ranking.learning.batch import Depth
+    from ranking.vision import weights
+    from ranking.vision.decode import decode
+
+    weights.prepare()
+    weights.prepare_deep()
+    lines, stored = labels_of("captions")[:count], []
+    for line in lines:
+        frame = decode((DATA / "captions" / line["file"]).read_bytes())
+        seen, (embedding, labels) = describe(frame), describe_deeply(frame)
+        quick = seen.features.tobytes(), seen.embedding.tobytes(), seen.labels
+        stored.append(predicting.Stored(*quick, embedding.tobytes(), labels, Depth.OWN))
+    batch = predicting.batch_of(stored)
+    said = [set(re.findall("[a-z]{3,}", line["en"].lower())) for line in lines]
+    common = sorted(word for word, uses in Counter(word for words in said for word in words).items() if uses >= 5)
+    has = np.array([[word in words for word in common] for words in said])
+
+    results = defaultdict(list)
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        taste = has @ random.normal(size=len(common))
+        readers = np.exp(7 + taste / taste.std() + random.normal(0, 0.5, len(lines))), random.permutation(len(lines))
+        quickly = Articles.build(batch.labels, *readers, picture_features(batch))
+        deeply = Articles.build(batch.best_labels, *readers, picture_features(batch), deep_features(batch))
+        trials = {"Quick": quickly, "Deep labels": replace(deeply, deep=None), "Deep labels and embedding": deeply}
+        for name, articles in trials.items():
+            results[name].append([evaluate(articles, method, Settings()).measures.spearman for method in METHODS])
+    table("Analysis, with simulated readers", *(f"Spearman, {method}" for method in METHODS))
+    for name, figures in results.items():
+        print_row(name, *(f"{mean:.3f}" for mean in np.mean(figures, axis=0)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true")
@@ -106,6 +149,7 @@ def main() -> None:
         speed(home, shrink)
         if DATA.is_dir():
             accuracy()
+            pictures(PHOTOS // shrink)
         else:
             print("Accuracy is skipped, since the real data is absent: set PHOTODESK_SHARED.")
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import F, Q
 from django.db.models.functions import Now
 
-from newsroom.models import Clearance, Status, Verdict, Verification
+from newsroom.models import Clearance, Status, Story, Verdict, Verification
 from newsroom.trust.warnings import DOUBTED, NOT_PASSED_ON
 
 NEWSWORTHY = Q(news=True)
@@ -40,6 +40,17 @@ SORTS = {
     "interest": Sort("Reader interest", "interest", ESTIMATED),
     "interest_news": Sort("Interest among news quality", "interest", ESTIMATED & NEWSWORTHY),
 }
+
+
+def sorts_of(story: Story | None) -> dict[str, Sort]:
+    estimated = story and story.shows_interest
+    return {key: sort for key, sort in SORTS.items() if estimated or sort.column != "interest"}
+
+
+def sort_in_force(story: Story | None, key: str) -> str:
+    """Estimates can end while an address still asks for them, and its list must not go empty."""
+    possible = key in sorts_of(story) or (not story and Story.objects.filter(shows_interest=True).exists())
+    return key if possible else "best"
 
 
 @dataclass(frozen=True)

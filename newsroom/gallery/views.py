@@ -16,7 +16,7 @@ from newsroom.accounts.access import SignedIn
 from newsroom.gallery import decisions, query, tray
 from newsroom.gallery.angles import angles_of
 from newsroom.gallery.details import details_of
-from newsroom.gallery.filters import FILTERS, IN_VIEW, SORTS
+from newsroom.gallery.filters import FILTERS, IN_VIEW, sort_in_force, sorts_of
 from newsroom.gallery.params import Showing
 from newsroom.models import Entry, Story, Upload
 from newsroom.models.gallery import Action
@@ -92,6 +92,7 @@ def refused(request: SignedIn, pk: int) -> HttpResponse:
 def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> HttpResponse:
     """`layout` names the template and the URL. `fixed` are parameters that the page's address cannot change."""
     asked = Showing.read(request.GET) | fixed
+    wished, asked["sort"] = asked["sort"], sort_in_force(story, asked["sort"])
     # Read before the entries, so that a decision made meanwhile is heard of.
     decided = changes.latest(story)
     if asked.get("only"):
@@ -102,6 +103,8 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
         page = query.Page([], 0)
 
     spelled = {name: value for name, value in request.GET.items() if value and name in asked.keys() - FLEETING}
+    if unestimated := wished != asked["sort"]:
+        del spelled["sort"]
     path = reverse(layout, args=[story.pk] if story else [])
     context: dict[str, Any] = {
         "layout": layout,
@@ -113,6 +116,7 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
         "address": f"{path}?{urlencode(spelled)}" if spelled else path,
         "query": urlencode(spelled | fixed),
         "decided": decided,
+        "unestimated": unestimated,
         "remarks": _remarks(page.entries) if layout == "shortlist" else {},
     }
     if "part" in asked:
@@ -131,11 +135,10 @@ def _desk(request: SignedIn, layout: str, story: Story | None, **fixed: Any) -> 
 
 
 def _controls(story: Story | None, asked: query.Asked) -> dict[str, Any]:
-    with_interest = story and story.shows_interest
     folded = [name for name in FILTERS if name not in IN_VIEW]
     return {
         "topic": Topic.objects.filter(story=story).exclude(vector=b"").only("phrases").first() if story else None,
-        "sorts": {key: sort for key, sort in SORTS.items() if with_interest or sort.column != "interest"},
+        "sorts": sorts_of(story),
         "filters": [(name, FILTERS[name], asked.get(name)) for name in IN_VIEW],
         "folded": [(name, FILTERS[name], asked.get(name)) for name in folded],
         "unfolded": asked["fold"] == "none" or asked.keys() & {*folded, "since", "until"},

@@ -3,7 +3,7 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,7 +12,7 @@ from newsroom.accounts.permissions import IsAdmin, IsEditor
 from newsroom.interest import candidates, drafts
 from newsroom.interest.analytics import NAMES
 from newsroom.interest.importing import Options, delete_publisher, import_export
-from newsroom.models import Entry, Publisher, Subject
+from newsroom.models import Entry, Publisher, Story, Subject
 from newsroom.pipeline import estimates
 
 
@@ -35,6 +35,9 @@ class EvaluationSerializer(MeasuresSerializer):
 
 class PublisherSerializer(serializers.ModelSerializer):
     learning = serializers.BooleanField(read_only=True, help_text="The figures are about to change.")
+    typical = serializers.FloatField(
+        read_only=True, allow_null=True, help_text="Impressions of its typical article. Every ratio is against this."
+    )
     evaluations = EvaluationSerializer(many=True, read_only=True)
     obstacle = serializers.SerializerMethodField(help_text="Why it has no estimates; empty when it has.")
 
@@ -49,6 +52,7 @@ class PublisherSerializer(serializers.ModelSerializer):
             "match_words",
             "learning",
             "obstacle",
+            "typical",
             "evaluations",
         ]
 
@@ -61,17 +65,25 @@ class PublisherSerializer(serializers.ModelSerializer):
 
 
 class SubjectSerializer(serializers.ModelSerializer):
-    mean = serializers.FloatField()
+    mean = serializers.FloatField(help_text="The paper's figure. No ratio is made from it.")
+    typical = serializers.FloatField(help_text="Impressions of its typical article.")
 
     class Meta:
         model = Subject
-        fields = ["label", "articles", "impressions", "mean", "ratio", "low", "high"]
+        fields = ["label", "articles", "impressions", "mean", "typical", "ratio", "low", "high"]
 
 
 class AnalyticsSerializer(serializers.Serializer):
     file = serializers.FileField(help_text="CSV, XLSX or JSON Lines, or a ZIP of one with its pictures.")
     pictures = serializers.FileField(required=False, help_text="A ZIP of the pictures that the file names by path.")
     publisher = serializers.CharField(default="", max_length=200, help_text="If no column gives it.")
+    publisher_id = serializers.PrimaryKeyRelatedField(
+        queryset=Publisher.listed(),
+        pk_field=serializers.IntegerField(),
+        default=None,
+        allow_null=True,
+        help_text="An existing publisher that takes every row, whatever the file calls it.",
+    )
     provider = serializers.CharField(default="", max_length=64, help_text="Who made the file's labels.")
     day_first = serializers.BooleanField(allow_null=True, default=None, help_text="Settles 01/02/2024.")
     replace = serializers.BooleanField(default=False, help_text="Forget earlier uploads for these publishers.")
@@ -108,11 +120,27 @@ class EstimateSerializer(serializers.Serializer):
 
 
 class CandidatesSerializer(serializers.Serializer):
-    pictures = serializers.ListField(child=serializers.FileField(allow_empty_file=True))
+    pictures = serializers.ListField(child=serializers.FileField(allow_empty_file=True), default=list)
+    headline = serializers.CharField(default="", allow_blank=True, max_length=candidates.MAX_HEADLINE)
+    story = serializers.PrimaryKeyRelatedField(
+        queryset=Story.objects.all(),
+        pk_field=serializers.IntegerField(),
+        default=None,
+        allow_null=True,
+        help_text="In place of pictures: rank this story's for the headline.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["story"] and attrs["pictures"]:
+            raise serializers.ValidationError("Send pictures or a story, not both.")
+        return attrs
 
 
 class CandidateSerializer(serializers.Serializer):
-    name = serializers.CharField()
+    name = serializers.CharField(help_text="The file's name or, for a story's picture, who posted it.")
+    entry = serializers.IntegerField(source="entry.pk", allow_null=True, help_text="For a story's picture.")
+    match = serializers.FloatField(allow_null=True, help_text="Its cosine to the headline, if it was compared.")
+    fits = serializers.BooleanField(allow_null=True, help_text="It seems to show what the headline says.")
     estimate = EstimateSerializer(allow_null=True)
     reason = serializers.CharField(help_text="Why it has no estimate.")
 
@@ -139,13 +167,14 @@ class OnePublisher(generics.RetrieveUpdateDestroyAPIView):
 
 
 class Subjects(generics.ListAPIView):
-    """Each label's total impressions, articles and mean impressions."""
+    """Each label's articles and impressions, and its typical article against the publisher's."""
 
     queryset = Subject.objects.all()
     serializer_class = SubjectSerializer
 
     def filter_queryset(self, queryset: Any) -> Any:
-        return queryset.filter(publisher=get_object_or_404(Publisher.listed(), pk=self.kwargs["pk"]))
+        publisher = get_object_or_404(Publisher.listed(), pk=self.kwargs["pk"])
+        return publisher.subjects.all() if publisher.readable else queryset.none()
 
 
 class Analytics(generics.GenericAPIView):
@@ -161,24 +190,30 @@ class Analytics(generics.GenericAPIView):
         form.is_valid(raise_exception=True)
         sent = form.validated_data
         columns = {field: sent[f"{field}_column"] for field in NAMES if f"{field}_column" in sent}
-        options = Options(sent["publisher"], sent["provider"], columns, sent["day_first"], sent["replace"])
+        options = Options(
+            sent["publisher"], sent["provider"], columns, sent["day_first"], sent["replace"], into=sent["publisher_id"]
+        )
         archive = drafts.sent(sent["pictures"]) if "pictures" in sent else None
         return Response(ReceiptSerializer(import_export(drafts.sent(sent["file"]), archive, options)).data, status=202)
 
 
 class Candidates(generics.GenericAPIView):
-    """Order a few pictures by this publisher's expected reader interest. They are not stored."""
+    """Order a few pictures, which are not stored, or a story's: by expected reader interest and by a headline."""
 
     queryset = Publisher.listed()
     serializer_class = CandidatesSerializer
-    parser_classes = [MultiPartParser]
+    parser_classes = [MultiPartParser, JSONParser]
     pagination_class = None
 
     @extend_schema(responses=CandidateSerializer(many=True))
     def post(self, request: Request, pk: int) -> Response:
         publisher, form = self.get_object(), self.get_serializer(data=request.data)
         form.is_valid(raise_exception=True)
-        ordered = candidates.order(publisher, [*map(drafts.sent, form.validated_data["pictures"])])
+        sent = form.validated_data
+        if sent["story"]:
+            ordered = candidates.order_story(publisher, sent["story"], sent["headline"])
+        else:
+            ordered = candidates.order(publisher, [*map(drafts.sent, sent["pictures"])], sent["headline"])
         return Response(CandidateSerializer(ordered, many=True).data)
 
 

@@ -3,8 +3,9 @@ from typing import Any
 from django import forms
 
 from newsroom.interest.analytics import NAMES
+from newsroom.interest.candidates import MAX_HEADLINE
 from newsroom.interest.importing import Options
-from newsroom.models import Publisher
+from newsroom.models import Publisher, Story
 from newsroom.tables import Table
 
 HINTS = {
@@ -19,13 +20,31 @@ HINTS = {
 }
 
 
-class UploadForm(forms.Form):
+class DestinationForm(forms.Form):
+    into = forms.ModelChoiceField(
+        Publisher.listed(),
+        label="Add to",
+        required=False,
+        empty_label="As the file says",
+        help_text="An existing publisher takes every row.",
+        error_messages={"invalid_choice": "That publisher has been deleted. Choose another."},
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not Publisher.objects.exists():
+            self.fields["into"].widget = forms.HiddenInput()
+
+
+class UploadForm(DestinationForm):
     file = forms.FileField(label="Analytics export", help_text="CSV or XLSX, or a ZIP of one with its pictures.")
     pictures = forms.FileField(label="ZIP of pictures", required=False, help_text="If the export names them by path.")
 
 
-class ColumnsForm(forms.Form):
-    name = forms.CharField(label="Publisher's name", max_length=200, required=False, help_text="If no column gives it.")
+class ColumnsForm(DestinationForm):
+    name = forms.CharField(
+        label="Publisher's name", max_length=200, required=False, help_text="If none is chosen, and no column gives it."
+    )
     provider = forms.CharField(
         label="Who made the labels", max_length=64, required=False, help_text="For example, Google Vision."
     )
@@ -37,9 +56,9 @@ class ColumnsForm(forms.Form):
     )
     replace = forms.BooleanField(label="Replace all that earlier uploads said of these publishers", required=False)
 
-    def __init__(self, data: Any, table: Table, name: str) -> None:
+    def __init__(self, data: Any, table: Table, **initial: Any) -> None:
         matched = {field: table.header[place] for field, place in table.columns.items()}
-        super().__init__(data, initial={"name": name, **matched}, label_suffix="")
+        super().__init__(data, initial=initial | matched, label_suffix="")
         choices = [("", "None"), *((heading, heading[:60]) for heading in dict.fromkeys(table.header) if heading)]
         for field in NAMES:
             self.fields[field] = forms.ChoiceField(choices=choices, required=False, help_text=HINTS[field])
@@ -48,7 +67,19 @@ class ColumnsForm(forms.Form):
     def options(self) -> Options:
         values = self.cleaned_data
         columns = {field: values[field] for field in NAMES}
-        return Options(values["name"], values["provider"], columns, values["day_first"], values["replace"])
+        return Options(
+            values["name"], values["provider"], columns, values["day_first"], values["replace"], into=values["into"]
+        )
+
+
+class CompareForm(forms.Form):
+    headline = forms.CharField(label="Headline, in any language", max_length=MAX_HEADLINE, required=False)
+    story = forms.ModelChoiceField(
+        Story.objects.order_by("-pk"),
+        required=False,
+        empty_label="Choose a story",
+        error_messages={"invalid_choice": "That story has been deleted. Choose another."},
+    )
 
 
 class SettingsForm(forms.ModelForm):

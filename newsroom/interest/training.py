@@ -3,6 +3,7 @@
 import uuid
 from collections import Counter, defaultdict
 from dataclasses import asdict
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,12 @@ from django.db.models import QuerySet
 
 from newsroom.interest.illustrations import PRIORITY
 from newsroom.models import Article, Publisher, Subject
-from newsroom.models.publishers import GOOGLE
+from newsroom.models.publishers import GOOGLE, VERSION
 from newsroom.models.services import Services
-from newsroom.pipeline.estimates import PICTURE_BATCH_SIZE, picture_features
+from newsroom.pipeline.estimates import PICTURE_BATCH_SIZE, deep_features, picture_features
 from newsroom.pipeline.providers import own_words
 from ranking import deep, predicting
-from ranking.learning.interest.articles import Articles
+from ranking.learning.interest.articles import Articles, typical
 from ranking.learning.interest.evaluation import Settings, best, choose, evaluate, train
 from ranking.learning.interest.methods import METHODS
 from ranking.learning.interest.subjects import label_figures
@@ -24,6 +25,7 @@ from ranking.models import State
 from ranking.vision import schema
 
 EXAMPLES = 3
+Numbers = dict[int | None, np.ndarray]  # by picture
 
 
 class Row(NamedTuple):
@@ -41,7 +43,7 @@ def request_deep_analyses(articles: QuerySet[Article]) -> None:
 
 
 def train_publisher(publisher: Publisher) -> None:
-    """On the quick labels until every picture has its deep ones, so that one word means one thing."""
+    """On the quick analysis until every picture has its deep one, so that one word means one thing."""
     request_deep_analyses(publisher.articles.all())
     deeply = not Article.awaiting_deep_analysis().filter(publisher=publisher).exists()
     columns = ("pk", "impressions", "day", "labels", "provider", "illustration__picture")
@@ -53,23 +55,25 @@ def train_publisher(publisher: Publisher) -> None:
     winner = best(evaluations)
     estimator = train(articles, winner.method, settings) if winner else None
     label_count, period = choose(articles, settings)
+    # The chart is of the articles that the model learnt from, so that both have one typical article.
+    recent = articles.within(period)
     report = {
         "articles": len(stored),
         "used": len(rows),
         "pictures": sum(row.picture is not None for row in rows) if articles.pictures is not None else 0,
         "label_count": label_count,
         "period": period,
-        "typical": estimator.prior if estimator else None,
+        "typical": typical(articles.impressions[recent]) if rows else None,
         "buys_labels": provider == GOOGLE and bool(Services.current().vision_key),
         "labels": len(articles.words),
-        "shared_labels": len(own_words().intersection(articles.words)),
+        "shared_labels": estimator.shared(own_words()) if estimator else 0,
     }
-    subjects = _subjects(publisher, rows, articles, label_count) if rows else []
+    subjects = _subjects(publisher, [*compress(rows, recent)], articles[recent], label_count) if rows else []
     with transaction.atomic():
         if Publisher.objects.filter(pk=publisher.pk).update(
             trained=publisher.revision,
             stamp=uuid.uuid4().hex,
-            analysis_version=schema.VERSION,
+            analysis_version=VERSION,
             provider=provider,
             deep=deeply,
             method=winner.method if winner else "",
@@ -87,34 +91,38 @@ def _flat(evaluation: dict[str, Any]) -> dict[str, Any]:
 
 def _articles(rows: list[Row], deeply: bool) -> tuple[str, list[Row], Articles]:
     """The articles that one provider has labelled, since labels of two are never mixed."""
-    seen: dict[int | None, tuple[list[str], np.ndarray]] = {}
+    seen: dict[int | None, list[str]] = {}
+    quick: Numbers = {}
+    deeper: Numbers = {}
     ids = sorted({row.picture for row in rows if row.picture})
     for start in range(0, len(ids), PICTURE_BATCH_SIZE):
         features = predicting.features_of(ids[start : start + PICTURE_BATCH_SIZE])
         batch = predicting.batch_of(list(features.values()))
-        own = batch.best_labels if deeply else batch.labels
-        seen.update(zip(features, zip(map(list, own), picture_features(batch), strict=True), strict=True))
+        seen.update(zip(features, batch.best_labels if deeply else batch.labels, strict=True))
+        quick.update(zip(features, picture_features(batch), strict=True))
+        if deeply and batch.deep:
+            deeper.update(zip(features, deep_features(batch), strict=True))
 
     providers = Counter(row.provider for row in rows if row.labels)
     provider, labelled = providers.most_common(1)[0] if providers else (schema.VOCABULARY, 0)
     # Photodesk's own labels are worth some lost articles, since they are the ones that a gallery has.
     if 2 * sum(row.picture in seen for row in rows) >= labelled:
         provider, rows = schema.VOCABULARY, [row for row in rows if row.picture in seen]
-        labels = (seen[row.picture][0] for row in rows)
+        labels = (seen[row.picture] for row in rows)
     else:
         # An article without labels stays in, and counts against coverage.
         rows = [row for row in rows if row.provider == provider or not row.labels]
         labels = (row.labels.split("|") for row in rows)
-    pictures = None
-    if seen:
-        blank = np.full_like(next(iter(seen.values()))[1], np.nan)
-        pictures = np.stack([seen[row.picture][1] if row.picture in seen else blank for row in rows])
     rows = [row if row.picture is None or row.picture in seen else row._replace(picture=None) for row in rows]
-    return (
-        provider,
-        rows,
-        Articles.build(labels, [row.impressions for row in rows], [row.day for row in rows], pictures),
-    )
+    impressions, days = [row.impressions for row in rows], [row.day for row in rows]
+    return provider, rows, Articles.build(labels, impressions, days, _stacked(quick, rows), _stacked(deeper, rows))
+
+
+def _stacked(numbers: Numbers, rows: list[Row]) -> np.ndarray | None:
+    if not numbers:
+        return None
+    blank = np.full_like(next(iter(numbers.values())), np.nan)
+    return np.stack([numbers.get(row.picture, blank) for row in rows])
 
 
 def _subjects(publisher: Publisher, rows: list[Row], articles: Articles, label_count: int) -> list[Subject]:

@@ -1,6 +1,8 @@
 """Publishers: uploading their analytics, what was learnt, and ordering candidate pictures."""
 
 from pathlib import PurePath
+from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -8,13 +10,14 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from newsroom.accounts.access import SignedIn, needs
 from newsroom.interest import candidates, drafts, illustrations
 from newsroom.interest.analytics import open_export
 from newsroom.interest.charts import chart_of
-from newsroom.interest.forms import ColumnsForm, SettingsForm, UploadForm
+from newsroom.interest.forms import ColumnsForm, CompareForm, SettingsForm, UploadForm
 from newsroom.interest.importing import delete_publisher, import_export
 from newsroom.models import Article, Illustration, Publisher, Role
 from newsroom.pipeline.estimates import obstacle
@@ -30,11 +33,13 @@ FAILURES_SHOWN = 20
 def publishers(request: SignedIn) -> HttpResponse:
     if request.method == "POST" and not request.user.is_admin:
         raise PermissionDenied
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = UploadForm(*sent, initial={"into": request.GET.get("into")})
     if form.is_valid():
+        into = form.cleaned_data.pop("into")
         drafts.discard(request.session.get("analytics", {}))
         request.session["analytics"] = drafts.keep(form.cleaned_data)
-        return redirect("analytics-columns")
+        return redirect(reverse("analytics-columns") + (f"?into={into.pk}" if into else ""))
     page = Paginator(Publisher.listed(), PUBLISHERS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "interest/publishers.html", {"form": form, "page": page})
 
@@ -54,7 +59,8 @@ def columns(request: SignedIn) -> HttpResponse:
         messages.error(request, str(refusal))
         return redirect("publishers")
 
-    form = ColumnsForm(request.POST if request.method == "POST" else None, table, PurePath(table.name).stem)
+    sent = request.POST if request.method == "POST" else None
+    form = ColumnsForm(sent, table, name=PurePath(table.name).stem, into=request.GET.get("into"))
     context = {"form": form, "draft": draft["file"][1], "name": table.name, "header": table.header}
     context |= {"rows": table.rows[:PREVIEW_ROWS], "count": len(table)}
     del table
@@ -85,9 +91,8 @@ def publisher(request: SignedIn, pk: int) -> HttpResponse:
         "publisher": found,
         "form": form,
         "obstacle": obstacle(found),
-        "compares": not obstacle(found, candidates=True),
         "provider": provider_name(found.provider),
-        "chart": chart_of(found) if found.method else None,
+        "chart": chart_of(found) if found.method and found.readable else None,
         "waiting": Article.awaiting_pictures().filter(publisher=found).count() if found.learning else 0,
         "failures": Paginator(failures, FAILURES_SHOWN).get_page(request.GET.get("page")),
     }
@@ -96,12 +101,25 @@ def publisher(request: SignedIn, pk: int) -> HttpResponse:
 
 def compare(request: SignedIn, pk: int) -> HttpResponse:
     found = get_object_or_404(Publisher.listed(), pk=pk)
-    context = {"publisher": found, "obstacle": obstacle(found, candidates=True), "most": candidates.MAX_CANDIDATES}
-    if request.method == "POST":
+    latest = found.stories.order_by("pk").last()
+    form = CompareForm(request.POST or request.GET or None, initial={"story": latest}, label_suffix="")
+    files = [*map(drafts.sent, request.FILES.getlist("pictures"))]
+    context: dict[str, Any] = {"publisher": found, "form": form, "most": candidates.MAX_CANDIDATES}
+    if form.is_valid():
+        headline, story = form.cleaned_data["headline"], form.cleaned_data["story"]
         try:
-            context["candidates"] = candidates.order(found, [*map(drafts.sent, request.FILES.getlist("pictures"))])
+            if files or (request.method == "POST" and not story):
+                context["candidates"] = candidates.order(found, files, headline)
+            elif request.method == "POST":
+                # With an address of its own, the ranking can be shared, and come back to from a picture.
+                return redirect(f"{request.path}?{urlencode({'story': story.pk, 'headline': headline})}")
+            elif story and "headline" in request.GET:
+                context["candidates"] = candidates.order_story(found, story, headline)
+                context |= {"story": story, "waiting": candidates.ranked(story).filter(provisional=True).count()}
         except Refusal as refusal:
             context["error"] = str(refusal)
+    context["obstacle"] = obstacle(found, candidates="story" not in context)
+    context["unfit"] = {candidate.fits for candidate in context.get("candidates", ())} - {None} == {False}
     return render(request, "interest/compare.html", context)
 
 

@@ -8,10 +8,12 @@ from django.urls import reverse
 from newsroom.models.intake import Download
 from newsroom.models.services import Services
 from ranking.learning.interest.articles import MAX_LABELS
-from ranking.models import State
+from ranking.models import DeepAnalysis, State
 from ranking.vision import schema
 
 GOOGLE = "google vision"
+# A publisher that was trained under another version is trained again. Raise the last part when training changes.
+VERSION = f"{schema.VERSION}.{schema.DEEP_VERSION}.2"
 
 
 class Publisher(models.Model):
@@ -59,13 +61,28 @@ class Publisher(models.Model):
         return reverse("publisher", args=[self.pk])
 
     @property
+    def readable(self) -> bool:
+        """It has been trained, and by this release's methods."""
+        return self.analysis_version == VERSION
+
+    @property
     def learning(self) -> bool:
-        return self.trained < self.revision or self.analysis_version != schema.VERSION
+        return self.trained < self.revision or not self.readable
+
+    @property
+    def typical(self) -> float | None:
+        """The impressions of its typical article, which every ratio is against."""
+        return self.report["typical"] if self.readable else None
 
     @property
     def foreign(self) -> bool:
         """Its labels are another provider's than a gallery's."""
         return self.provider != schema.VOCABULARY
+
+    @property
+    def export_provider(self) -> str:
+        """Who made the labels in its exports, if it learnt from those."""
+        return self.provider if self.foreign else ""
 
     @property
     def buys_labels(self) -> bool:
@@ -80,9 +97,9 @@ class Publisher(models.Model):
     def due(cls) -> models.QuerySet["Publisher"]:
         """Those to train now: out of date, and with no picture still on its way."""
         switched = Q(provider=GOOGLE, report__buys_labels=not Services.current().vision_key)
-        changed = Q(trained__lt=F("revision")) | ~Q(analysis_version=schema.VERSION) | switched
+        changed = Q(trained__lt=F("revision")) | ~Q(analysis_version=VERSION) | switched
         deepened = Q(deep=False) & ~Q(Exists(Article.awaiting_deep_analysis().filter(publisher=OuterRef("pk"))))
-        outdated = cls.listed().filter(changed | deepened & Q(provider=schema.VOCABULARY))
+        outdated = cls.listed().filter(changed | deepened)
         return outdated.exclude(Exists(Article.awaiting_pictures().filter(publisher=OuterRef("pk"))))
 
     def revise(self, **settings: Any) -> None:
@@ -126,7 +143,9 @@ class Article(models.Model):
 
     @classmethod
     def awaiting_deep_analysis(cls) -> models.QuerySet["Article"]:
-        return cls.objects.filter(illustration__picture__deep_analysis__state=State.WAITING)
+        outdated = Q(state=State.DONE, picture__erased=False) & ~Q(version=schema.DEEP_VERSION)
+        pending = DeepAnalysis.objects.filter(Q(state=State.WAITING) | outdated, pk=OuterRef("illustration__picture"))
+        return cls.objects.filter(Exists(pending))
 
 
 class Subject(models.Model):
@@ -144,3 +163,7 @@ class Subject(models.Model):
     @property
     def mean(self) -> float:
         return self.impressions / self.articles
+
+    @property
+    def typical(self) -> float:
+        return self.ratio * self.publisher.report["typical"]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
 from django.db import transaction
@@ -12,7 +13,7 @@ from newsroom.core.rows import update_rows
 from newsroom.models import Entry, Publisher, Story
 from newsroom.pipeline.providers import labels_of, provider_name
 from ranking import predicting
-from ranking.learning.batch import Batch
+from ranking.learning.batch import Batch, Depth
 from ranking.learning.interest.estimator import Estimator
 from ranking.learning.interest.evaluation import MIN_ARTICLES
 from ranking.vision import schema
@@ -38,13 +39,24 @@ class Estimate:
 
 def picture_features(batch: Batch) -> np.ndarray:
     """What the blend sees of each picture: its visual features, with long tails pulled in, and its embedding."""
-    features = np.arcsinh(np.nan_to_num(batch.features))
-    return np.hstack([features, batch.embeddings[:, schema.CLASS_TOKEN]]).astype(np.float16)
+    return _beside_features(batch, batch.embeddings[:, schema.CLASS_TOKEN])
+
+
+def deep_features(batch: Batch) -> np.ndarray:
+    """The same with the deep embedding. The row of a picture that has none is NaN."""
+    embeddings = batch.deep.embeddings if batch.deep else np.zeros((len(batch), schema.DEEP_EMBEDDING_SIZE))
+    numbers = _beside_features(batch, embeddings)
+    numbers[batch.depths == Depth.QUICK] = np.nan
+    return numbers
+
+
+def _beside_features(batch: Batch, embeddings: np.ndarray) -> np.ndarray:
+    return np.hstack([np.arcsinh(np.nan_to_num(batch.features)), embeddings]).astype(np.float16)
 
 
 def obstacle(publisher: Publisher, candidates: bool = False) -> str:
     """Why this publisher has no estimates, or "" when it has. Labels are bought for galleries, never candidates."""
-    if publisher.analysis_version != schema.VERSION:
+    if not publisher.readable:
         return f"Photodesk is still learning from the articles of {publisher}."
     if publisher.report["used"] < MIN_ARTICLES:
         return f"{publisher} has {publisher.report['used']} usable articles, and a test needs {MIN_ARTICLES}."
@@ -56,17 +68,12 @@ def obstacle(publisher: Publisher, candidates: bool = False) -> str:
         if not publisher.report["shared_labels"]:
             return f"{theirs}, and do not overlap with Photodesk's. Upload the articles' pictures."
         if not publisher.match_words:
-            shared = f"{publisher.report['shared_labels']:,} of their {publisher.report['labels']:,} words"
+            shared = f"{publisher.report['shared_labels']:,} of their {publisher.report['labels']:,} labels"
             return (
                 f"{theirs}, and only {shared} are also Photodesk's. "
                 "An admin can upload the articles' pictures, or allow matching by word."
             )
     return ""
-
-
-def reads_deep_labels(publisher: Publisher) -> bool:
-    """A model is given the kind of labels that it learnt from. Another provider's are matched best by the deep ones."""
-    return publisher.deep or publisher.foreign
 
 
 def estimator_of(publisher: Publisher) -> Estimator | None:
@@ -79,35 +86,43 @@ def _load(pk: int, stamp: str) -> Estimator | None:
     return Estimator.from_json(stored) if stored else None
 
 
-def explain(estimator: Estimator, batch: Batch) -> list[Estimate]:
-    labels, typical = estimator.encode(batch.labels), estimator.prior
+def explain(publisher: Publisher, batch: Batch) -> list[Estimate | None]:
+    if not (estimator := estimator_of(publisher)):
+        return [None] * len(batch)
+    labels, typical = _labels(publisher, batch), publisher.report["typical"]
     return [
-        Estimate(
-            expected / typical,
-            expected,
-            typical,
-            [Reason(word, worth / typical) for word, worth in estimator.reasons(row)],
-            estimator.weights is not None,
-        )
-        for row, expected in zip(labels, estimator.predict(labels, picture_features(batch)).tolist(), strict=True)
+        Estimate(ratio, ratio * typical, typical, [*starmap(Reason, estimator.reasons(own))], bool(estimator.look))
+        for own, ratio in zip(labels, _predict(estimator, labels, batch), strict=True)
     ]
 
 
+def explain_stored(publisher: Publisher, picture_ids: Sequence[int]) -> dict[int, Estimate | None]:
+    ids, batch = _batch(publisher, picture_ids)
+    return dict(zip(ids, explain(publisher, batch), strict=True))
+
+
+def explain_entry(entry: Entry, publisher: Publisher) -> Estimate | None:
+    return explain_stored(publisher, [entry.picture_id]).get(entry.picture_id)
+
+
 def _batch(publisher: Publisher, picture_ids: Sequence[int]) -> tuple[list[int], Batch]:
-    """Those of the pictures that have current features, with the labels that this publisher's model reads."""
+    """Those of the pictures that have current features, with bought labels if this publisher's model reads those."""
     features = predicting.features_of(picture_ids)
     batch = predicting.batch_of(list(features.values()))
     if publisher.buys_labels:
         bought = labels_of(features)
         batch = replace(batch, labels=[bought.get(picture, []) for picture in features])
-    elif reads_deep_labels(publisher):
-        batch = replace(batch, labels=batch.best_labels)
     return list(features), batch
 
 
-def explain_entry(entry: Entry, publisher: Publisher) -> Estimate | None:
-    estimator = estimator_of(publisher)
-    return next(iter(explain(estimator, _batch(publisher, [entry.picture_id])[1])), None) if estimator else None
+def _labels(publisher: Publisher, batch: Batch) -> list[list[str]]:
+    """A model is given the kind of labels that it learnt from. Another provider's are matched best by the deep ones."""
+    return batch.best_labels if (publisher.deep or publisher.foreign) and not publisher.buys_labels else batch.labels
+
+
+def _predict(estimator: Estimator, labels: list[list[str]], batch: Batch) -> list[float]:
+    deep = deep_features(batch) if estimator.deep_look else None
+    return estimator.ratios(estimator.encode(labels), picture_features(batch), deep).tolist()
 
 
 def _ratios(publisher: Publisher | None, picture_ids: Sequence[int]) -> dict[int, float]:
@@ -115,8 +130,7 @@ def _ratios(publisher: Publisher | None, picture_ids: Sequence[int]) -> dict[int
     if publisher and (estimator := estimator_of(publisher)):
         for start in range(0, len(picture_ids), PICTURE_BATCH_SIZE):
             ids, batch = _batch(publisher, picture_ids[start : start + PICTURE_BATCH_SIZE])
-            expected = estimator.predict(estimator.encode(batch.labels), picture_features(batch))
-            ratios.update(zip(ids, (expected / estimator.prior).tolist(), strict=True))
+            ratios.update(zip(ids, _predict(estimator, _labels(publisher, batch), batch), strict=True))
     return ratios
 
 

@@ -13,14 +13,15 @@ if (learning) {
 
 const form = document.querySelector("[data-candidates]");
 if (form) {
+  const zone = form.querySelector(".dropzone");
   addEventListener("dragover", (event) => {
     event.preventDefault();
-    form.classList.add("over");
+    zone.classList.add("over");
   });
-  addEventListener("dragleave", () => form.classList.remove("over"));
+  addEventListener("dragleave", () => zone.classList.remove("over"));
   addEventListener("drop", (event) => {
     event.preventDefault();
-    form.classList.remove("over");
+    zone.classList.remove("over");
     form.elements.pictures.files = event.dataTransfer.files;
     form.requestSubmit();
   });

@@ -66,7 +66,7 @@ def choose(articles: Articles, settings: Settings) -> tuple[int, int]:
     options = list(product(counts, periods))
     if len(options) == 1 or len(articles) < MIN_TO_CHOOSE:
         return options[0]
-    merits = np.zeros(len(options))
+    articles, merits = articles.trimmed(), np.zeros(len(options))
     for early, late in islice(splits(articles)[1], 5):
         training, held = articles[early], articles[late]
         for index, (count, period) in enumerate(options):
@@ -82,12 +82,14 @@ def train(articles: Articles, method: str, settings: Settings) -> Estimator:
 def evaluate(articles: Articles, method: str, settings: Settings) -> Evaluation:
     if len(articles) < MIN_ARTICLES:
         return Evaluation(method)
+    if METHODS[method] is fit_labels:
+        articles = articles.trimmed()  # so that the tested articles number their words as the estimator does
     random = np.random.default_rng(1)
     kind, pairs = splits(articles)
     results = []
     for early, late in pairs:
         estimator, held = train(articles[early], method, settings), articles[late]
-        predicted = estimator.predict(held.labels, held.pictures)
+        predicted = estimator.predict(held.labels, held.pictures, held.deep)
         results.append(astuple(measure(predicted, held.impressions, estimator.covers(held.labels), random)))
     means = Measures(*(None if column[0] is None else float(np.mean(column)) for column in zip(*results, strict=True)))
     # Repeats share their articles, so they are given the standard error of a single test.

@@ -1,11 +1,12 @@
 """The paper's method, and the blend that goes beyond it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from ranking.learning.interest.articles import NO_LABEL, Articles
-from ranking.learning.interest.estimator import Estimator, known_mean
+from ranking.learning.interest.articles import NO_LABEL, Articles, typical
+from ranking.learning.interest.estimator import Estimator, Look, known_mean
 
 # How many typical articles are mixed into each label's mean.
 SHRINKAGES = (1, 3, 10, 30)
@@ -15,10 +16,13 @@ MAX_PICTURES = 10_000  # the latest; a linear model gains little from more, and 
 
 
 def fit_labels(articles: Articles, label_count: int) -> Estimator:
-    """Each label is worth the mean impressions of the articles that have it."""
+    """Each label's first word is worth the mean impressions of the articles that have it."""
+    articles = articles.trimmed()
     totals, counts = articles.tally(articles.impressions, label_count)
     means = np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)
-    return Estimator(articles.words, means, float(articles.impressions.mean()), label_count)
+    estimator = Estimator(articles.words, means, float(articles.impressions.mean()), label_count, par=1, cut=True)
+    # Viral articles lift every mean, and most pictures would seem to beat the typical article.
+    return replace(estimator, par=typical(estimator.predict(articles.labels)))
 
 
 def fit_blend(articles: Articles, label_count: int) -> Estimator:
@@ -41,23 +45,25 @@ def fit_blend(articles: Articles, label_count: int) -> Estimator:
     missed, slope, shrinkage = min(trials, key=lambda trial: trial[0] @ trial[0])
 
     values = np.where(counts > 0, centre + slope * sums / (counts + shrinkage), np.nan)
-    return Estimator(articles.words, values, centre, label_count, True, *_fit_pictures(articles, missed))
+    look, deep_look = (_fit_look(numbers, articles.days, missed) for numbers in (articles.pictures, articles.deep))
+    par = float(np.expm1(centre)) or 1.0
+    return Estimator(articles.words, values, centre, label_count, par, logarithmic=True, look=look, deep_look=deep_look)
 
 
-def _fit_pictures(articles: Articles, missed: np.ndarray) -> tuple[np.ndarray | None, float]:
-    if articles.pictures is None:
-        return None, 0.0
-    rows = np.argsort(articles.days, kind="stable")
-    rows = rows[~np.isnan(articles.pictures[rows, 0])][-MAX_PICTURES:]
+def _fit_look(pictures: np.ndarray | None, days: np.ndarray, missed: np.ndarray) -> Look | None:
+    if pictures is None:
+        return None
+    rows = np.argsort(days, kind="stable")
+    rows = rows[~np.isnan(pictures[rows, 0])][-MAX_PICTURES:]
     if len(rows) < MIN_PICTURES:
-        return None, 0.0
+        return None
     from sklearn.linear_model import RidgeCV
 
-    features = articles.pictures[rows].astype(float)
+    features = pictures[rows].astype(float)
     spread = features.std(axis=0)
     spread[spread < 1e-6] = np.inf
     ridge = RidgeCV(PENALTIES).fit(features / spread, missed[rows])
-    return (ridge.coef_ / spread).astype(np.float32), float(ridge.intercept_)
+    return Look((ridge.coef_ / spread).tolist(), float(ridge.intercept_))
 
 
 Fit = Callable[[Articles, int], Estimator]

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ranking.learning.interest.articles import Articles
+from ranking.learning.interest.articles import Articles, logarithms
 
 
 class LabelFigures(NamedTuple):
     label: str
     articles: int
     impressions: float
-    # Its articles' geometric mean over the publisher's, which one viral article cannot carry, with a 95% interval.
+    # Its typical article over the publisher's, with a 95% interval.
     ratio: float
     low: float
     high: float
@@ -19,7 +19,7 @@ class LabelFigures(NamedTuple):
 
 def label_figures(articles: Articles, label_count: int) -> list[LabelFigures]:
     totals, counts = articles.tally(articles.impressions, label_count)
-    excess = np.log1p(articles.impressions)
+    excess = logarithms(articles.impressions)
     excess -= excess.mean()
     sums, squares = articles.tally(excess, label_count)[0], articles.tally(excess**2, label_count)[0]
     sizes = np.maximum(counts, 1)

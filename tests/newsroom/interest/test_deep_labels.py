@@ -1,5 +1,7 @@
+import pytest
+
 from newsroom.models import Publisher
-from newsroom.pipeline.estimates import explain_entry
+from newsroom.pipeline.estimates import estimator_of, explain_entry
 from newsroom.stories import editing
 from ranking.models import Analysis, DeepAnalysis
 from tests.support import analytics
@@ -7,7 +9,7 @@ from tests.support.pipeline import add_photos, deepen
 
 
 def words(analyses):
-    return {label for labels in analyses.values_list("labels", flat=True) for label, _ in labels}
+    return {label.lower() for labels in analyses.values_list("labels", flat=True) for label, _ in labels}
 
 
 def test_a_publisher_learns_from_quick_labels_at_once_and_from_deep_ones_when_all_are_there(story):
@@ -20,5 +22,8 @@ def test_a_publisher_learns_from_quick_labels_at_once_and_from_deep_ones_when_al
 
     analytics.learn(publisher)
     assert publisher.deep and not Publisher.due()
+    entry.refresh_from_db()
+    assert estimator_of(publisher).deep_look
+    assert entry.interest == pytest.approx(explain_entry(entry, publisher).ratio) and entry.interest > 1
     subjects = set(publisher.subjects.values_list("label", flat=True))
     assert subjects <= words(DeepAnalysis.objects) and subjects - words(Analysis.objects)

@@ -2,6 +2,7 @@ import io
 import json
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from newsroom.models import Article, Illustration, Publisher
@@ -40,6 +41,26 @@ def test_replacing_forgets_earlier_uploads_of_that_publisher_alone():
     take(HEADER + "a,2024-01-15,10,car\nb,2024-01-15,10,car\n")
     take(HEADER + "a,2024-02-15,7,car\n", replace=True)
     assert impressions() == {"other": 1, "a": 7}
+
+
+def test_an_upload_goes_to_the_chosen_publisher_whatever_the_file_calls_it(client, admin):
+    (courier,) = take(HEADER + "a,2024-01-15,1,car\n", provider="Google Vision").publishers
+    learn(courier)
+    client.force_login(admin)
+
+    def export(*sites):
+        rows = "".join(f"{site},{site},5,car\n" for site in sites)
+        return SimpleUploadedFile("export (3).csv", f"site,article,views,labels\n{rows}".encode())
+
+    preview = client.post("/publishers/", {"file": export("courier.test"), "into": courier.pk}, follow=True).context
+    confirmed = {field.name: field.value() or "" for field in preview["form"]} | {"draft": preview["draft"]}
+    assert "has been deleted" in client.post("/publishers/columns/", confirmed | {"into": 999_999}).text
+    assert client.post("/publishers/columns/", confirmed).url == courier.get_absolute_url()
+    assert client.post("/api/analytics/", {"file": export("m.test"), "publisher_id": courier.pk}).json()["added"] == 1
+    refused = client.post("/api/analytics/", {"file": export("one", "two"), "publisher_id": courier.pk})
+    assert refused.status_code == 400 and "several publishers" in refused.text
+    assert client.post("/api/analytics/", {"file": export("one"), "publisher_id": 10**30}).status_code == 400
+    assert list(Article.objects.values_list("publisher", "provider")) == [(courier.pk, "google vision")] * 3
 
 
 def test_publishers_share_a_file_whatever_the_case_of_their_names():
@@ -111,7 +132,7 @@ def test_two_providers_labels_are_never_mixed():
     take(labelled(), provider="Google Vision")
     publisher = trained(HEADER + "z,2024-01-15,1,police\n", provider="Another")
     assert (publisher.provider, publisher.report["used"], publisher.report["articles"]) == ("google vision", 90, 91)
-    assert publisher.subjects.get(label="police").articles == 45
+    assert publisher.subjects.get(label="police car").articles == 45
 
 
 def test_a_changed_setting_retrains():

@@ -47,9 +47,50 @@ def test_a_gallery_gets_estimates_with_its_publisher_and_loses_them_without(stor
         ("notes.jpg", True),
     ]
 
+    gallery, listed = story.get_absolute_url(), f"/api/stories/{story.pk}/entries/"
+    assert client.get(listed, {"sort": "interest"}).json()["sort"] == "interest"
     publisher.delete()
+    assert client.get(gallery).status_code == 200
     learn(story, bright)
     assert (story.shows_interest, bright.interest) == (False, None)
+
+    best = client.get(listed).json()
+    assert bright.pk in [entry["id"] for entry in best["results"]]
+    for sort in ("interest", "interest_news"):
+        assert client.get(listed, {"sort": sort}).json() == best
+        for part in ({}, {"part": "tiles"}):
+            page = client.get(gallery, {"sort": sort, **part}).text
+            assert f'data-id="{bright.pk}"' in page and "no estimates of reader interest" in page
+    assert client.get("/api/entries/", {"sort": "interest"}).json()["results"]
+
+
+def test_the_page_and_the_api_give_whole_labels_against_one_typical_article(client, editor):
+    publisher = trained(labelled(["Indian elephant", "Black and white"]))
+    publisher.revise(period=30)
+    learn()
+    client.force_login(editor)
+    typical = client.get(f"/api/publishers/{publisher.pk}/").json()["typical"]
+    subjects = client.get(f"/api/publishers/{publisher.pk}/subjects/").json()["results"]
+    assert {row["label"]: (row["articles"], row["typical"]) for row in subjects} == {
+        "indian elephant": (15, pytest.approx(1000, rel=0.1)),
+        "black and white": (15, pytest.approx(100, rel=0.1)),
+    }
+    page = client.get(publisher.get_absolute_url()).text
+    assert f"draws {typical:,.0f} impressions" in page
+    for row in subjects:
+        assert row["typical"] / typical == pytest.approx(row["ratio"])
+        assert all(text in page for text in (row["label"], f">{row['typical']:,.0f}<", f">{row['ratio']:.2f}×"))
+
+
+def test_a_publisher_that_an_earlier_release_trained_shows_no_cut_label_and_is_trained_again(client, editor):
+    publisher = trained(labelled())
+    Publisher.objects.update(analysis_version="2", estimator={"values": {"police": 1009}}, stamp="old")
+    publisher.subjects.filter(label="police car").update(label="police")
+    client.force_login(editor)
+    paths = [publisher.get_absolute_url(), f"/api/publishers/{publisher.pk}/subjects/"]
+    assert not any("police" in client.get(path).text for path in paths)
+    learn()
+    assert all("police car" in client.get(path).text for path in paths)
 
 
 def test_a_publisher_without_signal_shows_no_estimate(story):
@@ -92,7 +133,7 @@ def test_labels_that_do_not_overlap_are_said_not_to(story):
 
 def test_a_picture_with_no_known_label_gets_the_prior_and_says_so(story):
     (entry,) = add_photos(story, [0])
-    other = min(own_words() - {trim(label) for label, _ in entry.picture.analysis.labels})
+    other = min({*map(trim, own_words())} - {trim(label) for label, _ in entry.picture.analysis.labels})
     publisher = trained(labelled([other, "zzz"]))
     publisher.revise(match_words=True)
     assign(story, publisher, entry)
@@ -115,7 +156,7 @@ def test_only_an_admin_changes_publishers(client, editor, admin):
     client.force_login(editor)
     assert client.get(f"/api/publishers/{pk}/").json()["evaluations"][0]["beats_chance"]
     assert {row["label"] for row in client.get(f"/api/publishers/{pk}/subjects/").json()["results"]} == {
-        "police",
+        "police car",
         "building",
     }
     pages = ["/publishers/", "/publishers/columns/", f"/publishers/{pk}/", f"/publishers/{pk}/delete/"]

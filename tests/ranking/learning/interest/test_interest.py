@@ -1,14 +1,16 @@
 import csv
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from ranking.learning.interest.articles import Articles, trim
+from ranking.learning.interest.articles import Articles, trim, typical
 from ranking.learning.interest.estimator import Estimator
 from ranking.learning.interest.evaluation import Settings, best, choose, evaluate, splits, train
+from ranking.learning.interest.headlines import merit
 from ranking.learning.interest.methods import METHODS, fit_labels
 from ranking.learning.interest.newsreel import chance, measure, spearman
 from ranking.learning.interest.subjects import label_figures
@@ -36,8 +38,45 @@ def test_an_estimate_is_the_mean_of_its_known_labels_means_or_else_the_prior():
     labels = estimator.encode([["CAR", "road", "unseen"], ["unseen"], []])
     assert estimator.predict(labels).tolist() == [150, 140, 140]
     assert estimator.covers(labels).tolist() == [True, False, False]
-    assert estimator.reasons(labels[0]) == [("car", 200), ("road", 100)]
-    assert label_figures(articles, 5)[0][:3] == ("car", 2, 400)
+    assert estimator.reasons(["Car_Park", "car", "unseen", "Road"]) == [
+        ("car park", 200 / estimator.par),
+        ("road", 100 / estimator.par),
+    ]
+
+
+def test_only_the_papers_method_takes_two_labels_with_one_first_word_for_the_same():
+    labels = [["Indian elephant"], ["indian_cuisine"], ["Black and white", "black  and white"]]
+    articles = Articles.build(labels * 10, [900, 100, 300] * 10)
+    assert [row[:3] for row in label_figures(articles, 5)] == [
+        ("indian elephant", 10, 9000),
+        ("indian cuisine", 10, 1000),
+        ("black and white", 10, 3000),
+    ]
+    paper, blend = (train(articles, method, Settings()) for method in METHODS)
+    assert paper.predict(paper.encode(labels)).tolist() == [500, 500, 300]
+    assert blend.predict(blend.encode(labels)) == pytest.approx([900, 100, 300], rel=0.1)
+    assert [estimator.shared(["indian ocean", "black and white"]) for estimator in (paper, blend)] == [2, 1]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_middling_picture_is_typical_even_where_some_articles_went_viral(method):
+    articles = generated()
+    articles.impressions[::50] *= 100
+    estimator = train(articles, method, Settings())
+    ratios = estimator.ratios(
+        estimator.encode([articles.words[code] for code in row if code >= 0] for row in articles.labels), None, None
+    )
+    assert np.median(ratios) == pytest.approx(1, abs=0.15)
+
+
+def test_a_subjects_ratio_is_its_typical_article_over_the_publishers_even_with_zeros():
+    articles = Articles.build([["a"], ["a"], ["b"], ["b"]], [0, 4, 2, 32])
+    assert [row.ratio * typical(articles.impressions) for row in label_figures(articles, 5)] == pytest.approx([2, 8])
+
+
+def test_interest_decides_among_pictures_that_fit_a_headline_and_never_lifts_one_that_does_not():
+    best_first = [(0.16, 0.5), (0.11, 2), (0.115, 1), (0.076, 0), (0.07, 50), (0.0, 50), (None, 50), (None, 1)]
+    assert all(merit(*better) > merit(*worse) for better, worse in pairwise(best_first))
 
 
 def test_measures_follow_their_definitions():
@@ -100,6 +139,21 @@ def test_the_blend_learns_from_pictures_what_labels_miss_and_survives_storage():
     assert stored.predict(stored.encode(labels), pictures[:2]) == pytest.approx(
         fitted.predict(fitted.encode(labels), pictures[:2])
     )
+
+
+def test_the_deep_analysis_is_used_for_the_pictures_that_have_it_and_the_quick_one_for_the_rest():
+    articles, random = generated(signal=0), np.random.default_rng(1)
+    deep = random.normal(size=(600, 10))
+    quick = deep + random.normal(size=deep.shape)
+    articles = replace(articles, impressions=articles.impressions * np.exp(deep[:, 0]), pictures=quick)
+    deepened = replace(articles, deep=deep)
+    before, after = (evaluate(each, "blend", Settings()).measures.spearman for each in (articles, deepened))
+    assert after > before + 0.15
+
+    stored = Estimator.from_json(json.loads(json.dumps(train(deepened, "blend", Settings()).to_json())))
+    plain = train(articles, "blend", Settings()).predict(articles.labels, quick)
+    deep[::2] = np.nan
+    assert np.isclose(stored.predict(articles.labels, quick, deep), plain).tolist() == [True, False] * 300
 
 
 def test_intervals_cover_the_truth_about_nineteen_times_in_twenty():
