@@ -31,6 +31,7 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     day_first: bool | None = None
     replace: bool = False  # forget what earlier uploads said of these publishers
+    into: Publisher | None = None  # takes every row, whatever the file calls it
 
 
 @dataclass
@@ -62,6 +63,10 @@ def import_export(file: File, archive: File | None, options: Options) -> Receipt
         records = [record for articles in export.publishers.values() for record in articles.values()]
         if not any(record.labels or record.location for record in records):
             raise Refusal(f"{name} has no row with a picture or labels.")
+        if options.into:
+            if len(export.publishers) > 1:
+                raise Refusal(f"{name} names several publishers. To add all to one, choose no publisher column.")
+            export.publishers = {options.into.name: export.publishers.popitem()[1]}
         with exclusive(leftovers.ANALYTICS):
             found = illustrations.register((record.location for record in records), locate)
             missing = sum(row.state == State.REFUSED for row in found.values())
@@ -84,6 +89,8 @@ def _save(
     publisher: Publisher, records: dict[str, Record], found: dict[str, Illustration], options: Options, receipt: Receipt
 ) -> None:
     keys, provider = sorted(records), provider_key(options.provider)
+    if options.into and not provider:
+        provider = publisher.export_provider
     # Short transactions keep the desk working. Should one fail, uploading again finishes the job.
     for start in range(0, len(keys), ARTICLE_BATCH_SIZE):
         batch = keys[start : start + ARTICLE_BATCH_SIZE]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from newsroom.core.text import clean_text
 from newsroom.models.publishers import GOOGLE
 from newsroom.models.services import Labelling
-from ranking.learning.interest.articles import trim
+from ranking.learning.interest.articles import tidy
 from ranking.models import Picture
 from ranking.vision import schema
 
@@ -23,7 +23,7 @@ def provider_name(key: str) -> str:
 def own_words() -> set[str]:
     from ranking.labels import Labeller
 
-    return {trim(str(name)) for name in Labeller.deep().names}
+    return {tidy(str(name)) for name in Labeller.deep().names}
 
 
 def labels_of(picture_ids: Collection[int]) -> dict[int, list[str]]:

@@ -14,6 +14,7 @@ from newsroom.core.validation import validated
 from newsroom.gallery import angles, query, similarity, tray
 from newsroom.gallery.api.entries import DetailsSerializer, EntrySerializer
 from newsroom.gallery.details import details_of
+from newsroom.gallery.filters import sort_in_force
 from newsroom.gallery.params import Browsing, Following, Watching
 from newsroom.gallery.updates import changes_since, updates_of
 from newsroom.models import Arrival, Story
@@ -24,6 +25,7 @@ class EntryPageSerializer(serializers.Serializer):
     next = serializers.URLField(allow_null=True)
     newest = serializers.IntegerField(help_text="Later pages leave out entries that arrived after this one.")
     results = EntrySerializer(many=True)
+    sort = serializers.CharField(help_text='As asked, but "best" in place of reader interest that has no estimates.')
     weak = serializers.BooleanField(help_text="Nothing matches the search well, so these are only the closest.")
     set_aside = serializers.IntegerField(
         help_text="Further matches of the search that are set aside, on its first page."
@@ -76,9 +78,11 @@ class RetrySerializer(serializers.Serializer):
 
 
 def _page(request: Request, story: Story | None) -> Response:
-    page = query.page(story, Browsing.read(request.query_params))
+    asked = Browsing.read(request.query_params)
+    sort = sort_in_force(story, asked["sort"])
+    page = query.page(story, asked | {"sort": sort})
     onward = page.cursor and replace_query_param(request.build_absolute_uri(), "cursor", page.cursor)
-    return Response(EntryPageSerializer({**vars(page), "next": onward, "results": page.entries}).data)
+    return Response(EntryPageSerializer({**vars(page), "next": onward, "results": page.entries, "sort": sort}).data)
 
 
 class StoryEntries(APIView):
