@@ -85,10 +85,12 @@ def recorded_frames(count: int) -> list[str]:
     pictured = next(post for post in posts if "embed.images" in json.dumps(post))
     start, frames = datetime.now(UTC), []
     for number, post in zip(range(count), cycle(posts)):
-        if number % WANTED_EVERY == 0:
-            post = pictured | {"record": pictured["record"] | {"text": f"#event{number // WANTED_EVERY % STORIES}"}}
         when = (start + timedelta(microseconds=number)).isoformat()
-        frames.append(json.dumps({"$type": "message", "payload": post | {"rkey": str(number), "time": when}}))
+        if number % WANTED_EVERY == 0:
+            wanted = {"text": f"#event{number // WANTED_EVERY % STORIES}", "createdAt": when}
+            post = pictured | {"record": pictured["record"] | wanted}
+        payload = post | {"rkey": str(number), "seq": number + 1, "time": when}
+        frames.append(json.dumps({"$type": "message", "payload": payload}))
     return frames
 
 

@@ -35,9 +35,11 @@ class PostFilter:
     def _hints(self) -> set[str]:
         return {hint for keyword in self.keywords for hint in keyword.hints}
 
+    def mutes(self, network: str, author: str, author_key: str) -> bool:
+        name = plain_name(author)
+        return not self.muted.isdisjoint({("", name), (network, name), (network, author_key)})
+
     def excludes(self, record: PostRecord) -> bool:
-        if self.muted:
-            name = plain_name(record.author)
-            if self.muted & {("", name), (record.network, name), (record.network, record.author_key)}:
-                return True
+        if self.muted and self.mutes(record.network, record.author, record.author_key):
+            return True
         return bool(self.excluded) and keywords.any_in(self.excluded, keywords.searchable(record))

@@ -22,6 +22,7 @@ MAX_COUNT = 10**12
 CLOCK_SLACK = timedelta(minutes=10)
 COUNTS = ("reposts", "followers", "hashtags", "mentions", "links")
 CHANGING = ("text", "author", "created_at", "sensitive", "warning", "muted", *COUNTS)
+EDITED = ("version", "text", "warning", "url")
 
 Identity = tuple[str, str]
 
@@ -32,25 +33,31 @@ def add_posts(
     records: Sequence[PostRecord],
     priority: int = Priority.LIVE,
     files: Mapping[str, str] | None = None,
+    source_id: int | None = None,
 ) -> int:
     """Store up to a few thousand posts, queue their pictures, and return how many were new.
 
     `files` has the arrival's key for each location that is a file. Every other location is a URL to fetch.
     """
     Story.lock(story.pk)
-    latest = {(record.network, stored_key(record.key)): record for record in records if record.images}
+    latest: dict[Identity, PostRecord] = {}
+    for record in records:
+        identity = record.network, stored_key(record.key)
+        if record.images and record.version >= latest.get(identity, record).version:
+            latest[identity] = record
     known = list(Post.objects.filter(key__in=[key for _, key in latest]))
     for post in known:
-        if post.deleted_at:
-            latest.pop((post.network, post.key), None)
+        identity = post.network, post.key
+        outdated = post.story_id == story.pk and identity in latest and latest[identity].version < post.version
+        if post.deleted_at or outdated:
+            latest.pop(identity, None)
     stored = {(post.network, post.key): post for post in known if post.story_id == story.pk}
     post_filter = PostFilter.of(story)
-    posts = {
-        identity: _post(story, identity, record, post_filter.excludes(record)) for identity, record in latest.items()
-    }
+    posts = {i: _post(story, i, record, post_filter.excludes(record), source_id) for i, record in latest.items()}
 
+    edited = {stored[i].pk for i, post in posts.items() if i in stored and post.version > stored[i].version}
     changed = [stored[i] for i, post in posts.items() if i in stored and _update(stored[i], post)]
-    Post.objects.bulk_update(changed, CHANGING, batch_size=50)
+    Post.objects.bulk_update(changed, sorted({*CHANGING, *EDITED, "doubt"}), batch_size=50)
     new = Post.objects.bulk_create(post for identity, post in posts.items() if identity not in stored)
 
     arrivals = _arrivals(story, {i.location for record in latest.values() for i in record.images}, priority, files)
@@ -66,6 +73,9 @@ def add_posts(
         for (post, arrival), alt in attachments.items()
         if (post, arrival) not in present
     )
+    for post_id, arrival in present & attachments.keys():
+        if post_id in edited:
+            attached.filter(post=post_id, arrival=arrival).update(alt=clean_text(attachments[post_id, arrival]))
     changed_ids = {post.pk for post in changed}
     affected = {a.arrival_id for a in added} | {arrival for post, arrival in present if post in changed_ids}
     enqueueing.mark_dirty(copies_behind(story, affected))
@@ -81,7 +91,7 @@ def stored_key(key: str) -> str:
     return key if len(key) <= 300 and key.isprintable() else Arrival.key_of(key)
 
 
-def _post(story: Story, identity: Identity, record: PostRecord, muted: bool) -> Post:
+def _post(story: Story, identity: Identity, record: PostRecord, muted: bool, source_id: int | None) -> Post:
     text = clean_text(record.text)
     return Post(
         story_id=story.pk,
@@ -102,6 +112,9 @@ def _post(story: Story, identity: Identity, record: PostRecord, muted: bool) -> 
         warning=clean_text(record.warning),
         is_repost=record.is_repost,
         muted=muted,
+        doubt=record.doubt,
+        version=record.version,
+        source_id=source_id,
     )
 
 
@@ -121,6 +134,9 @@ def _update(stored: Post, newer: Post) -> bool:
     if stored.created_at and stored.network != "bluesky":
         newer.created_at = None
     changes = [name for name in CHANGING if getattr(newer, name) not in (None, "", getattr(stored, name))]
+    # An edit can empty a field, and moderators can withdraw a label.
+    changes += EDITED if newer.version > stored.version else ()
+    changes += ["doubt"] if newer.doubt != stored.doubt else []
     for name in changes:
         setattr(stored, name, getattr(newer, name))
     return bool(changes)

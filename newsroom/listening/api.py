@@ -33,7 +33,7 @@ class BriefSerializer(serializers.ModelSerializer):
 class SourceSerializer(serializers.ModelSerializer):
     name = serializers.CharField(read_only=True)
     state = serializers.ChoiceField(SourceState.choices, read_only=True)
-    trouble = serializers.CharField(read_only=True, help_text="Why it brings no posts just now.")
+    trouble = serializers.CharField(read_only=True, help_text="Why it brings no posts or no pictures just now.")
 
     class Meta:
         model = Source
@@ -55,10 +55,15 @@ class SourceChangeSerializer(SourceSerializer):
 
 
 class MuteSerializer(serializers.ModelSerializer):
+    posts = serializers.SerializerMethodField(help_text="How many of the story's posts are by this author.")
+
     class Meta:
         model = Mute
-        fields = ["id", "author", "network"]
-        extra_kwargs = {"author": {"max_length": 2000, "help_text": "A handle."}}
+        fields = ["id", "author", "network", "posts"]
+        extra_kwargs = {"author": {"max_length": 2000, "help_text": "A handle, or a link to a profile."}}
+
+    def get_posts(self, muted: Mute) -> int:
+        return muting.posts_silenced(muted)
 
     def create(self, validated_data: dict[str, Any]) -> Mute:
         return muting.mute(**validated_data)

@@ -16,12 +16,17 @@ from newsroom.listening.networks import CLIENTS, access_to
 from newsroom.models import Post, Story
 from newsroom.models.secrets import Lost
 from newsroom.models.sources import Kind, Source, Watch
-from newsroom.sources import jetstream
+from newsroom.sources import jetstream, mastodon
 from ranking.errors import Refusal
 
 MAX_SOURCES = 50  # in one story
 # Where the stream starts for a new or resumed source. Every story waits while the one connection catches up.
 STREAM_REACH = timedelta(minutes=10)
+
+
+class NotAPost(Refusal):
+    def __init__(self) -> None:
+        super().__init__("That is not a link to a post on Bluesky, Mastodon or X.")
 
 
 @transaction.atomic
@@ -103,8 +108,9 @@ def wake(watches: QuerySet[Watch]) -> None:
 
 
 def _catch_up(source: Source) -> None:
-    if source.kind == Kind.BLUESKY:
-        source.cursor = {"at": max(source.cursor.get("at", 0), jetstream.microseconds(timezone.now() - STREAM_REACH))}
+    earliest = jetstream.microseconds(timezone.now() - STREAM_REACH)
+    if source.kind == Kind.BLUESKY and source.cursor.get("at", 0) < earliest:
+        source.cursor = {"at": earliest}
         source.save(update_fields=["cursor"])
 
 
@@ -131,13 +137,15 @@ def add_link(story: Story, link: str) -> Post:
     found = ((name, ref) for name, network in CLIENTS.items() if (ref := network.ref_from_link(link)))
     name, ref = next(found, ("", ""))
     if not name:
-        raise Refusal("That is not a link to a post on Bluesky, Mastodon or X.")
+        raise NotAPost
     server = ref.rpartition(" ")[0]
     source = next((source for source in story.sources.filter(kind=name) if source.address == server), None)
+    if name == Kind.MASTODON and not source and not mastodon.is_server(server):
+        raise NotAPost
     lookup = CLIENTS[name].look_up([ref], access_to(name, source.token if source else ""))
     records = [record for record in lookup.records if record.images]
     if not records:
-        raise Refusal("That post has no photograph, is not public, or has been deleted.")
+        raise Refusal("That post has no photograph or video, is not public, or has been deleted.")
     # On X it is kept apart from the source, whose cap it would not have been counted against.
     recording.keep(story, records, None if name == Kind.X else source)
     post = story.posts.filter(key=stored_key(records[0].key), network=name, deleted_at=None).first()

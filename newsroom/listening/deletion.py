@@ -61,7 +61,7 @@ def _detach(post: Post, attachments: QuerySet[Attachment]) -> list[Picture]:
             left += [copy.picture, *offered]
     if not post.attachments.exists():
         Watch.objects.filter(post=post).delete()
-        emptied = dict.fromkeys(("text", "author", "author_key", "url", "warning"), "")
+        emptied = dict.fromkeys(("text", "author", "author_key", "url", "warning", "doubt"), "")
         Post.objects.filter(pk=post.pk).update(deleted_at=timezone.now(), **emptied)
     entries.refresh_story(post.story, {copy.picture.stack_id for copy in copies if copy.picture.stack_id})
     return left

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 
 from newsroom.models.services import Services
 from newsroom.models.sources import Brief, Kind, Source
@@ -58,6 +57,8 @@ class SourceForm(forms.ModelForm):
 
 
 class SourceChangeForm(forms.ModelForm):
+    """Only what was sent changes. The token's box is always drawn empty, so an empty one leaves it as it is."""
+
     class Meta:
         model = Source
         fields = ["paused", "cap", "token", "address"]
@@ -66,26 +67,50 @@ class SourceChangeForm(forms.ModelForm):
         super().__init__(data)
         self.fields = {name: field for name, field in self.fields.items() if name in data}
 
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if not values.get("token"):
+            values.pop("token", None)
+        return ({"token": ""} if "forget" in self.data else {}) | values
+
 
 class ServicesForm(forms.ModelForm):
     """A secret is never sent back to the browser. Left empty, it stays as it is."""
 
     forget = forms.MultipleChoiceField(choices=[(name, name) for name in Services.SECRETS], required=False)
+    resend = forms.DateTimeField(required=False)
 
     class Meta:
         model = Services
         fields = ["bluesky_handle", *Services.SECRETS, "vision_cap"]
         widgets = {name: secret_input() for name in Services.SECRETS}
 
+    def __init__(self, data: Any) -> None:
+        super().__init__(data, instance=Services.current())
+        # A page left open must not put back what another admin has changed.
+        for name in ("bluesky_handle", "vision_cap"):
+            self.fields[name].show_hidden_initial = True
+
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
-        values["bluesky_handle"] = values.get("bluesky_handle", "").removeprefix("@")
         for name in Services.SECRETS:
-            kept = "" if name in values.get("forget", ()) else getattr(self.instance, name)
-            values[name] = values.get(name) or kept
-            if not (values[name].isascii() and values[name].isprintable()):
+            if not (values.get(name, "").isascii() and values.get(name, "").isprintable()):
                 self.add_error(name, "This holds a character that no key or password has. Paste it again.")
-        if values.get("bluesky_password") and not values["bluesky_handle"]:
+        values["bluesky_handle"] = values.get("bluesky_handle", "").removeprefix("@")
+        after = {"bluesky_handle": self.instance.bluesky_handle, "bluesky_password": self.instance.bluesky_password}
+        after |= self.changes
+        if after["bluesky_password"] and not after["bluesky_handle"]:
             self.add_error("bluesky_handle", "Give the handle that the app password belongs to.")
-        self.instance.vision_error, self.instance.vision_due_at = "", timezone.now()
         return values
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The secrets that were typed and have no error."""
+        return {name: value for name in Services.SECRETS if (value := self.cleaned_data.get(name))}
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        plain = {name: values[name] for name in ("bluesky_handle", "vision_cap") if name in values}
+        changed = {name: value for name, value in plain.items() if name in self.changed_data}
+        return changed | dict.fromkeys(values.get("forget", ()), "") | self.keys

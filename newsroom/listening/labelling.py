@@ -1,8 +1,10 @@
 """Buying labels from Google Cloud Vision for the open stories that ask for them, best picture first."""
 
 from contextlib import suppress
+from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from newsroom.listening import vision
@@ -18,12 +20,25 @@ from ranking.models.jobs import in_seconds
 
 IDLE_SECONDS = 10
 FAULT_WAIT_SECONDS = 120
-NO_REPLY = "Google did not reply. It may have charged, so the picture is not sent again."
+NO_REPLY = "Google did not reply. It may have charged, so the picture is not sent again unasked."
+
+
+def _month_began() -> datetime:
+    return timezone.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
 
 
 def sent_this_month() -> int:
-    start = timezone.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    return Labelling.objects.filter(created_at__gte=start).count()
+    return Labelling.objects.filter(created_at__gte=_month_began()).aggregate(sent=Sum("charges", default=0))["sent"]
+
+
+def failures() -> QuerySet[Labelling]:
+    """The pictures that got no labels, and will not be sent again unless an admin asks."""
+    return Labelling.objects.filter(resend=False).exclude(error="").order_by("-created_at")
+
+
+def resend(sent_until: datetime) -> int:
+    """A page left open knows nothing of later failures, and must not pay for them again."""
+    return failures().filter(created_at__lte=sent_until).update(resend=True)
 
 
 def is_due() -> bool:
@@ -37,27 +52,48 @@ def label_next() -> None:
     images = _next_images(room) if room > 0 else {}
     if not images:
         return _rest(IDLE_SECONDS, "" if room > 0 else "This month's cap is reached.")
-    # Written first, so that a crash in mid-call cannot lead to a second charge.
-    Labelling.objects.bulk_create(Labelling(sha256=sha256, provider=GOOGLE, error=NO_REPLY) for sha256 in images)
+    rows = _book(list(images))
     try:
         answers = vision.label(list(images.values()), services.vision_key)
     except vision.Fault as fault:
-        if not fault.may_be_charged:
-            Labelling.objects.filter(pk__in=images).delete()
+        if fault.may_be_charged:
+            rows.update(error=f"{fault} It may have charged.")
+        elif fault.rejected:  # set apart, or they would hold up every picture behind them
+            rows.update(error=str(fault), charges=F("charges") - 1)
+        else:
+            _put_back(rows)
         return _rest(FAULT_WAIT_SECONDS, str(fault))
     for sha256, answer in zip(images, answers, strict=False):
-        row = Labelling.objects.filter(pk=sha256)
+        row = rows.filter(pk=sha256)
         if answer.over_quota:
-            row.delete()
+            _put_back(row)
         else:
-            row.update(labels=answer.labels, error=answer.error)
+            row.update(labels=answer.labels, error=answer.error, resend=False)
     # Their entries' search words and interest estimates follow.
     enqueueing.mark_dirty(Copy.objects.filter(picture__sha256__in=images))
     return _rest(FAULT_WAIT_SECONDS, vision.OVER_QUOTA) if any(a.over_quota for a in answers) else _rest(0, "")
 
 
+@transaction.atomic
+def _book(hashes: list[str]) -> QuerySet[Labelling]:
+    """Written before the call, so that a crash in the middle of it cannot lead to a second charge."""
+    new = [Labelling(sha256=sha256, provider=GOOGLE, charges=0) for sha256 in hashes]
+    Labelling.objects.bulk_create(new, ignore_conflicts=True)
+    rows = Labelling.objects.filter(pk__in=hashes)
+    rows.filter(created_at__lt=_month_began()).update(charges=0)
+    rows.update(charges=F("charges") + 1, created_at=timezone.now(), error=NO_REPLY, resend=False)
+    return rows
+
+
+@transaction.atomic
+def _put_back(rows: QuerySet[Labelling]) -> None:
+    """They cost nothing this time, and wait for the next call."""
+    rows.filter(charges=1).delete()
+    rows.update(charges=F("charges") - 1, resend=True)
+
+
 def _next_images(most: int) -> dict[str, bytes]:
-    sent = Labelling.objects.filter(pk=OuterRef("picture__sha256"))
+    sent = Labelling.objects.filter(pk=OuterRef("picture__sha256"), resend=False)
     shown = Entry.objects.filter(~Exists(sent), verdict=Verdict.KEPT, story__closed_at=None, picture__erased=False)
     fetched = Attachment.objects.filter(
         post__story=OuterRef("story"), arrival__picture=OuterRef("picture"), arrival__file=None

@@ -6,9 +6,9 @@ from typing import Any
 from django.db import transaction
 
 from newsroom.core.rows import update_rows
-from newsroom.intake.post_filter import PostFilter, plain_name
+from newsroom.intake.post_filter import PostFilter
 from newsroom.intake.posts import copies_behind
-from newsroom.listening import controls
+from newsroom.listening import authors, controls
 from newsroom.models import Attachment, Post, Story
 from newsroom.models.sources import Brief, Kind, Mute
 from newsroom.pipeline import enqueueing, relevance
@@ -46,16 +46,18 @@ def start(story: Story, words: dict[str, str], where: dict[str, Any]) -> None:
 
 @transaction.atomic
 def mute(story: Story, author: str, network: str = "") -> Mute:
-    name = plain_name(author)
-    if not name:
-        raise Refusal("Give the author's handle.")
+    """`author` is a handle, the start of one, or a link to a profile or a post."""
     Story.lock(story.pk)
-    posts = story.posts.filter(author__iexact=name, **({"network": network} if network else {}))
-    # By the account where it is known, so that a change of handle is no way back in.
-    network, key = posts.values_list("network", "author_key").first() or (network, "")
+    name, network, key = authors.find(story, author, network)
     muted, _ = Mute.objects.get_or_create(story=story, author=name, network=network, defaults={"author_key": key})
     _apply(story)
     return muted
+
+
+def posts_silenced(muted: Mute) -> int:
+    only = PostFilter((), (), frozenset((muted.network, name) for name in (muted.author, muted.author_key) if name))
+    posts = Post.objects.filter(story=muted.story_id, muted=True).values_list("network", "author", "author_key")
+    return sum(only.mutes(*post) for post in posts)
 
 
 @transaction.atomic

@@ -13,5 +13,5 @@ def access_to(kind: str, own_token: str = "") -> Access:
     """The desk's account on Bluesky or X. Elsewhere each source has a token of its own, or none."""
     if kind in (Kind.BLUESKY, Kind.BLUESKY_SEARCH):
         services = Services.current()
-        return Access(services.bluesky_handle, services.bluesky_password)
+        return Access(services.bluesky_handle, services.bluesky_password) if services.bluesky_handle else Access()
     return Access(token=Services.current().x_token if kind == Kind.X else own_token)

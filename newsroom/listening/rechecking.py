@@ -11,10 +11,11 @@ from django.utils import timezone
 
 from newsroom.core.text import clean_text
 from newsroom.intake.posts import add_posts, stored_key
-from newsroom.listening import deletion, hiding, recording
+from newsroom.listening import deletion, hiding, recording, spending
 from newsroom.listening.networks import CLIENTS, access_to
 from newsroom.models import Arrival, Attachment, Story
 from newsroom.models.sources import Kind, Source, Watch
+from newsroom.sources import mastodon, x
 from newsroom.sources.records import PostRecord
 from newsroom.sources.service import Lookup
 from ranking.errors import Refusal
@@ -30,7 +31,7 @@ AFTER_CLOSING = timedelta(days=30)
 TIME_TO_BE_INDEXED = timedelta(hours=1)
 FAULT_WAIT_SECONDS = 300
 # A hidden picture is erased once proper answers, with no fault between them, have lacked it for this long in all.
-GRACE = timedelta(hours=12)
+GRACE, DORMANT_GRACE = timedelta(hours=12), timedelta(days=30)
 LATEST_WHILE_HIDDEN = timedelta(hours=1)
 
 
@@ -50,33 +51,63 @@ def recheck(network: str) -> None:
             server = watch.ref.rpartition(" ")[0]  # only Mastodon's refs have one
             groups[watch.source, server].append(watch)
     size = CLIENTS[network].BATCH
-    for (source, _), watches in groups.items():
+    for (source, server), watches in groups.items():
+        # Those that cost nothing go first, since a spent cap stops the rest.
+        watches.sort(key=_is_billed)
         try:
             with recording.unexpected_as_transient():
                 while watches:
-                    _check(network, source, watches[:size])
-                    del watches[:size]
+                    if wait := server and mastodon.lookup_wait(server):
+                        _put_off(watches, wait)
+                        break
+                    batch = _affordable(source, watches[:size])
+                    _check(network, source, batch)
+                    del watches[: len(batch)]
         except Refusal as fault:
             _retry_later(watches, source, fault)
 
 
+def _put_off(watches: list[Watch], seconds: float) -> None:
+    """All of a server's that are due, each by as much, so that they keep their order and none waits for ever."""
+    server = watches[0].ref.rpartition(" ")[0]
+    delay = in_seconds(seconds) - (watches[0].due_at or timezone.now())
+    due(Kind.MASTODON).filter(ref__startswith=f"{server} ").update(due_at=F("due_at") + delay)
+
+
+def _is_billed(watch: Watch) -> bool:
+    """X bills a post once in each UTC day."""
+    return watch.network == Kind.X and watch.checked_at.date() < timezone.now().date()
+
+
+def _affordable(source: Source | None, watches: list[Watch]) -> list[Watch]:
+    if not source or not _is_billed(watches[-1]):
+        return watches
+    if most := sum(not _is_billed(watch) for watch in watches) + spending.for_lookups(source):
+        return watches[:most]
+    raise Refusal("The cap on posts read from X is reached.")
+
+
+def _look_up(network: str, source: Source | None, watches: list[Watch]) -> Lookup:
+    refs = list(dict.fromkeys(watch.ref for watch in watches))
+    access = access_to(network, source.token if source else "")
+    if network != Kind.X or not source:
+        return CLIENTS[network].look_up(refs, access)
+    cost = sum(map(_is_billed, watches))
+    found = x.look_up(refs, access, most_edits=max(spending.for_lookups(source) - cost, 0))
+    Source.objects.filter(pk=source.pk).update(billed=F("billed") + cost + found.edits)
+    return found
+
+
 def _check(network: str, source: Source | None, watches: list[Watch]) -> None:
     now = timezone.now()
-    # X bills a post once in each UTC day.
-    cost = sum(watch.checked_at.date() < now.date() for watch in watches) if network == Kind.X else 0
-    payer = Source.objects.filter(pk=source.pk if source else 0)
-    if cost and payer.filter(billed__gt=F("cap") - cost).exists():
-        raise Refusal("The cap on posts read from X is reached.")
-    refs = list(dict.fromkeys(watch.ref for watch in watches))
-    found = CLIENTS[network].look_up(refs, access_to(network, source.token if source else ""))
-    payer.update(billed=F("billed") + cost)
-
+    found = _look_up(network, source, watches)
     records = {stored_key(record.key): record for record in found.records}
     by_story: dict[Story, list[Watch]] = defaultdict(list)
     for watch in watches:
         by_story[watch.post.story].append(watch)
     for story, own in by_story.items():
         add_posts(story, [records[watch.post.key] for watch in own if watch.post.key in records])
+    recording.follow_edits(found.records)
     absent = _follow(watches, records, {watch.ref for watch in watches if _is_gone(watch, found)}, now)
     with transaction.atomic():
         for watch in watches:
@@ -105,6 +136,8 @@ def _follow(watches: list[Watch], records: dict[str, PostRecord], gone: set[str]
     present, absent, since = [], [], {}
     for watch in watches:
         own, record = by_post[watch.pk], records.get(watch.post.key)
+        if record and record.version < watch.post.version:  # a server that has not heard of the edit
+            continue
         lacking = _removed(own, record) if record else own if watch.ref in gone else []
         present += [attachment.pk for attachment in own if record and attachment not in lacking]
         absent += [attachment.pk for attachment in lacking]
@@ -117,7 +150,9 @@ def _follow(watches: list[Watch], records: dict[str, PostRecord], gone: set[str]
             hidden.update(missing_seconds=F("missing_seconds") + watched)
     hiding.bring_back(rows.filter(pk__in=present))
     hiding.hide(rows.filter(pk__in=absent, hidden_at=None), now + SOONEST)
-    deletion.erase(rows.filter(pk__in=absent, missing_seconds__gte=GRACE.total_seconds()))
+    overdue = rows.filter(pk__in=absent, missing_seconds__gte=GRACE.total_seconds())
+    dormant = [watch.pk for watch in watches if watch.dormant]
+    deletion.erase(overdue.exclude(post__in=dormant, missing_seconds__lt=DORMANT_GRACE.total_seconds()))
     return since
 
 

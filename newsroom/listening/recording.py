@@ -31,7 +31,7 @@ MAX_WAIT_SECONDS = 300
 @transaction.atomic
 def keep(story: Story, records: Sequence[PostRecord], source: Source | None = None) -> int:
     """Store posts from a network and watch them from now on. Returns how many were new."""
-    new = add_posts(story, records)
+    new = add_posts(story, records, source_id=source.pk if source else None)
     watched = {stored_key(record.key): record for record in records if record.network in CLIENTS}
     stored = Post.objects.filter(key__in=watched, story=story, deleted_at=None).values_list("pk", "key", "network")
     due_at = in_seconds(FIRST_CHECK_SECONDS)
@@ -43,7 +43,16 @@ def keep(story: Story, records: Sequence[PostRecord], source: Source | None = No
         ],
         ignore_conflicts=True,
     )
+    follow_edits(records)
     return new
+
+
+def follow_edits(records: Sequence[PostRecord]) -> None:
+    """On X an edit has an id of its own, which is the one to look up from now on."""
+    for record in records:
+        if record.network == Kind.X and record.version:
+            watches = Watch.objects.filter(network=Kind.X, post__key=record.key, post__version__lte=record.version)
+            watches.update(ref=record.ref)
 
 
 @transaction.atomic
@@ -58,7 +67,7 @@ def store(source: Source, page: Page) -> bool:
     post_filter = PostFilter.of(source.story)
     wanted = [record for record in page.records if not source.filtered or post_filter.wants(searchable(record))]
     kept = [record for record in wanted if not post_filter.excludes(record)]
-    excluded_count = len(wanted) - len(kept)
+    excluded_count = 0 if page.again else len(wanted) - len(kept)
     row.update(
         cursor=page.cursor,
         posts=F("posts") + keep(source.story, kept, source),

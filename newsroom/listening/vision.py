@@ -1,14 +1,17 @@
 """One call to Google Cloud Vision."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 
+from newsroom.core.text import clean_text
 from ranking.errors import Refusal
 
 if TYPE_CHECKING:
+    from google.api_core.exceptions import GoogleAPICallError
     from google.cloud.vision import ImageAnnotatorClient
 
 BATCH = 16  # Google's limit for one call
@@ -19,9 +22,11 @@ OVER_QUOTA = "The Google project's quota is used up for now."
 
 
 class Fault(Refusal):
-    def __init__(self, message: str, may_be_charged: bool = False) -> None:
+    """`rejected` says that the same pictures would fail again."""
+
+    def __init__(self, message: str, may_be_charged: bool = False, rejected: bool = False) -> None:
         super().__init__(message)
-        self.may_be_charged = may_be_charged
+        self.may_be_charged, self.rejected = may_be_charged, rejected
 
 
 @dataclass(frozen=True)
@@ -47,14 +52,7 @@ def label(images: list[bytes], key: str) -> list[Answer]:
             request={"requests": asked}, retry=None, timeout=TIMEOUT_SECONDS
         )
     except GoogleAPICallError as error:
-        # Google's own message can quote the key.
-        status = int(error.code or 500)
-        causes = {
-            **dict.fromkeys((400, 401), "Google did not accept the API key."),
-            403: "Google refused: check that the Vision API and billing are enabled for the key's project.",
-            429: OVER_QUOTA,
-        }
-        raise Fault(causes.get(status, f"Google answered {status}."), status >= 500 and status != 503) from None
+        raise _fault(error, key) from None
     except (requests.RequestException, ParseError) as error:
         if error.args and isinstance(error.args[0], MaxRetryError):  # no connection was made
             raise Fault("Google could not be reached.") from None
@@ -63,11 +61,31 @@ def label(images: list[bytes], key: str) -> list[Answer]:
         Answer(
             # Labels were once in lower case and are now capitalised.
             [(found.description.casefold(), round(found.score, 3)) for found in response.label_annotations],
-            response.error.message,
+            _without(key, response.error.message),
             response.error.code == RESOURCE_EXHAUSTED,
         )
         for response in reply.responses
     ]
+
+
+def _fault(error: "GoogleAPICallError", key: str) -> Fault:
+    status = int(error.code or 500)
+    # The client puts the request's address before Google's own words.
+    said = re.sub(r"^POST \S+ ", "", error.message)
+    if status == 401 or (status == 400 and re.search("API.KEY", f"{said} {error.details}", re.IGNORECASE)):
+        return Fault("Google did not accept the API key.")
+    if status == 400:
+        return Fault(f"Google rejected the request: {_without(key, said)}", rejected="billing" not in said.lower())
+    causes = {
+        403: "Google refused: check that the Vision API and billing are enabled for the key's project.",
+        429: OVER_QUOTA,
+    }
+    return Fault(causes.get(status, f"Google answered {status}."), status >= 500 and status != 503)
+
+
+def _without(key: str, message: str) -> str:
+    """Google's own message can quote the key."""
+    return clean_text(message.replace(key, "[API key]"))[:300]
 
 
 @lru_cache(maxsize=1)

@@ -19,6 +19,11 @@ class Post(models.Model):
     links = models.IntegerField(default=0)
     sensitive = models.BooleanField(default=False)
     warning = models.TextField(blank=True)
+    doubt = models.TextField(blank=True)
+    version = models.BigIntegerField(default=0)
+    source = models.ForeignKey(
+        "Source", models.SET_NULL, null=True, related_name="+", db_index=False, help_text="That brought it first."
+    )
     is_repost = models.BooleanField(default=False)
     muted = models.BooleanField(default=False, help_text="Its author is muted, or it has an excluded word.")
     # Its author deleted it. The emptied row stays, so that a replay cannot bring it back.
@@ -26,8 +31,11 @@ class Post(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "network", "story"], name="one_post_a_key")]
-        # Bluesky announces every account that is deleted.
-        indexes = [models.Index(fields=["author_key"], condition=models.Q(network="bluesky"), name="post_by_account")]
+        indexes = [
+            # Bluesky announces every account that is deleted.
+            models.Index(fields=["author_key"], condition=models.Q(network="bluesky"), name="post_by_account"),
+            models.Index(fields=["source", "id"], condition=models.Q(source__isnull=False), name="post_by_source"),
+        ]
 
 
 class Attachment(models.Model):

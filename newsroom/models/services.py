@@ -59,10 +59,12 @@ class Desk(models.Model):
 
 
 class Labelling(models.Model):
-    """One picture sent to a paid provider. Kept by hash, it outlives the picture, which is never paid for twice."""
+    """One picture sent to a paid provider. Kept by hash, it outlives the picture, which is not sent twice unasked."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
     provider = models.CharField(max_length=64)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     labels = models.JSONField(default=list, help_text="Pairs of label and confidence, likeliest first.")
     error = models.TextField(blank=True)
+    charges = models.PositiveSmallIntegerField(default=1, help_text="That it may have cost in the month it was sent.")
+    resend = models.BooleanField(default=False, help_text="An admin has asked for another try.")

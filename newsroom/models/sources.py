@@ -1,18 +1,23 @@
 """What a story listens for, and where."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Q
 from django.utils import timezone
 
+from newsroom.models.posts import Attachment, Post
 from newsroom.models.secrets import AddressField, Lost, SecretField
+from ranking.models.jobs import State
 
 # A source whose turn came this long ago has no listener.
 STALLED_AFTER = timedelta(minutes=2)
 FAULTS_BEFORE_ALARM = 4
+RECENT_POSTS = 20  # by whose pictures a source's picture hosts are judged
 
 
 class Brief(models.Model):
@@ -51,9 +56,23 @@ class SourceState(models.TextChoices):
     LISTENING = "listening"
     RETRYING = "retrying"
     FAILED = "failed"
+    NO_PICTURES = "no_pictures"
     STALLED = "stalled"
     PAUSED = "paused"
     CLOSED = "closed"
+
+
+class Fetches(NamedTuple):
+    """How the pictures of a source's latest posts have fared, of those that have been tried."""
+
+    tried: int
+    failed: int
+    in_a_row: int  # failures, up to the newest
+    cause: str  # of the newest failure
+
+    @property
+    def failing(self) -> bool:
+        return self.in_a_row >= FAULTS_BEFORE_ALARM or (self.in_a_row > 0 and self.failed * 2 > self.tried)
 
 
 class Source(models.Model):
@@ -93,9 +112,22 @@ class Source(models.Model):
         return cls.switched_on().filter(failed=False, due_at__lte=timezone.now()).order_by("due_at")
 
     @classmethod
-    def dead(cls) -> models.QuerySet["Source"]:
-        stalled = Q(due_at__lt=timezone.now() - STALLED_AFTER)
-        return cls.switched_on().filter(Q(failed=True) | Q(faults__gte=FAULTS_BEFORE_ALARM) | stalled).order_by("pk")
+    def dead(cls) -> list["Source"]:
+        return [source for source in cls.switched_on().order_by("pk") if source.is_dead]
+
+    @property
+    def is_dead(self) -> bool:
+        if self.state in (SourceState.FAILED, SourceState.STALLED):
+            return True
+        return (self.faults or self.fetches.in_a_row) >= FAULTS_BEFORE_ALARM
+
+    @cached_property
+    def fetches(self) -> Fetches:
+        recent = Post.objects.filter(source=self).order_by("-pk").values("pk")[:RECENT_POSTS]
+        tried = Attachment.objects.filter(post__in=recent).exclude(arrival__state=State.WAITING, arrival__reason="")
+        reasons = list(tried.order_by("-pk").values_list("arrival__reason", flat=True)) if self.posts else []
+        failures = list(filter(None, reasons))
+        return Fetches(len(reasons), len(failures), len(list(takewhile(bool, reasons))), next(iter(failures), ""))
 
     @property
     def name(self) -> str:
@@ -104,6 +136,10 @@ class Source(models.Model):
             return self.get_kind_display()
         title = self.cursor.get("title") if self.kind == Kind.FEED else ""
         return f"{title or self.get_kind_display()} at {urlsplit(address).hostname}"
+
+    @property
+    def since(self) -> datetime:
+        return self.story.created_at - timedelta(hours=self.reach_back)
 
     @property
     def lost(self) -> str:
@@ -125,15 +161,19 @@ class Source(models.Model):
             return SourceState.STALLED
         if self.faults:
             return SourceState.RETRYING
+        if self.fetches.failing:
+            return SourceState.NO_PICTURES
         return SourceState.LISTENING if self.last_success_at else SourceState.STARTING
 
     @property
     def trouble(self) -> str:
-        """Why it brings no posts just now, or ""."""
+        """Why it brings no posts or no pictures just now, or ""."""
         if self.lost:
             return self.lost
         if self.state == SourceState.STALLED:
             return "The listener is not running."
+        if self.state == SourceState.NO_PICTURES:
+            return f"Its posts come, but their pictures cannot be had. {self.fetches.cause}"
         return self.last_error if self.state in (SourceState.FAILED, SourceState.RETRYING) else ""
 
 
@@ -148,6 +188,7 @@ class Watch(models.Model):
     checked_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(null=True, help_text="Null once its story has been closed for long.")
     missed = models.BooleanField(default=False, help_text="The last lookup did not find it.")
+    dormant = models.BooleanField(default=False, help_text="Its account is deactivated or suspended, and may return.")
 
     class Meta:
         indexes = [models.Index(fields=["network", "due_at"], name="watch_due")]

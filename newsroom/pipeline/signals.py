@@ -19,11 +19,13 @@ class Posted(Protocol):
     def created_at(self) -> datetime | None: ...
     @property
     def is_repost(self) -> bool: ...
+    @property
+    def doubt(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Signals:
-    disputed: int  # posts that call the picture fake
+    disputed: int  # posts that call the picture fake, or that moderators call misleading
     repost: bool  # the earliest post passes on someone else's
     agency: str  # the agency or newspaper that a post or a file names
     ai_generated: bool
@@ -91,7 +93,7 @@ def assess(posts: Sequence[Posted], metadata: list[dict[str, Any]]) -> Signals:
     """Weigh a stack's posts in one story, earliest first, and the metadata of each of its copies."""
     first_posted = next((post.created_at for post in posts if post.created_at), None)
     return Signals(
-        disputed=sum(disputes(post.text) for post in posts),
+        disputed=sum(map(is_disputed, posts)),
         repost=bool(posts) and is_repost(posts[0]),
         agency=next(filter(None, _agencies(posts, metadata)), ""),
         ai_generated=any(fields.get("ai_generated") for fields in metadata),
@@ -101,6 +103,10 @@ def assess(posts: Sequence[Posted], metadata: list[dict[str, Any]]) -> Signals:
 
 def is_repost(post: Posted) -> bool:
     return post.is_repost or bool(REPOST.search(post.text))
+
+
+def is_disputed(post: Posted) -> bool:
+    return bool(post.doubt) or disputes(post.text)
 
 
 def disputes(text: str) -> bool:

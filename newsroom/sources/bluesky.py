@@ -27,25 +27,33 @@ WARNINGS = {
     "sexual-figurative": "Sexually suggestive",
     "self-harm": "Self-harm",
     "sensitive": "Sensitive",
-    "extremist": "Extremist",
-    "threat": "Threats",
     "!warn": "Content warning",
 }
-HIDDEN = {"!hide", "!takedown", "!suspend"}
+DOUBTS = {"misinformation": "misinformation", "misleading": "misleading", "rumor": "a rumour"}
+HIDDEN = {
+    *("!hide", "!takedown", "!suspend"),
+    *("spam", "scam", "impersonation", "inauthentic", "extremist", "illicit", "threat"),
+}
 # An author's wish to be seen only by people who are signed in to Bluesky.
 SIGNED_IN_ONLY = "!no-unauthenticated"
 
 
 def _pictures(embed: Any) -> list[Json]:
-    """The poster's own pictures, in a record or a view. A link card, a video or an unknown embed has none."""
+    """The poster's own pictures or video, in a record or a view. A link card or an unknown embed has none."""
     kind = text(embed, "$type").removesuffix("#view")
     if kind == "app.bsky.embed.recordWithMedia":
         return _pictures(embed.get("media"))
+    if kind == "app.bsky.embed.video":
+        return [embed]
     name = {"app.bsky.embed.images": "images", "app.bsky.embed.gallery": "items"}.get(kind)
     return objects(embed, name) if name else []
 
 
 def _image(did: str, picture: Json) -> ImageRecord | None:
+    if blob := text(picture, "video", "ref", "$link") or ("playlist" in picture and text(picture, "cid")):
+        # The CDN has a video only in pieces. The file is on its author's server, to which Bluesky's redirects.
+        asked = urlencode({"did": did, "cid": blob})
+        return ImageRecord(f"{settings.BLUESKY_PDS_URL}/xrpc/com.atproto.sync.getBlob?{asked}", text(picture, "alt"))
     address = text(picture, "fullsize")
     if blob := text(picture, "image", "ref", "$link") or text(picture, "image", "cid"):
         address = f"{settings.BLUESKY_CDN_URL}/img/feed_fullsize/plain/{did}/{quote(blob, safe='')}"
@@ -144,6 +152,7 @@ def _complete(records: list[PostRecord], views: dict[str, Json], access: Access)
                 followers=count(author, "followersCount"),
                 sensitive=bool(warning),
                 warning=warning,
+                doubt=" and ".join(words for value, words in DOUBTS.items() if value in labels),
             )
         )
     return complete

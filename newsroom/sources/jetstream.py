@@ -1,6 +1,7 @@
 """Bluesky's live stream of every post, which has no filter for words or pictures.
 
-The cursor is a time in microseconds rather than a sequence number, so that it means the same on every Jetstream host.
+A cursor is a sequence number, which is exact and belongs to one host, or a time in microseconds, from which a host may
+go up to an hour further back.
 """
 
 import json
@@ -22,8 +23,17 @@ from ranking.errors import Refusal
 PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
 TICK_SECONDS = 0.1
 SILENCE_SECONDS = 60  # the network is never quiet for this long
-ACCOUNT_GONE = ("deleted", "takendown", "suspended", "deactivated")
+FIRST_TIME = 10**15  # a smaller cursor is a sequence number
+ACCOUNT_DORMANT = ("suspended", "deactivated")  # these can be reversed
+ACCOUNT_GONE = ("deleted", "takendown", *ACCOUNT_DORMANT)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class UnknownSequence(TransientError):
+    """The host no longer has that sequence number, or has not reached it."""
+
+    def __init__(self) -> None:
+        super().__init__("The Bluesky stream could not resume where it had stopped.")
 
 
 class Event(NamedTuple):
@@ -35,6 +45,9 @@ class Event(NamedTuple):
     deleted_author: str = ""
     returned_author: str = ""
     gap: bool = False  # the cursor was older than what the server keeps
+    seq: int = 0
+    written_at: datetime | None = None  # as the post claims. None in a replayed file, whose posts are old on purpose
+    dormant: bool = False  # the deleted author may return
 
 
 def microseconds(when: datetime) -> int:
@@ -57,9 +70,14 @@ def events(cursor: int) -> Generator[Event, None, None]:
                         raise TransientError("The Bluesky stream has gone silent.") from None
                     yield Event()
                 else:
-                    yield read(frame)
+                    event = read(frame)
+                    if 0 < event.seq < cursor < FIRST_TIME:
+                        raise UnknownSequence
+                    yield event
                     heard_at = time.monotonic()
     except InvalidStatus as error:
+        if error.response.status_code == 400 and cursor < FIRST_TIME:
+            raise UnknownSequence from None
         Reply("The Bluesky stream", error.response.status_code, error.response.headers, b"").check()
         raise Refusal("The address set for the Bluesky stream is not a stream.") from None
     except (OSError, WebSocketException):
@@ -79,14 +97,19 @@ def read(frame: str | bytes) -> Event:
     seen_at = moment(payload.get("witnessed_at") or payload.get("time"))
     if not seen_at:
         return Event(gap=payload.get("name") == "OutdatedCursor")
-    at = microseconds(seen_at)
+    at, seq = microseconds(seen_at), payload.get("seq")
+    if not isinstance(seq, int) or not 0 < seq < FIRST_TIME:
+        seq = 0
     if payload.get("collection") == bluesky.POSTS:
         uri = f"at://{payload.get('did')}/{bluesky.POSTS}/{payload.get('rkey')}"
         if payload.get("operation") == "delete":
-            return Event(at, deleted_post=uri)
-        return Event(at, bluesky.from_record(uri, payload.get("record"), seen_at))
-    if dig(payload, "account", "status") in ACCOUNT_GONE and not dig(payload, "account", "active"):
-        return Event(at, deleted_author=text(payload, "did"))
+            return Event(at, seq=seq, deleted_post=uri)
+        post = bluesky.from_record(uri, payload.get("record"), seen_at)
+        if not post or payload.get("replayed"):
+            return Event(at, post, seq=seq)
+        return Event(at, post, seq=seq, written_at=moment(payload, "record", "createdAt") or seen_at)
     if dig(payload, "account", "active"):
-        return Event(at, returned_author=text(payload, "did"))
-    return Event(at)
+        return Event(at, seq=seq, returned_author=text(payload, "did"))
+    if (status := dig(payload, "account", "status")) in ACCOUNT_GONE:
+        return Event(at, seq=seq, deleted_author=text(payload, "did"), dormant=status in ACCOUNT_DORMANT)
+    return Event(at, seq=seq)

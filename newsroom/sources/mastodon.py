@@ -1,15 +1,18 @@
 """Hashtag timelines on any Mastodon server. A post's ref is its server and its id there, with a space between."""
 
 import io
+import json
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from mimetypes import guess_type
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 from newsroom.core.fetcher import TransientError
-from newsroom.sources import service
+from newsroom.sources import service, timelines
 from newsroom.sources.fields import Json, count, moment, objects, text
+from newsroom.sources.keywords import Keyword
 from newsroom.sources.markup import Markup
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.sources.service import Access, Lookup, Page, Query
@@ -18,11 +21,13 @@ from ranking.errors import Refusal
 if TYPE_CHECKING:
     from mastodon import Mastodon
 
-INTERVAL = 20
+INTERVAL = timelines.INTERVAL
 BATCH = 20
 BATCH_VERSION = (4, 3)  # the first that looks several posts up at once
-REACH_BACK_PAGES = 25  # for each hashtag
-LINK = re.compile(r"(https?://[^/@]+)/(?:deck/)?(?:@[^/]+|(?:ap/)?users/[^/]+/statuses)/(\w+)")
+# Other sites have "/@name/" too, but follow it with a word.
+LINK = re.compile(
+    r"(https?://[^/@]+)/(?:deck/|web/)?(?:@[^/]+/(?=\d+\b)|(?:@|(?:ap/)?users/)[^/]+/statuses/)(\w+)(?:/embed)?/?(?:[?#]|$)"
+)
 
 
 class NotFound(Refusal):
@@ -30,7 +35,6 @@ class NotFound(Refusal):
 
 
 def poll(query: Query, cursor: Json) -> Iterator[Page]:
-    """For each hashtag the cursor holds the `newest` id read and, while reaching back, the id to go on `before`."""
     service.need_keywords(query)
     server, client = query.address, _client(query.address, query.access)
     # A closed timeline answers like an empty one.
@@ -38,49 +42,50 @@ def poll(query: Query, cursor: Json) -> Iterator[Page]:
         client.clear_caches()  # so that trying again asks again
         raise Refusal(f"{urlsplit(server).hostname} does not show its hashtag timelines without an access token.")
 
-    def timeline(tag: str, **bound: str | None) -> list[Json]:
+    def read(tag: str, before: str | None) -> list[timelines.Item]:
         try:
-            return _ask(client.timeline_hashtag, quote(tag), only_media=True, limit=40, **bound)
+            statuses = _ask(client.timeline_hashtag, quote(tag), only_media=True, limit=40, max_id=before)
         except NotFound:  # a hashtag that nobody there has used yet
-            _version(server, query.access)
-            if tag in cursor:
+            version()
+            if text(cursor, tag, "newest"):
                 raise TransientError(f"{urlsplit(server).hostname} no longer finds the hashtag #{tag}.") from None
             return []
-
-    def page(tag: str, statuses: list[Json], **place: Any) -> Page:
-        nonlocal cursor
-        cursor = cursor | {tag: cursor.get(tag, {}) | place}
-        records = (from_status(server, status) for status in statuses if not too_old(status))
-        return Page([record for record in records if record], cursor)
+        return [timelines.Item(text(status, "id"), too_old(status), from_status(server, status)) for status in statuses]
 
     def too_old(status: Json) -> bool:
         return (moment(status, "created_at") or query.since) < query.since
 
-    def before(statuses: list[Json]) -> str | None:
-        return text(statuses[-1], "id") if statuses and not all(map(too_old, statuses)) else None
+    version = cache(lambda: _version(server, query.access))
+    yield from timelines.follow(hashtags(query.keywords), cursor, read, query.pages)
 
-    tags = list(dict.fromkeys(keyword.tag.lower() for keyword in query.keywords))
-    for tag in tags:
-        if tag not in cursor and (statuses := timeline(tag)):
-            yield page(tag, statuses, newest=text(statuses[0], "id"), before=before(statuses), pages=1)
-        # min_id gives the page next to the cursor; since_id would give the newest and skip what lies between.
-        while tag in cursor and (statuses := timeline(tag, min_id=cursor[tag]["newest"])):
-            if text(statuses[0], "id") == cursor[tag]["newest"]:
-                break
-            yield page(tag, statuses, newest=text(statuses[0], "id"))
-    for tag in tags:
-        while tag in cursor and cursor[tag]["before"] and cursor[tag]["pages"] < REACH_BACK_PAGES:
-            statuses = timeline(tag, max_id=cursor[tag]["before"])
-            yield page(tag, statuses, before=before(statuses), pages=cursor[tag]["pages"] + 1)
+
+def hashtags(keywords: tuple[Keyword, ...]) -> list[str]:
+    return list(dict.fromkeys(keyword.tag.lower() for keyword in keywords))
+
+
+def lookup_wait(server: str) -> float:
+    """For how long looking posts up again would use requests that listening needs."""
+    return service.wait_to_spare(server, timelines.TOP_RATE + timelines.PAGE_RATE)
+
+
+def _address(media: Json) -> str:
+    """Where a picture or a video is. A server that holds no copy points at its proxy, which allows 30 in 10 minutes."""
+    kind, own, home = text(media, "type"), text(media, "url"), text(media, "remote_url")
+    if kind == "unknown":  # not downloaded yet, so only its name can tell
+        named = guess_type((home or own).partition("?")[0])[0] or "image/"
+        return (home or own) if named.startswith(("image/", "video/")) else ""
+    if kind not in ("image", "video", "gifv"):
+        return ""
+    return (home or own) if "/media_proxy/" in own else (own or home)
 
 
 def from_status(server: str, status: Json) -> PostRecord | None:
-    """A public post with pictures. A boost is read as the post it repeats."""
+    """A public post with pictures or videos. A boost is read as the post it repeats."""
     status = status.get("reblog") or status
     images = tuple(
         ImageRecord(address, text(media, "description"))
         for media in objects(status, "media_attachments")
-        if media.get("type") == "image" and (address := text(media, "url") or text(media, "remote_url"))
+        if (address := _address(media))
     )
     if not images or status.get("visibility") in ("private", "direct"):
         return None
@@ -89,6 +94,7 @@ def from_status(server: str, status: Json) -> PostRecord | None:
     if "@" not in handle:
         handle += f"@{urlsplit(server).hostname}"
     tags = tuple(text(tag, "name") for tag in objects(status, "tags"))
+    edited_at = moment(status, "edited_at")
     return PostRecord(
         network="mastodon",
         key=text(status, "uri"),
@@ -107,6 +113,7 @@ def from_status(server: str, status: Json) -> PostRecord | None:
         sensitive=bool(status.get("sensitive") or status.get("spoiler_text")),
         warning=text(status, "spoiler_text"),
         tags=tags,
+        version=int(edited_at.timestamp()) if edited_at else 0,
     )
 
 
@@ -133,12 +140,27 @@ def look_up(refs: list[str], access: Access) -> Lookup:
 
 def _version(server: str, access: Access) -> tuple[int, ...]:
     """Asked afresh after a "not found", which counts only from a server that is otherwise answering properly."""
-    headers = {"Authorization": f"Bearer {access.token}"} if access.token else {}
-    reply = service.call(f"{server}/api/v1/instance", headers)
+    reply = service.call(f"{server}/api/v1/instance", _headers(access))
     found = reply.status == 200 and re.match(r"(\d{1,4})\.(\d{1,4})", text(service.body_of(reply), "version"))
     if not found:
         raise TransientError(f"{reply.host} is not answering properly: it does not even describe itself.")
     return int(found[1]), int(found[2])
+
+
+def is_server(server: str) -> bool:
+    """Whether a site describes itself as Mastodon does, or asks for a token in Mastodon's words."""
+    reply = service.call(f"{server}/api/v1/instance")
+    try:
+        document = json.loads(reply.body)
+    except (ValueError, RecursionError):
+        return False
+    if reply.status == 200:
+        return bool(re.match(r"\d+\.\d", text(document, "version")))
+    return reply.status == 401 and "authenticated user" in text(document, "error")
+
+
+def _headers(access: Access) -> dict[str, str]:
+    return {"Authorization": f"Bearer {access.token}"} if access.token else {}
 
 
 def ref_from_link(link: str) -> str | None:
@@ -169,7 +191,8 @@ def _client(server: str, access: Access) -> "Mastodon":
 
     class Guarded(requests.adapters.HTTPAdapter):
         def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
-            reply = service.call(str(request.url), {"Authorization": f"Bearer {access.token}"} if access.token else {})
+            paged = "max_id" in parse_qs(urlsplit(str(request.url)).query)
+            reply = service.call(str(request.url), _headers(access), bucket="/pages" if paged else "")
             if reply.status in (401, 422):
                 problem = "did not accept the access token" if access.token else "needs an access token"
                 raise Refusal(f"{reply.host} {problem}.")

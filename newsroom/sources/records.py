@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True, slots=True)
 class ImageRecord:
-    location: str  # a URL, or a path below a post file's folder
+    location: str  # of a picture or a video: a URL, or a path below a post file's folder
     alt: str = ""
 
 
@@ -32,3 +32,5 @@ class PostRecord:
     is_repost: bool = False  # it passes on someone else's post, as a quote does
     tags: tuple[str, ...] = ()  # without "#"; a network can hold some that are not in the text
     ref: str = ""  # what its service knows it by, where that is not the key
+    version: int = 0  # higher after each edit
+    doubt: str = ""  # what the network's moderators call it, such as "misinformation"

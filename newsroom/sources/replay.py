@@ -75,6 +75,8 @@ class Replay:
         self.began_at = self.began_at or now
         path = connection.request.path if connection.request else ""
         cursor = int(parse_qs(urlsplit(path).query).get("cursor", [now])[0])
+        if cursor < jetstream.FIRST_TIME:
+            cursor += now - now % jetstream.FIRST_TIME
         first = max(0, math.ceil((cursor - self.began_at) / self.step))
         with suppress(ConnectionClosed):
             for number, (uri, record) in enumerate(list(self.posts.items())[first:], first):
@@ -82,7 +84,7 @@ class Replay:
                 await asyncio.sleep(max(0, at / 1e6 - time.time()))
                 commit = {"did": _did(record), "collection": bluesky.POSTS, "rkey": uri.rpartition("/")[2]}
                 await self._send(
-                    connection, "commit", at, seq=number, operation="create", record=_record(record), **commit
+                    connection, "commit", at, operation="create", record=_record(record), replayed=True, **commit
                 )
             # The real stream is never silent, and a listener takes silence for a fault.
             while True:
@@ -92,6 +94,8 @@ class Replay:
 
     async def _send(self, connection: ServerConnection, kind: str, at: int, **fields: Any) -> None:
         payload = {"$type": f"network.bsky.jetstream.subscribeEvents#{kind}", "time": _iso(at), **fields}
+        # Numbered by its time, so that a cursor from an earlier replay skips nothing of this one.
+        payload["seq"] = at % jetstream.FIRST_TIME
         await connection.send(json.dumps({"$type": "message", "payload": payload}))
 
     async def _answer(self, connection: ServerConnection, request: Request) -> Response | None:

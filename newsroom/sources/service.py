@@ -34,6 +34,7 @@ class Query:
     address: str = field(default="", repr=False)  # a server or a feed
     access: Access = Access()
     allowance: int = 0  # posts that may still be read, where each is billed
+    pages: int = 6  # that this turn may read, where a server limits them
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Page:
     records: list[PostRecord]
     cursor: Json
     billed: int = 0
+    again: bool = False  # most of its posts have been read before
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Lookup:
     records: list[PostRecord]
     missing: list[str]  # refs that the service says it cannot show
     barred: list[str] = field(default_factory=list)  # refs that it has, and that must not be shown
+    edits: int = 0  # later versions that had to be read as well
 
 
 class Polled(Protocol):
@@ -70,7 +73,12 @@ class Network(Protocol):
     def ref_from_link(self, link: str) -> str | None: ...
 
 
+class RateLimited(TransientError):
+    pass
+
+
 _resume_at: dict[str, float] = {}
+_left: dict[str, tuple[int, float]] = {}  # the requests that a host will still take, and until when
 
 
 def call(url: str, headers: Mapping[str, str] | None = None, body: bytes | None = None, bucket: str = "") -> Reply:
@@ -79,11 +87,20 @@ def call(url: str, headers: Mapping[str, str] | None = None, body: bytes | None 
     key = f"{target.netloc}{bucket}"
     if _resume_at.get(key, 0) < time.time():
         reply = fetcher.request(url, max_bytes=MAX_REPLY_BYTES, headers=headers, body=body)
-        if reply.status == 429 or _rate_header(reply, "Remaining") == "0":
+        remaining = _rate_header(reply, "Remaining")
+        if remaining.isdecimal():
+            _left[key] = int(remaining), time.time() + _wait(reply)
+        if reply.status == 429 or remaining == "0":
             _resume_at[key] = time.time() + _wait(reply)
         if reply.status != 429 or b"usage-capped" in reply.body:
             return reply.check() if reply.status >= 500 else reply
-    raise TransientError(f"The rate limit of {target.host} is used up for now.", _resume_at[key] - time.time())
+    raise RateLimited(f"The rate limit of {target.host} is used up for now.", _resume_at[key] - time.time())
+
+
+def wait_to_spare(server: str, rate: float) -> float:
+    """The seconds until a request would leave `rate` a second of a server's limit for others."""
+    remaining, until = _left.get(str(fetcher.parse(server).netloc), (0, 0))
+    return max(until - time.time() - remaining / rate, 0)
 
 
 def _rate_header(reply: Reply, name: str) -> str:

@@ -15,7 +15,8 @@ MARKS = {
     *("__twarc", "includes", "public_metrics", "conversation_id", "edit_history_tweet_ids"),
     *("id_str", "statuses", "rest_id", "source_platform", "__import_meta"),
 }
-BARE_PHOTO = re.compile(r"https?://(pbs\.twimg\.com/media/[\w-]+)\.(\w+)")
+PHOTO = re.compile(r"https?://(pbs\.twimg\.com/media/[\w-]+)(?:\.|\?(?:.*&)?format=)(\w+)(?:[:?&].*)?")
+MAX_BIT_RATE = 12_000_000  # takes 1080p, and leaves 4K, of which a minute is some 190 MB
 OWN_MEDIA_LINK = re.compile(r"/status/\d+/(photo|video)/\d")
 
 
@@ -27,7 +28,7 @@ def is_tweet(document: Any) -> bool:
 
 
 def records(document: Json) -> Iterator[PostRecord]:
-    """Every post in a document, those without a photograph too."""
+    """Every post in a document, those without a photograph or a video too."""
     if "statuses" in document:
         found = [_from_v1(status) for status in objects(document, "statuses")]
     elif "source_platform" in document:
@@ -113,6 +114,7 @@ def _from_web(post: Any) -> PostRecord:
         "followers_count": count(user, "relationship_counts", "followers") if followers is None else followers,
     }
     inner = {"id_str": text(post, "rest_id"), "user": moved} | next(iter(objects(post, "legacy")), {})
+    inner["edit_history"] = dig(post, "edit_control", "edit_control_initial") or dig(post, "edit_control")
     if long := dig(post, "note_tweet", "note_tweet_results", "result"):
         inner |= {"full_text": text(long, "text"), "entities": dig(long, "entity_set")}
     return _from_v1(inner)
@@ -121,22 +123,23 @@ def _from_web(post: Any) -> PostRecord:
 def _record(
     *, key: str, words: str, author: str, post: Json, entities: Any, media: list[Json], **rest: Any
 ) -> PostRecord:
-    photos = [item for item in media if item.get("type") == "photo"]
+    withheld = any(post.get(name) for name in ("withheld", "withheld_copyright", "withheld_in_countries"))
     images = [
-        ImageRecord(_full_size(address), text(photo, "alt_text") or text(photo, "ext_alt_text"))
-        for photo in photos
-        if (address := text(photo, "media_url_https") or text(photo, "media_url") or text(photo, "url"))
+        ImageRecord(address, text(item, "alt_text") or text(item, "ext_alt_text"))
+        for item in media
+        if not withheld and (address := _address(item))
     ]
     tags = tuple(text(tag, "tag") or text(tag, "text") for tag in objects(entities, "hashtags"))
     links = [link for link in objects(entities, "urls") if not OWN_MEDIA_LINK.search(text(link, "expanded_url"))]
     mentions = objects(entities, "mentions") or objects(entities, "user_mentions")
-    warned = any(photo.get("sensitive_media_warning") or photo.get("ext_sensitive_media_warning") for photo in photos)
-    edits = post.get("edit_history_tweet_ids") or post.get("edit_history_post_ids")
+    warned = any(item.get("sensitive_media_warning") or item.get("ext_sensitive_media_warning") for item in media)
+    edits = versions(post)
     return PostRecord(
         network="x",
         # An edit gets a new id, and is still the same post.
-        key=text(edits[0]) if isinstance(edits, list) and edits else key,
+        key=edits[0] if edits else key,
         ref=key,
+        version=edits.index(key) if key in edits else 0,
         images=tuple(images),
         text=unescape(words),
         author=author,
@@ -151,7 +154,25 @@ def _record(
     )
 
 
-def _full_size(address: str) -> str:
-    """The bare address of a photo gives its medium size."""
-    bare = BARE_PHOTO.fullmatch(address)
-    return f"https://{bare[1]}?format={bare[2]}&name=large" if bare else address
+def versions(post: Json) -> list[str]:
+    """The ids that a post has had, oldest first."""
+    ids = post.get("edit_history_tweet_ids") or post.get("edit_history_post_ids")
+    ids = ids or dig(post, "edit_history", "edit_tweet_ids")
+    return [text(one) for one in ids] if isinstance(ids, list) else []
+
+
+def _address(media: Json) -> str:
+    """A photo as it was uploaded, where "large" stops at 2,048 px, or a video's best MP4."""
+    if media.get("type") == "video":
+        variants = objects(media, "variants") or objects(media, "video_info", "variants")
+        files = {
+            count(variant, "bit_rate") or count(variant, "bitrate") or 0: text(variant, "url")
+            for variant in variants
+            if variant.get("content_type") == "video/mp4"
+        }
+        return files[max((rate for rate in files if rate <= MAX_BIT_RATE), default=min(files))] if files else ""
+    if media.get("type") != "photo":
+        return ""
+    address = text(media, "media_url_https") or text(media, "media_url") or text(media, "url")
+    photo = PHOTO.fullmatch(address)
+    return f"https://{photo[1]}?format={photo[2]}&name=orig" if photo else address

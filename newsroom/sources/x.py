@@ -21,10 +21,10 @@ MAX_QUERY_LENGTH = 512
 WINDOW = timedelta(days=7, minutes=-10)
 INDEX_LAG = timedelta(minutes=1)  # X's search runs some seconds behind, and rejects a more recent start
 LINK = re.compile(r"https?://(?:\w+\.)?(?:x|twitter)\.com/(?:\w+|i/web)/status(?:es)?/(\d+)")
-FIELDS = "created_at,entities,public_metrics,possibly_sensitive"
+FIELDS = "created_at,entities,public_metrics,possibly_sensitive,withheld"
 EXPANSIONS = {
     "expansions": "author_id,attachments.media_keys",
-    "media.fields": "url,alt_text",
+    "media.fields": "url,alt_text,variants",
     "user.fields": "public_metrics",
 }
 
@@ -37,7 +37,10 @@ def poll(query: Query, cursor: Json) -> Iterator[Page]:
         cursor = cursor | {"words": words, "next": None, "newest": None}
     while True:
         if allowance < SMALLEST_PAGE:
-            raise Refusal("The cap on posts read from X is reached. Raise it to go on.")
+            raise Refusal(
+                "The cap on posts read from X allows no more searches, since what is left of it is kept for "
+                "following deletions. Raise it to go on."
+            )
         read_until = moment(cursor, "read_until")
         start = min(max(read_until or query.since, now - WINDOW), now - INDEX_LAG)
         bound = {"start_time": start.strftime("%Y-%m-%dT%H:%M:%SZ")}
@@ -69,7 +72,7 @@ def search_words(query: Query) -> str:
         words = [word if re.fullmatch(r"#\w+", word) else '"' + word.replace("\\", "") + '"' for word in keyword.words]
         return words[0] if len(words) == 1 else f"({' '.join(words)})"
 
-    words = f"({' OR '.join(map(term, query.keywords))}) has:images -is:retweet"
+    words = f"({' OR '.join(map(term, query.keywords))}) has:media -is:retweet"
     if len(words) > MAX_QUERY_LENGTH:
         raise Refusal(f"The keywords are too long for X, whose searches hold {MAX_QUERY_LENGTH} characters.")
     # Excluded words are applied here too, but those that fit in the search are not paid for.
@@ -79,10 +82,31 @@ def search_words(query: Query) -> str:
     return words
 
 
-def look_up(refs: list[str], access: Access) -> Lookup:
+def look_up(refs: list[str], access: Access, most_edits: int = BATCH) -> Lookup:
+    """An edited post's old id gives its old text, so its newest is read as well, and billed."""
     reply = _get("/2/tweets", access, ids=",".join(refs))
-    problems = [error for error in objects(reply, "errors") if error.get("resource_type") in ("tweet", "post")]
-    return Lookup(list(tweets.records(reply)), sorted({text(error, "resource_id") for error in problems} & set(refs)))
+    records, missing = list(tweets.records(reply)), _missing(reply, refs)
+    histories = {text(post, "id"): tweets.versions(post) for post in objects(reply, "data")}
+    newest = {ref: ids[-1] for ref, ids in histories.items() if ref in ids[:-1]}
+    records = [record for record in records if record.ref not in newest]
+    if unread := sorted(set(newest.values()) - set(refs))[:most_edits]:
+        reply = _get("/2/tweets", access, ids=",".join(unread))
+        records += tweets.records(reply)
+        missing |= _missing(reply, unread)
+    missing |= {ref for ref in newest if newest[ref] in missing}
+    return Lookup(records, sorted(missing & set(refs)), edits=len(unread))
+
+
+def _missing(reply: Json, refs: list[str]) -> set[str]:
+    """Those that an error accounts for. It need not say which post it is about."""
+    absent = set(refs) - {text(post, "id") for post in objects(reply, "data")}
+    errors = [
+        e
+        for e in objects(reply, "errors")
+        if e.get("resource_type") in ("tweet", "post") or e.get("parameter") == "ids"
+    ]
+    named = [text(error, "resource_id") or text(error, "value") for error in errors]
+    return absent if named.count("") >= len(absent - set(named)) else absent & set(named)
 
 
 def ref_from_link(link: str) -> str | None:

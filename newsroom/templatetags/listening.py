@@ -4,13 +4,18 @@ from django import template
 
 from newsroom.models import User
 from newsroom.models.deletions import Notice
-from newsroom.models.sources import Source
+from newsroom.models.sources import Source, SourceState
 from newsroom.pipeline import providers
 
 register = template.Library()
 
 MAX_SHOWN = 3
-BADGES = {"listening": "success", "starting": "info", "retrying": "warning", "failed": "error", "stalled": "error"}
+BADGES = {
+    "listening": "success",
+    "starting": "info",
+    **dict.fromkeys(("retrying", "no_pictures"), "warning"),
+    **dict.fromkeys(("failed", "stalled"), "error"),
+}
 
 
 @register.simple_tag
@@ -28,6 +33,11 @@ def alerts_for(user: User) -> dict[str, Any]:
 @register.simple_tag
 def google_labels(picture_id: int) -> list[str]:
     return providers.labels_of([picture_id]).get(picture_id, [])
+
+
+@register.filter
+def state_name(state: str) -> str:
+    return SourceState(state).label.capitalize()
 
 
 @register.filter

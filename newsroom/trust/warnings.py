@@ -41,7 +41,8 @@ def warnings(entry: Entry, story: Story) -> list[Flag]:
         flags.append(Flag("ai", "AI-generated", "A copy's file declares that a generative model made it.", True))
     if entry.disputed:
         label = f"Disputed in {entry.disputed:,} post{'s' * (entry.disputed > 1)}"
-        flags.append(Flag("disputed", label, "Posts that carry it call it fake, or ask if it is.", True))
+        detail = "Posts that carry it call it fake, ask if it is, or are labelled as misinformation by moderators."
+        flags.append(Flag("disputed", label, detail, True))
     seen = f"First seen {_day(entry.first_seen_at)}"
     if story.event_start and entry.first_seen_at < story.event_start:
         flags.append(Flag("seen_before", "Seen before the event", f"{seen}, before the event began.", True))

@@ -10,6 +10,8 @@ from tests.support import services
 def local_services(monkeypatch):
     monkeypatch.setenv("PHOTODESK_FETCH_ALLOW", "127.0.0.1")
     monkeypatch.setattr(service, "_resume_at", {})
+    monkeypatch.setattr(service, "_left", {})
+    monkeypatch.setattr("newsroom.listening.bookmarks._numbers", {})
 
 
 @pytest.fixture
@@ -30,6 +32,13 @@ def fake_mastodon(local_services):
 def fake_x(local_services, settings):
     with services.X() as server:
         settings.X_API_URL = server.url
+        yield server
+
+
+@pytest.fixture
+def fake_vision(settings):
+    with services.Vision() as server:
+        settings.VISION_URL = server.url
         yield server
 
 

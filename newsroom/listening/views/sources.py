@@ -63,14 +63,27 @@ def button(action: Callable[..., str]) -> Callable[..., HttpResponse]:
     @require_POST
     @wraps(action)
     def view(request: SignedIn, pk: int, **names: Any) -> HttpResponse:
+        story = get_object_or_404(Story, pk=pk)
+        if "keywords" in request.POST and not _saved_words(request, story):
+            return page(request, pk)  # which shows them again, with their error
         try:
-            messages.success(request, action(request, get_object_or_404(Story, pk=pk), **names))
+            messages.success(request, action(request, story, **names))
         except Refusal as refusal:
             messages.error(request, str(refusal))
         entry = request.POST.get("entry", "")  # from a picture's panel
         return redirect("picture", entry) if entry.isascii() and entry.isdecimal() else redirect("sources", pk)
 
     return view
+
+
+def _saved_words(request: SignedIn, story: Story) -> bool:
+    """Keywords that were typed and not yet saved come with any of the page's forms."""
+    try:
+        muting.set_words(story, validated(BriefForm(request.POST)))
+    except Refusal:
+        return False
+    messages.success(request, "Saved the keywords.")
+    return True
 
 
 def _typed(request: SignedIn, name: str) -> str:
@@ -109,7 +122,12 @@ def add_link(request: SignedIn, story: Story) -> str:
 @button
 def mute(request: SignedIn, story: Story) -> str:
     muted = muting.mute(story, _typed(request, "author"), _typed(request, "network")[:16])
-    return f"Muted {muted.author}. Pictures that nobody else posted are set aside."
+    if posts := muting.posts_silenced(muted):
+        found = f"{posts:,} post{'s' * (posts > 1)}"
+        return f"Muted {muted.author}, who has {found} here. Pictures that nobody else posted are set aside."
+    words = f"No post in this story is by {muted.author}, so nothing was set aside."
+    messages.warning(request, f"{words} Any that come under exactly that handle will be left out.")
+    return ""
 
 
 @button

@@ -122,7 +122,7 @@ def test_a_picture_that_was_relied_on_leaves_a_record_for_admins_only(post, stor
     if use == "cleared":
         Permission.objects.create(copy=Copy.objects.get(), post=used, state="granted", credit="A. Witness", by=editor)
     else:
-        delivery.credited(next(delivery.in_batches(story, [Entry.objects.get()])))
+        delivery.record_download(next(delivery.in_batches(story, [Entry.objects.get()])), editor)
     delete(used)
     record, picture = Evidence.objects.get(), Picture.objects.get()
     page, file = reverse("evidence", args=[story.pk]), reverse("evidence-file", args=[record.pk])

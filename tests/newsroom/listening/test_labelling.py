@@ -1,8 +1,10 @@
 import base64
 import json
+import re
 import time
 
 import pytest
+from django.utils import timezone
 
 from newsroom.intake.posts import add_posts
 from newsroom.listening import labelling, vision
@@ -14,11 +16,10 @@ from newsroom.stories import editing
 from ranking.models import Analysis, Picture
 from tests.support.pictures import photo
 from tests.support.pipeline import add_photos, entry_of, work
+from tests.support.services import Vision
 from tests.support.webserver import WebServer
 
-ANNOTATE = "/v1/images:annotate"
-KEY = "key-s3cret"
-FLOOD = {"labelAnnotations": [{"description": "Flood", "score": 0.91}]}
+ANNOTATE, KEY, FLOOD = Vision.ANNOTATE, Vision.KEY, Vision.FLOOD
 
 
 def asked(request):
@@ -26,12 +27,10 @@ def asked(request):
 
 
 @pytest.fixture
-def google(settings, story):
+def google(fake_vision, story):
     editing.change(story, {"vision": "all"})
-    with WebServer({ANNOTATE: lambda request: {"responses": [FLOOD for _ in asked(request)]}}) as server:
-        settings.VISION_URL = server.url
-        Services.objects.create(pk=1, vision_key=KEY)
-        yield server
+    Services.objects.create(pk=1, vision_key=KEY)
+    return fake_vision
 
 
 def label(times=3):
@@ -75,7 +74,9 @@ def test_an_error_for_one_image_spares_the_rest(story, google):
     assert "quota" in Services.current().vision_error
 
 
-@pytest.mark.parametrize(("status", "cause"), [(429, "quota"), (400, "API key"), (403, "billing"), (503, "503")])
+@pytest.mark.parametrize(
+    ("status", "cause"), [(429, "quota"), (400, "rejected the request: About"), (403, "billing"), (503, "503")]
+)
 def test_a_refused_call_rests_and_costs_nothing(story, google, status, cause):
     add_photos(story, [1])
     google.routes[ANNOTATE] = (status, {"error": {"code": status, "message": f"About {KEY}"}})
@@ -83,6 +84,36 @@ def test_a_refused_call_rests_and_costs_nothing(story, google, status, cause):
     error = Services.current().vision_error
     assert cause in error and KEY not in error
     assert (len(google.seen), labelling.sent_this_month(), labelling.is_due()) == (1, 0, False)
+
+
+def test_a_bad_key_is_told_from_a_bad_request_which_holds_up_no_other_picture(story, google):
+    with pytest.raises(vision.Fault, match="did not accept the API key"):
+        vision.label([b"picture"], "wrong")
+    add_photos(story, [1])
+    google.routes[ANNOTATE] = google.error(400, "Request payload size exceeds the limit.")
+    label()
+    assert Labelling.objects.get().error == "Google rejected the request: Request payload size exceeds the limit."
+    assert (len(google.seen), labelling.sent_this_month()) == (2, 0)
+
+
+def test_an_admin_can_resend_what_a_server_error_left_unlabelled(story, google, client, admin):
+    add_photos(story, [1, 2])
+    google.routes[ANNOTATE] = google.error(500, "Internal error")
+    label()
+    client.force_login(admin)
+    page = client.get("/services/").text
+    assert "Google answered 500" in page and "Send the 2 pictures without labels again" in page
+    form = {"vision_cap": 1000, "resend": re.search(r'name="resend" value="(.*?)"', page)[1]}
+    for _ in range(2):  # the second time from a page that is stale by then
+        client.post("/services/", form)
+        label()
+    assert (len(google.seen), labelling.sent_this_month()) == (2, 4)
+    labelling.resend(timezone.now())
+    google.routes[ANNOTATE] = google.error(429, "Quota")
+    label(1)
+    google.routes[ANNOTATE] = google.annotate
+    label()
+    assert list(Labelling.objects.values_list("labels", "error", "charges")) == [([["flood", 0.91]], "", 3)] * 2
 
 
 def test_a_call_that_timed_out_is_not_repeated_but_one_that_never_connected_is(story, google, settings, monkeypatch):
@@ -95,7 +126,7 @@ def test_a_call_that_timed_out_is_not_repeated_but_one_that_never_connected_is(s
     monkeypatch.setattr(vision, "TIMEOUT_SECONDS", 0.3)
     google.routes[ANNOTATE] = lambda request: time.sleep(1)
     label()
-    assert (len(google.seen), Labelling.objects.get().error) == (1, labelling.NO_REPLY)
+    assert len(google.seen) == 1 and "may have charged" in Labelling.objects.get().error
 
 
 def test_the_recorded_reply_is_read(shared, google):

@@ -3,11 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from newsroom.intake.posts import add_posts
 from newsroom.listening import controls, listener, muting
-from newsroom.models import Arrival, Entry
+from newsroom.models import Arrival, Attachment, Entry, Story
 from newsroom.models.services import Services
 from newsroom.models.sources import Kind, Source, Watch
-from newsroom.sources import mastodon
+from newsroom.sources import mastodon, x
+from newsroom.sources.records import ImageRecord, PostRecord
+from newsroom.sources.service import Access
 from tests.support.listener import poll, recheck, stream
 from tests.support.pictures import photo
 from tests.support.pipeline import work
@@ -128,20 +131,84 @@ def test_an_app_password_adds_a_search_that_reaches_back(listening, fake_bluesky
     assert listening.posts.count() == Arrival.objects.count() == 1
 
 
-def test_searches_and_rechecks_on_x_share_one_cap(listening, fake_x):
+@pytest.fixture
+def on_x(listening, fake_x):
     Services.objects.create(pk=1, x_token=X.TOKEN)
-    source = controls.add_source(listening, Kind.X, cap=25)
-    for number in range(1, 11):
+    return controls.add_source(listening, Kind.X, cap=25)
+
+
+def test_part_of_the_cap_is_kept_for_deletions_and_its_end_is_told(on_x, fake_x, client, editor):
+    for number in range(1, 31):
         fake_x.post(number)
-    poll(source)
+    assert poll(on_x).billed == 12
+    assert "kept for following deletions" in poll(on_x).trouble
+    del fake_x.posts[30]
     billed = []
-    for days_later in (0, 1, 1):
+    for days_later in (0, 1, 1, 1):
         Watch.objects.update(checked_at=timezone.now() - timedelta(days=days_later))
         recheck("x")
         billed.append(Source.objects.get().billed)
-    assert (billed, len(fake_x.requests("/2/tweets"))) == ([10, 20, 20], 2)
-    assert "cap" in poll(source).trouble
-    assert poll(controls.change_source(source, {"cap": 100})).state == "listening"
+    assert (billed, Attachment.objects.exclude(hidden_at=None).get().post.key) == ([12, 24, 25, 25], "30")
+    client.force_login(editor)
+    assert "no longer followed" in client.get(f"/stories/{on_x.story_id}/sources/").text
+    assert poll(controls.change_source(on_x, {"cap": 100})).state == "listening"
+
+
+@pytest.mark.parametrize("found_by", [poll, lambda source: recheck("x")], ids=["search", "lookup"])
+def test_an_edit_on_x_is_never_undone_and_a_withheld_post_is_hidden(on_x, fake_x, found_by):
+    fake_x.post(1)["text"] = "40 dead"
+    [first] = x.look_up(["1"], Access(token=X.TOKEN)).records
+    poll(on_x)
+    fake_x.edit(1, 2, "CORRECTION nobody died")
+    found_by(on_x)
+    recheck("x")
+    add_posts(on_x.story, [first])
+    post = on_x.story.posts.get()
+    assert (post.text, post.url[-2:], Source.objects.get().billed) == ("CORRECTION nobody died", "/2", 2)
+    fake_x.posts[2]["withheld"] = {"copyright": True, "country_codes": ["XY"]}
+    recheck("x")
+    assert post.attachments.get().hidden_at
+
+
+def test_the_newest_version_in_a_file_wins_wherever_it_stands(story):
+    edits = [PostRecord("x", "1", (ImageRecord("https://a.test/1"),), str(n), version=n) for n in (1, 2, 0)]
+    add_posts(story, edits)
+    assert story.posts.get().text == "2"
+
+
+def test_lookups_on_mastodon_leave_room_for_listening(source, fake_mastodon):
+    fake_mastodon.post(1)
+    poll(source)
+    reset = (timezone.now() + timedelta(seconds=200)).isoformat()
+    fake_mastodon.routes[TIMELINE] = (200, [], {"X-RateLimit-Remaining": 100, "X-RateLimit-Reset": reset})
+    poll(source)
+    recheck("mastodon")
+    assert not fake_mastodon.requests("/api/v1/statuses")
+    assert timedelta(seconds=60) < Watch.objects.get().due_at - timezone.now() < timedelta(seconds=70)
+
+
+def test_stories_on_one_server_share_its_limit(source, fake_mastodon):
+    other = Story.objects.create(name="Other")
+    muting.set_words(other, {"keywords": ",".join(f"tag{n}" for n in range(17))})
+    controls.add_source(other, Kind.MASTODON, fake_mastodon.url)
+    source = poll(source)
+    assert round((source.due_at - source.last_success_at).total_seconds()) == 40
+
+
+def test_a_failing_picture_host_shows_with_its_cause_until_a_picture_comes(source, fake_mastodon, client, editor):
+    for number in range(1, 5):
+        fake_mastodon.post(number, picture=(403, b"") if number < 3 else b"<html>Sign in</html>")
+    assert poll(source).state == "listening"
+    work()
+    client.force_login(editor)
+    shown = client.get(f"/api/sources/{source.pk}/").json()
+    assert shown["state"] == "no_pictures" and "127.0.0.1 answered 403" in shown["trouble"]
+    assert "brings no pictures to" in client.get("/").text
+    fake_mastodon.post(5, media_attachments=[fake_mastodon.undownloaded(5, photo(1))])
+    poll(source)
+    work()
+    assert (Source.objects.get().state, Source.dead(), Entry.objects.count()) == ("listening", [], 1)
+    assert "4 of the latest 5 failed" in client.get(f"/stories/{source.story_id}/sources/").text
 
 
 def test_muting_and_excluding_apply_to_old_and_new_posts_and_can_be_undone(source, fake_mastodon):

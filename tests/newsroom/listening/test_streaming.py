@@ -1,9 +1,14 @@
+from datetime import timedelta
 from unittest.mock import patch
 
-from newsroom.listening import controls, muting, rechecking, streaming
-from newsroom.models import Post, Story
+import pytest
+
+from newsroom.listening import bookmarks, controls, muting, rechecking, streaming
+from newsroom.models import Attachment, Entry, Post, Story
 from newsroom.models.sources import Kind, Source
-from tests.support.listener import recheck_for, stream
+from tests.support.listener import recheck, recheck_for, stream
+from tests.support.pictures import photo
+from tests.support.pipeline import work
 
 
 def keys(story):
@@ -38,7 +43,7 @@ def test_a_connection_dropped_in_mid_stream_loses_and_doubles_nothing(listening,
     assert (source.state, source.trouble) == ("retrying", "The connection to the Bluesky stream failed or was dropped.")
     assert 0 < len(keys(listening)) <= 15
     stream(fake_bluesky)
-    assert fake_bluesky.cursors[1] == source.cursor["at"] > fake_bluesky.cursors[0]
+    assert 0 < fake_bluesky.cursors[1] == source.cursor["seq"] <= 15
     source.refresh_from_db()
     assert (keys(listening), source.posts, source.state) == (uris, 30, "listening")
 
@@ -112,6 +117,80 @@ def test_a_replayed_deactivation_spares_later_posts_and_earlier_ones_come_back(l
     assert keys(listening) == [later]
     recheck_for("bluesky", 1)
     assert keys(listening) == [earlier, later]
+
+
+def test_old_posts_sent_as_new_stay_out(listening, fake_bluesky):
+    controls.add_source(listening, Kind.BLUESKY)
+    old = "2023-05-01T10:00:00Z"
+    indexed, unindexed = fake_bluesky.post("1", createdAt="2999-01-01T00:00Z"), fake_bluesky.post("2", createdAt=old)
+    fake_bluesky.views[indexed]["indexedAt"] = old
+    fake_bluesky.resync(unindexed)
+    del fake_bluesky.views[unindexed]
+    new = fake_bluesky.post("3")
+    stream(fake_bluesky)
+    assert keys(listening) == [new]
+
+
+@pytest.mark.parametrize("change", ["too old", "another host", "numbered anew"])
+def test_a_number_that_is_no_good_gives_way_to_the_time(listening, fake_bluesky, change):
+    controls.add_source(listening, Kind.BLUESKY)
+    first = fake_bluesky.post("1")
+    stream(fake_bluesky)
+    cursor = listening.sources.get().cursor
+    second = fake_bluesky.post("2")
+    fake_bluesky.oldest = 2 if change == "too old" else 1
+    changes = {"another host": {"host": "wss://other.test", "seq": 2}, "numbered anew": {"seq": 900}}
+    Source.objects.update(cursor=cursor | changes.get(change, {}))
+    if change == "numbered anew":
+        fake_bluesky.on_connect = lambda: fake_bluesky.emit("identity")
+    stream(fake_bluesky)
+    source = listening.sources.get()
+    assert (keys(listening), source.state, fake_bluesky.cursors[-1]) == ([first, second], "listening", cursor["at"])
+    assert ("some posts were missed" in source.last_error) == (change == "too old")
+
+
+def test_a_new_story_starts_from_a_number_heard_lately_and_takes_nothing_earlier(listening, fake_bluesky):
+    controls.add_source(listening, Kind.BLUESKY)
+    for seconds in range(780, 600, -20):
+        fake_bluesky.emit("identity", ago=timedelta(seconds=seconds))
+    uri = fake_bluesky.post("1", "fire")
+    stream(fake_bluesky)
+    fire = other_story("fire")
+    assert 1 < bookmarks.Bookmark.of(fire.sources.get()).start < 10
+    stream(fake_bluesky)
+    assert keys(fire) == [uri]
+
+
+def test_a_deactivated_account_has_a_month_to_return(listening, fake_bluesky):
+    controls.add_source(listening, Kind.BLUESKY)
+    resting, _ = fake_bluesky.post("1", author="resting"), fake_bluesky.post("2", author="leaver")
+    stream(fake_bluesky)
+    views, fake_bluesky.views = fake_bluesky.views, {}
+    for author, status in {"resting": "deactivated", "leaver": "deleted"}.items():
+        fake_bluesky.emit("account", did=f"did:plc:{author}", account={"active": False, "status": status})
+    stream(fake_bluesky)
+    Attachment.objects.update(missing_seconds=timedelta(days=29).total_seconds())
+    recheck("bluesky")
+    assert keys(listening) == []
+    fake_bluesky.views = views
+    recheck("bluesky")
+    assert keys(listening) == [resting]
+
+
+def test_a_label_for_misinformation_is_a_warning_until_it_is_withdrawn(listening, fake_bluesky, client, editor):
+    controls.add_source(listening, Kind.BLUESKY)
+    view = fake_bluesky.views[fake_bluesky.post("1", picture=photo(1))]
+    view["labels"] = [{"val": "misinformation", "cts": "1"}]
+    stream(fake_bluesky)
+    work()
+    entry = Entry.objects.get()
+    client.force_login(editor)
+    assert (entry.disputed, entry.sensitive) == (1, False)
+    assert "Labelled by moderators as misinformation" in client.get(f"/entries/{entry.pk}/").text
+    view["labels"].append({"val": "misinformation", "cts": "2", "neg": True})
+    recheck("bluesky")
+    work()
+    assert Entry.objects.get().disputed == 0
 
 
 def test_a_gap_in_the_stream_is_reported(listening, fake_bluesky):

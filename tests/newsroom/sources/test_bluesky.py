@@ -4,11 +4,11 @@ from itertools import islice
 
 import pytest
 
-from newsroom.core.fetcher import TransientError
+from newsroom.core.fetcher import TransientError, fetch
 from newsroom.sources import bluesky, bluesky_search, jetstream
 from newsroom.sources.service import Access
 from ranking.errors import Refusal
-from tests.support.services import blob, images, query
+from tests.support.services import blob, images, query, video
 
 SEARCH = "/xrpc/app.bsky.feed.searchPosts"
 ACCOUNT = Access("desk.test", "app-password")
@@ -32,6 +32,27 @@ def test_pictures_are_found_in_images_galleries_and_quotes_and_nowhere_else(fake
         fake_bluesky.post(str(number), embed=embed)
     found = [image.location for event in heard(fake_bluesky) if event.post for image in event.post.images]
     assert found == [f"{fake_bluesky.url}/img/feed_fullsize/plain/did:plc:witness/{name}@jpeg" for name in "abcd"]
+
+
+def test_a_video_has_one_address_in_a_record_a_quote_and_a_view(fake_bluesky):
+    view = {"$type": "app.bsky.embed.video#view", "cid": "clip", "playlist": "list.m3u8", "alt": "Surge"}
+    quote = {"$type": "app.bsky.embed.recordWithMedia", "media": video("clip", "Surge")}
+    uri = fake_bluesky.post("1")
+    [(clip,)] = {bluesky.from_record(uri, {}, None, embed).images for embed in (video("clip", "Surge"), quote, view)}
+    fake_bluesky.blobs["clip"] = b"a video"
+    assert (fetch(clip.location, max_bytes=99), clip.alt) == (b"a video", "Surge")
+
+
+def test_each_of_the_moderators_labels_hides_blurs_or_casts_doubt(fake_bluesky):
+    hiding = ["spam", "scam", "impersonation", "inauthentic", "extremist", "illicit", "threat"]
+    values = [*hiding, "self-harm", "sensitive", "misinformation", "rumor", "misleading"]
+    uris = [fake_bluesky.post(value, value, author=value) for value in values]
+    for uri, value in zip(uris, values, strict=True):
+        labelled = fake_bluesky.profiles[f"did:plc:{value}"] if value == "impersonation" else fake_bluesky.views[uri]
+        labelled["labels"] = [{"src": "did:plc:moderator", "val": value}]
+    found = bluesky.look_up(uris, Access())
+    assert found.barred == uris[:7]
+    assert [(post.sensitive, bool(post.doubt)) for post in found.records] == [(True, False)] * 2 + [(False, True)] * 3
 
 
 def test_facets_labels_and_a_claimed_future_are_read(fake_bluesky):

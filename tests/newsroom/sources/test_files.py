@@ -16,7 +16,7 @@ EXPECTED = PostRecord(
     network="x",
     key="20",
     ref="20",
-    images=(ImageRecord("https://pbs.twimg.com/media/abc?format=jpg&name=large", "A pier"),),
+    images=(ImageRecord("https://pbs.twimg.com/media/abc?format=jpg&name=orig", "A pier"),),
     text="Wind & rain #Sandy",
     author="witness",
     author_key="7",
@@ -153,4 +153,4 @@ def test_recorded_files_give_complete_posts(shared, name):
     for post in posts:
         assert post.author and post.created_at and None not in (post.reposts, post.followers)
         assert not post.text.startswith("RT @")
-        assert all(image.location.endswith("&name=large") for image in post.images)
+        assert all(image.location.endswith("&name=orig") or ".mp4" in image.location for image in post.images)

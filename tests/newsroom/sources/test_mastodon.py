@@ -1,10 +1,11 @@
 import json
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from newsroom.core.fetcher import TransientError
-from newsroom.sources import mastodon
+from newsroom.sources import mastodon, service
 from newsroom.sources.service import Access
 from ranking.errors import Refusal
 from tests.support.services import query
@@ -41,7 +42,7 @@ def test_a_status_is_read_with_its_warning_and_a_boost_is_its_original(fake_mast
     status = fake_mastodon.post(
         1, text='A &lt;b&gt; pier<br><a href="https://a.test">a.test</a>', spoiler_text="Injury"
     )
-    status["media_attachments"] += [{"type": "video", "url": "v"}, {"type": "image", "url": None, "remote_url": "r"}]
+    status["media_attachments"] += [{"type": "audio", "url": "a"}, {"type": "image", "url": None, "remote_url": "r"}]
     fake_mastodon.post(2, reblog=status, media_attachments=[])
     fake_mastodon.post(3, visibility="private")
     boost, post = next(poll(fake_mastodon)).records
@@ -49,6 +50,56 @@ def test_a_status_is_read_with_its_warning_and_a_boost_is_its_original(fake_mast
     assert (post.text, post.author, post.followers) == ("A <b> pier\na.test #storm", "witness@home.test", 8)
     assert (post.hashtags, post.links, post.sensitive, post.warning) == (1, 1, True, "Injury")
     assert [image.location for image in post.images] == [f"{fake_mastodon.url}/media/1", "r"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "own", "home", "taken"),
+    [
+        ("video", "own.mp4", "home.mov", ["own.mp4"]),
+        ("gifv", "own.mp4", None, ["own.mp4"]),
+        ("unknown", "https://a.test/media_proxy/1/original", "home.webm?x=1", ["home.webm?x=1"]),
+        ("unknown", None, "https://b.test/files/1", ["https://b.test/files/1"]),
+        ("unknown", None, "song.mp3", []),
+        ("image", "https://a.test/media_proxy/1/original", "home.jpg", ["home.jpg"]),
+    ],
+)
+def test_videos_and_media_not_yet_downloaded_are_taken_without_the_proxy(kind, own, home, taken):
+    post = mastodon.from_status("", {"media_attachments": [{"type": kind, "url": own, "remote_url": home}]})
+    assert [image.location for image in post.images] == taken if taken else post is None
+
+
+def test_spent_pages_do_not_stop_new_posts_and_what_they_held_comes_later(fake_mastodon, monkeypatch):
+    now = time.time()
+    fake_mastodon.routes.clock = lambda: now
+    fake_mastodon.routes.counts["paging", (now // 900 + 1) * 900] = 300
+    for number in range(1, 46):
+        fake_mastodon.post(number)
+    pages = list(poll(fake_mastodon))
+    fake_mastodon.post(46)
+    pages += poll(fake_mastodon, pages[-1].cursor)
+    assert numbers(pages) == list(range(6, 47))
+    fake_mastodon.routes.counts.clear()
+    monkeypatch.setattr(service, "_resume_at", {})
+    assert numbers(poll(fake_mastodon, pages[-1].cursor)) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("link", "ref"),
+    [
+        ("https://Town.test/@pia/1170?x=1", "https://town.test 1170"),
+        ("https://town.test/deck/@pia@far.test/1170/", "https://town.test 1170"),
+        ("https://town.test/users/pia/statuses/1170#top", "https://town.test 1170"),
+        ("https://town.test/@pia/statuses/01HXY", "https://town.test 01HXY"),
+        ("https://town.test/@pia/media", None),
+        ("https://www.tiktok.com/@pia/video/7300", None),
+        ("https://www.youtube.com/@pia/shorts", None),
+        ("https://www.threads.net/@pia/post/C8abc", None),
+        ("https://medium.com/@pia/10-days-of-rain-3f2a", None),
+        ("https://medium.com/@pia/3f2a9c", None),
+    ],
+)
+def test_only_a_status_is_a_link_to_one(link, ref):
+    assert mastodon.ref_from_link(link) == ref
 
 
 @pytest.mark.parametrize("status", [200, 429])
@@ -102,6 +153,6 @@ def test_recorded_timelines_are_read(shared, fake_mastodon, name):
     statuses = json.loads((shared / "services/mastodon" / name).read_text())
     fake_mastodon.routes[TIMELINE] = statuses
     posts = next(poll(fake_mastodon, hours=10**6)).records
-    with_pictures = [s["uri"] for s in statuses if any(media["type"] == "image" for media in s["media_attachments"])]
+    with_pictures = [s["uri"] for s in statuses if any(media["type"] != "audio" for media in s["media_attachments"])]
     assert [post.key for post in posts] == with_pictures
     assert all(post.created_at and post.followers is not None and "<p>" not in post.text for post in posts)
