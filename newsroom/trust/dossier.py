@@ -161,7 +161,7 @@ class Dossier:
         """The earliest posts that dispute it, without those that only repeat another."""
         found: list[Post] = []
         for post in self.stack_data.posts:
-            if len(found) < MAX_QUOTES and signals.disputes(post.text) and all(q.text not in post.text for q in found):
+            if len(found) < MAX_QUOTES and signals.is_disputed(post) and all(q.text not in post.text for q in found):
                 found.append(post)
         return found
 
