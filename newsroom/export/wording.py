@@ -13,7 +13,10 @@ QUOTED = re.compile(rf"(?:\b(?:RT|MT)\b:? ?{HANDLE} ?:?|[\"“]{HANDLE}:)", re.I
 LINK = re.compile(
     r"https?:\S*|\b(?:www\.\S+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/\S*)|\bht{1,2}p?s? ?(?:…|\.\.\.)$", re.IGNORECASE
 )
-THANKS = re.compile(rf"[(\[]?\b(?:(?:photo|foto|pic)(?: by| de| di| von)?|via|vía|cc|h/t|ht|by|por)\b:? ?(?:{HANDLE} ?)+[)\]]?", re.IGNORECASE)
+THANKS = re.compile(
+    rf"[(\[]?\b(?:(?:photo|foto|pic)(?: by| de| di| von)?|via|vía|cc|h/t|ht|by|por)\b:? ?(?:{HANDLE} ?)+[)\]]?",
+    re.IGNORECASE,
+)
 LABEL = re.compile(r"^\W*(?:photos?|pics?|pictures?|image[mn]?s?|fotos?|bild)\s*(?::|\]|\)| -)", re.IGNORECASE)
 ADDRESSED = re.compile(rf"^[\s.]*(?:{HANDLE}[\s,:]*)+")
 TAG = re.compile(r"(?<![\w&])[#@](\w+)(?:@[\w.-]*\w)?")

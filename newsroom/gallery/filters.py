@@ -17,6 +17,7 @@ SOURCE_NAMES = {
     "x": "X",
     "feed": "Feed",
     "file": "Post file",
+    "link": "Link",
     "upload": "Upload",
     "reader": "Readers",
 }

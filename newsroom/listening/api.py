@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from rest_framework import generics, serializers
 
 from newsroom.listening import controls, muting
-from newsroom.models import Post, Story
+from newsroom.models import Story
 from newsroom.models.deletions import Notice
 from newsroom.models.sources import Brief, Mute, Source, SourceState
 
@@ -69,18 +69,6 @@ class MuteSerializer(serializers.ModelSerializer):
         return muting.mute(**validated_data)
 
 
-class LinkSerializer(serializers.ModelSerializer):
-    link = serializers.CharField(write_only=True, max_length=2000, help_text="To a post on Bluesky, Mastodon or X.")
-
-    class Meta:
-        model = Post
-        read_only_fields = ["id", "network", "author", "url", "muted"]
-        fields = ["link", *read_only_fields]
-
-    def create(self, validated_data: dict[str, Any]) -> Post:
-        return controls.add_link(**validated_data)
-
-
 class NoticeSerializer(serializers.ModelSerializer):
     entry = serializers.IntegerField(source="copy.entry_id", allow_null=True, read_only=True)
 
@@ -136,12 +124,6 @@ class OneMute(generics.DestroyAPIView):
 
     def perform_destroy(self, instance: Mute) -> None:
         muting.unmute(instance)
-
-
-class Links(InStory, generics.CreateAPIView):
-    """Add one post by its link."""
-
-    serializer_class = LinkSerializer
 
 
 class Notices(generics.ListAPIView):

@@ -133,7 +133,6 @@ def set_closed(story: Story, closed: bool) -> Story:
 def add_link(story: Story, link: str) -> Post:
     """Add the one post that a link leads to, whatever the story's keywords."""
     _must_be_open(story)
-    link = _with_scheme(link.strip())
     found = ((name, ref) for name, network in CLIENTS.items() if (ref := network.ref_from_link(link)))
     name, ref = next(found, ("", ""))
     if not name:

@@ -68,7 +68,8 @@ def _posts(entry: Entry, base: str) -> Iterator[PostRecord]:
             images=(ImageRecord(file.address, caption),),
             text=words or caption,
             author=file.credit if credited else entry.author,
-            url=link,
+            # An address that is relative to the feed's path would repeat any secret in that.
+            url=link if "//" in entry.link or entry.link.startswith("/") else "",
             created_at=entry.created_at,
             sensitive=file.adult,
             tags=entry.tags,

@@ -94,7 +94,9 @@ def _posts(
         elif not (isinstance(document, dict) and document.keys() & {"errors", "delete", "limit"}):
             yield Refusal(f"{place} of {name} is not a post from {found.origin}.")
     if not pictured:
-        raise Refusal(f"{name} holds no post from {found.origin} with the address of a photograph.{found.advice}")
+        raise Refusal(
+            f"{name} holds no post from {found.origin} with the address of a photograph or a video.{found.advice}"
+        )
     return bare
 
 

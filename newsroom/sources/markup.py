@@ -48,6 +48,8 @@ class Markup(HTMLParser):
     def __init__(self, html: str) -> None:
         super().__init__()
         self.anchors: list[Attributes] = []
+        self.metas: list[Attributes] = []
+        self.links: list[Attributes] = []
         self._images: list[_Image] = []
         self._videos: list[list[Attributes]] = []
         self._sources: list[Attributes] = []
@@ -90,6 +92,8 @@ class Markup(HTMLParser):
             self._videos.append(self._sources)
         elif tag == "source":
             self._sources.append(attributes)
+        elif tag in ("meta", "link"):
+            (self.metas if tag == "meta" else self.links).append(attributes)
         elif tag == "base":
             self._base = self._base or attributes.get("href", "")
         elif tag in ("script", "style"):
@@ -108,11 +112,6 @@ class Markup(HTMLParser):
     def handle_data(self, data: str) -> None:
         if not self._in_code:
             self._words.append(data)
-
-
-def largest_picture(html: str, base: str) -> Shown | None:
-    """The widest picture of the page at `base`, or the first where none says how wide it is."""
-    return max(Markup(html).pictures(base), key=lambda shown: shown.width, default=None)
 
 
 def is_picture(address: str, kind: str = "") -> bool:

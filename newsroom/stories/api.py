@@ -1,5 +1,7 @@
+from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
@@ -7,11 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from newsroom.accounts.permissions import IsAdmin
-from newsroom.intake import uploads
-from newsroom.models import Story
+from newsroom.intake.posts import CLOCK_SLACK
+from newsroom.models import Post, Story
 from newsroom.models.operations import Expiry
 from newsroom.pipeline.progress import progress_of
-from newsroom.stories import deleting, editing
+from newsroom.stories import deleting, editing, links
 
 
 class StorySerializer(serializers.ModelSerializer):
@@ -35,11 +37,29 @@ class UploadSerializer(serializers.Serializer):
         help_text="Each file's path in its folder, by which a post file can name it. The default is its name.",
     )
 
+    link = serializers.CharField(max_length=2000, required=False, allow_blank=True, help_text="Where they were posted.")
+    poster = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    posted_at = serializers.DateTimeField(required=False, allow_null=True)
+
+    def validate_posted_at(self, moment: datetime | None) -> datetime | None:
+        if moment and moment > timezone.now() + CLOCK_SLACK:
+            raise serializers.ValidationError("That time is in the future. Times are in UTC.")
+        return moment
+
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         attrs["paths"] = attrs.get("paths") or [file.name for file in attrs["files"]]
         if len(attrs["paths"]) != len(attrs["files"]):
             raise serializers.ValidationError("Give one path for each file, or none.")
         return attrs
+
+
+class LinkSerializer(serializers.ModelSerializer):
+    link = serializers.CharField(write_only=True, max_length=2000, help_text="To a post, a picture, a video or a page.")
+
+    class Meta:
+        model = Post
+        read_only_fields = ["id", "network", "author", "url", "muted"]
+        fields = ["link", *read_only_fields]
 
 
 class ProgressSerializer(serializers.Serializer):
@@ -107,8 +127,19 @@ class Uploads(generics.GenericAPIView):
         story = self.get_object()
         sent = self.get_serializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        uploads.receive(story, zip(sent.validated_data["paths"], sent.validated_data["files"], strict=True))
+        source = dict(sent.validated_data)
+        links.receive(story, zip(source.pop("paths"), source.pop("files"), strict=True), **source)
         return Response(ProgressSerializer(progress_of(story)).data, status=202)
+
+
+class Links(generics.CreateAPIView):
+    """Add the pictures that a link leads to. One that gives none is refused, and kept among the story's refusals."""
+
+    queryset = Story.objects.all()
+    serializer_class = LinkSerializer
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        serializer.instance = links.add(self.get_object(), serializer.validated_data["link"])
 
 
 class StoryProgress(generics.GenericAPIView):

@@ -17,11 +17,12 @@ from newsroom.models import Entry, Publisher, Role, Status, Story, Verdict
 from newsroom.models.operations import Expiry
 from newsroom.models.services import Services
 from newsroom.models.stories import Vision
-from newsroom.stories import deleting, editing
+from newsroom.stories import deleting, editing, links
 from ranking.errors import Refusal
 from ranking.vision import limits, ocr
 
 STORIES_A_PAGE = 12
+KEPT_LINKS = 20
 EVENT_START = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
 
 
@@ -107,8 +108,19 @@ def settings(request: SignedIn, pk: int) -> HttpResponse:
 
 
 def upload(request: SignedIn, pk: int) -> HttpResponse:
+    story, typed = get_object_or_404(Story, pk=pk), request.POST.get("link", "")
+    if request.method == "POST":
+        try:
+            post = links.add(story, typed[:2000])
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        else:
+            aside = "It is set aside for its muted author or an excluded word." if post.muted else ""
+            messages.success(request, f"Added{f' the post by {post.author}' if post.author else ''}. {aside}")
+        return redirect("upload", pk)
     context = {
-        "story": get_object_or_404(Story, pk=pk),
+        "story": story,
+        "kept": links.kept(story)[:KEPT_LINKS],
         "max_bytes": limits.MAX_BYTES,
         "max_megapixels": limits.MAX_PIXELS // 10**6,
         "max_archive_bytes": archives.MAX_ARCHIVE_BYTES,

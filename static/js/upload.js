@@ -50,7 +50,7 @@ function fail(items, reason, retry) {
   row.textContent = `Not sent: ${items.map((item) => item.path).join(", ")}. ${reason} `;
   if (retry) {
     const button = Object.assign(document.createElement("button"), { textContent: "Try again" });
-    button.addEventListener("click", () => { row.remove(); take(items); });
+    button.addEventListener("click", () => { row.remove(); take(items, items[0].source); });
     row.append(button);
   }
   $("failures").append(row);
@@ -63,6 +63,7 @@ async function send(parcel) {
     body.append("files", file);
     body.append("paths", path);
   }
+  for (const [name, value] of parcel[0].source) body.append(name, value);
   try {
     await api(uploads, { body });
   } catch (failure) {
@@ -71,7 +72,16 @@ async function send(parcel) {
   unsent -= parcel.length;
 }
 
-function take(items) {
+/** A source is typed for one picture or one post, so it must not pass to the next by oversight. */
+function typedSource() {
+  const source = [...new FormData($("source"))].filter(([, value]) => value);
+  $("source").reset();
+  return source;
+}
+
+function take(items, earlier = []) {
+  const typed = items.length ? typedSource() : [];
+  for (const item of items) item.source = typed.length ? typed : earlier;
   const fits = (item) => item.file.size <= Number(maxBytes);
   for (const item of items) if (!fits(item)) fail([item], "It is over the size limit.");
   const ordered = items.filter(fits).sort((a, b) => LAST.test(a.path) - LAST.test(b.path));
@@ -108,6 +118,24 @@ for (const button of document.querySelectorAll("[data-choose]")) {
     input.value = "";
   });
 }
+for (const button of document.querySelectorAll("[data-source]")) {
+  button.addEventListener("click", () => {
+    $("sourcing").open = true;
+    $("source-link").value = button.dataset.source;
+    $("poster").focus();
+  });
+}
+
+addEventListener("paste", (event) => {
+  const { files } = event.clipboardData;
+  const link = document.querySelector("form[method=post] [name=link]");
+  if (!files.length) return event.target.matches("input") || link.focus();
+  event.preventDefault();
+  // Browsers call every pasted picture "image.png".
+  const stamp = new Date().toISOString().replace(/\D/g, "");
+  take([...files].map((file, number) => ({ file, path: `pasted-${stamp}${number || ""}-${file.name}` })));
+});
+
 addEventListener("dragover", (event) => { event.preventDefault(); $("dropzone").classList.add("over"); });
 addEventListener("dragleave", () => $("dropzone").classList.remove("over"));
 addEventListener("drop", async (event) => {

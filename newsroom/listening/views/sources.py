@@ -112,14 +112,6 @@ def change(request: SignedIn, story: Story, source_id: int) -> str:
 
 
 @button
-def add_link(request: SignedIn, story: Story) -> str:
-    post = controls.add_link(story, _typed(request, "link"))
-    if post.muted:
-        return f"Added the post by {post.author}, and set it aside for its muted author or an excluded word."
-    return f"Added the post by {post.author}. Its pictures will be in the gallery in a moment."
-
-
-@button
 def mute(request: SignedIn, story: Story) -> str:
     muted = muting.mute(story, _typed(request, "author"), _typed(request, "network")[:16])
     if posts := muting.posts_silenced(muted):

@@ -1,6 +1,6 @@
 import pytest
 
-from newsroom.sources.markup import Markup, largest_picture
+from newsroom.sources.markup import Markup
 
 PAGE = "https://paper.test/news/story/"
 
@@ -26,12 +26,6 @@ PAGE = "https://paper.test/news/story/"
 )
 def test_each_picture_is_found_at_its_largest(html, expected):
     assert [shown.address for shown in Markup(html).pictures(PAGE)] == [PAGE + name for name in expected]
-
-
-def test_a_pages_largest_picture_is_its_widest():
-    html = '<img src="a.jpg" width="400"><img src="b.jpg" width="1200" alt="A pier"><img src="c.jpg">'
-    assert (largest_picture(html, PAGE).address, largest_picture(html, PAGE).alt) == (PAGE + "b.jpg", "A pier")
-    assert largest_picture("<p>Words", PAGE) is None
 
 
 def test_scripts_are_not_words():
