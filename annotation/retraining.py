@@ -3,12 +3,19 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
 
-from annotation.models import Training
+from annotation.models import Training, Vote
 from newsroom.models import User
+from newsroom.models.gallery import Action, Decision
 from ranking import deep, predicting
+from ranking.errors import Refusal
+from ranking.learning.retraining import gate
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, ModelVersion, Priority, State
 from ranking.vision import schema
@@ -18,15 +25,44 @@ log = logging.getLogger(__name__)
 # Above any score, since a picture that people voted on is worth more than the best of an import.
 URGENCY = 2
 POLL_SECONDS = 0.2
+# An automatic run waits for this many new votes and decisions, and for a pause in them.
+MIN_NEW = 20
+PAUSE, BETWEEN_RUNS = timedelta(minutes=2), timedelta(hours=1)
 
 
 def request(user: User | None = None) -> Training:
-    """Queue a run, or return the one that is under way. Refuses at once if the votes cannot teach anything."""
+    """Queue a run, or take over the one that is under way. Refuses at once if nothing can be learnt."""
     from annotation import dataset
-    from ranking.learning.retraining.graded import check
 
-    check(dataset.labels(dataset.split().training))
-    return Training.objects.get_or_create(state=State.WAITING, defaults={"started_by": user})[0]
+    dataset.split().check()
+    asked = {"automatic": False}
+    return Training.objects.update_or_create(asked, {**asked, "started_by": user}, state=State.WAITING)[0]
+
+
+def request_if_due() -> None:
+    """Queue an automatic run, if there is something new to learn and enough held out to prove a model better."""
+    now, last = timezone.now(), Training.objects.aggregate(last=Max("created_at"))["last"]
+    if last and last > now - BETWEEN_RUNS:
+        return
+    taught = (
+        (Decision.objects.filter(action__in=(Action.PICK, Action.REJECT, Action.SEND), undone=None), "at"),
+        (Vote.objects.filter(item__campaign__teaches=True).counted(), "created_at"),
+    )
+    new = [
+        at
+        for rows, column in taught
+        for at in rows.order_by("-pk").values_list(column, flat=True)[:MIN_NEW]
+        if not last or at > last
+    ]
+    if len(new) < MIN_NEW or max(new) > now - PAUSE:
+        return
+    from annotation import dataset
+
+    with suppress(Refusal):
+        split = dataset.split()
+        split.check()
+        if gate.is_enough(len(split.test), sum(example.share > 0.5 for example in split.test)):
+            Training.objects.get_or_create(state=State.WAITING, defaults={"automatic": True})
 
 
 def version_of(key: str) -> int | None:
@@ -60,21 +96,22 @@ def _run(training: Training) -> None:
         Training.objects.filter(pk=training.pk).update(percent=percent, step=words)
         training.renew()
 
-    step(5, "Reading the votes")
-    from annotation import dataset
+    step(5, "Reading the votes and picks")
+    from annotation import dataset, desk
     from ranking.learning.model import Model
-    from ranking.learning.retraining import fitting, graded, report
+    from ranking.learning.retraining import fitting, report
     from ranking.learning.tuned import Tuned
 
     split = dataset.split()
-    graded.check(dataset.labels(split.training))
+    split.check()
     pictures = [example.picture for example in (*split.training, *split.test)]
     _deepen(pictures, lambda left: step(15, f"Analysing pictures in depth: {left:,} left"))
     known, test = dataset.graded(split.training), dataset.graded(split.test)
-    corrections, spam_record = dataset.corrections()
+    corrections, spam_record = dataset.corrections(split.test)
+    samples = desk.samples(split)
 
     step(25, "Fitting the new model")
-    tuned, importances = fitting.fit(Model.starter(), known, corrections)
+    tuned, importances = fitting.fit(Model.starter(), known, corrections, desk.to_level(samples))
     saved = tuned.dumps()
 
     step(60, "Comparing it with the live model")
@@ -86,17 +123,37 @@ def _run(training: Training) -> None:
     found["spam"] = report.spam_summary(tuned, live, corrections)
     found["compared_with"] = version_of(live_key)
 
+    step(85, "Checking it on your stories")
+    found["stories"] = desk.check(samples, tuned, live, test, split.test)
+    if harmed := sum(bool(story["harm"]) for story in found["stories"]):
+        found["beats_live"] = False
+        found["verdict"] += f" It fails the check on {harmed} of your stories."
+
     step(95, "Saving the report")
-    with transaction.atomic():
-        version = ModelVersion.objects.create(
-            analysis_version=schema.VERSION,
-            vocabulary=schema.VOCABULARY,
-            weights=saved,
-            report=found,
-            trained_on=split.record() | {"spam_corrections": spam_record},
-        )
-        Training.objects.filter(pk=training.pk).update(version=version)
+    version = ModelVersion(
+        analysis_version=schema.VERSION,
+        vocabulary=schema.VOCABULARY,
+        weights=saved,
+        report=found,
+        trained_on=split.record() | {"spam_corrections": spam_record},
+    )
     # An admin who changed the live model meanwhile has the last word.
-    if found["beats_live"] and predicting.live_key() == live_key:
+    _settle(training, version, better=found["beats_live"] and predicting.live_key() == live_key)
+
+
+def _settle(training: Training, version: ModelVersion, better: bool) -> None:
+    """A run that an admin asked for puts a better model live. An automatic one only offers it."""
+    with transaction.atomic():
+        training.refresh_from_db(from_queryset=Training.objects.select_for_update())
+        if training.automatic:
+            if better:
+                ModelVersion.objects.filter(offered=True).update(offered=False)
+                version.offered = True
+                version.save()
+            training.finish(percent=100, step="Done", version=version if better else None)
+            return
+        version.save()
+        Training.objects.filter(pk=training.pk).update(version=version)
+    if better:
         predicting.promote(version)
     training.finish(percent=100, step="Done")

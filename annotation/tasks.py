@@ -18,6 +18,12 @@ def sweep() -> None:
     references.admit()
 
 
+@app.task
+def sweep_choices() -> None:
+    """Look for a better model when the desk has made enough new choices. `sweep` sends word of the run."""
+    retraining.request_if_due()
+
+
 def start_retraining(user: User | None = None) -> Training:
     training = retraining.request(user)
     enqueue(retrain.name)

@@ -6,7 +6,7 @@ import sys
 from benchmarks.home import DATA
 
 SPEED = "speed growth neighbours gallery rescoring voting retraining listening interest backup workers"
-ACCURACY = "accuracy relevance search copies consensus learning_curve trust"
+ACCURACY = "accuracy relevance search copies consensus learning_curve decisions trust"
 ALL = [*SPEED.split(), *ACCURACY.split()]
 ALSO_ON_POSTGRESQL = {"gallery", "rescoring"}
 

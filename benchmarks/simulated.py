@@ -10,10 +10,11 @@ from benchmarks.home import DATA
 from ranking.learning.batch import Batch
 from ranking.learning.consensus import estimate
 from ranking.learning.model import Model
-from ranking.learning.retraining.graded import Graded
+from ranking.learning.retraining.graded import VOTED, Graded
 from ranking.training import examples
 from ranking.training.dataset import Dataset
 from ranking.training.feature_cache import FeatureCache
+from ranking.vision.schema import PALETTE
 
 FOLDERS = ("tweets", "press", "quality", "sandy")
 VOTERS = 7  # the last of them tosses a coin
@@ -56,6 +57,14 @@ def taste_in_looks(pictures: Dataset) -> np.ndarray:
     return standard(0.6 * quality(pictures.batch) + 0.6 * warmth + 0.6 * sky + 1.2 * faceless)
 
 
+def taste_in_themes(batch: Batch, random: np.random.Generator) -> np.ndarray:
+    """For what five pictures show and against five others, by the quick embedding, which deep heads do not read."""
+    embeddings = batch.embeddings[:, : PALETTE.start].astype(np.float32)
+    embeddings -= embeddings.mean(axis=0)
+    liked, disliked = embeddings[random.choice(len(batch), (2, 5), replace=False)].sum(axis=1)
+    return standard(0.6 * quality(batch) + standard(embeddings @ (liked - disliked)))
+
+
 def vote(taste: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Simulated yes/no votes: a row for each picture and a column for each voter."""
     bars = np.quantile(taste, 1 - RELEVANT_SHARE) + random.normal(0, VOTER_BIAS, VOTERS)
@@ -68,4 +77,5 @@ def graded(batch: Batch, votes: np.ndarray) -> Graded:
     """Training data from votes, weighted as retraining weights a campaign's."""
     found = estimate((row, voter, yes) for (row, voter), yes in np.ndenumerate(votes))
     labels = [tally.label(share, found.probability[row]) for row, share in enumerate(votes.mean(axis=1))]
-    return Graded(batch, np.array(list(found.share.values())), np.array(labels, float))
+    shares, count = np.array(list(found.share.values())), np.full(len(batch), votes.shape[1])
+    return Graded(batch, shares, np.array(labels, float), count, np.full(len(batch), VOTED))

@@ -66,6 +66,8 @@ def promote(version: ModelVersion | None) -> None:
     """Make a version live, or the starter for None. The sweep then rescores each story."""
     with exclusive("promotion"), transaction.atomic():
         ModelVersion.objects.filter(live=True).update(live=False)
+        # An offer was measured against the model that was live.
+        ModelVersion.objects.filter(offered=True).update(offered=False)
         if version:
             ModelVersion.objects.filter(pk=version.pk).update(live=True)
 

@@ -10,24 +10,30 @@ from annotation.models import Training
 from newsroom.accounts.permissions import IsAdmin
 from newsroom.models import User
 from ranking import predicting
+from ranking.learning.retraining import gate
 from ranking.models import ModelVersion
 
 
 class TrainingSerializer(serializers.ModelSerializer):
     class Meta:
         model = Training
-        fields = read_only_fields = ["id", "created_at", "state", "percent", "step", "reason", "version"]
+        fields = read_only_fields = ["id", "created_at", "state", "percent", "step", "reason", "version", "automatic"]
 
 
 class VersionSerializer(serializers.ModelSerializer):
     class Meta:
         model = ModelVersion
-        fields = ["id", "created_at", "live", "analysis_version"]
+        fields = ["id", "created_at", "live", "offered", "analysis_version"]
 
 
 class VersionReportSerializer(VersionSerializer):
+    summary = serializers.SerializerMethodField(help_text="One sentence: better, worse or too early to tell.")
+
     class Meta(VersionSerializer.Meta):
-        fields = [*VersionSerializer.Meta.fields, "report", "trained_on"]
+        fields = [*VersionSerializer.Meta.fields, "summary", "report", "trained_on"]
+
+    def get_summary(self, version: ModelVersion) -> str:
+        return gate.summary(version.report)
 
 
 class LiveModelSerializer(serializers.Serializer):

@@ -11,6 +11,7 @@ class Training(Job):
     MAX_ATTEMPTS = 2
 
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    automatic = models.BooleanField(default=False, help_text="It offers a better model, and keeps no other.")
     step = models.CharField(max_length=100, default="Waiting for a worker")
     percent = models.PositiveSmallIntegerField(default=0)
     version = models.OneToOneField("ranking.ModelVersion", models.SET_NULL, null=True, related_name="training")

@@ -4,20 +4,23 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import retraining, tasks
+from annotation import choices, questions, retraining, tasks
 from annotation.models import Item, Training
 from annotation.tally import TOP_GRADE
 from annotation.views.notices import refusal_as_notice
 from newsroom.accounts.access import SignedIn, needs
-from newsroom.models import Role
+from newsroom.models import Role, Story
+from newsroom.models.visibility import is_hidden, is_sensitive
 from newsroom.pipeline import rescoring
 from ranking import predicting
+from ranking.learning.retraining import gate
 from ranking.learning.retraining.measures import MEASURES
-from ranking.models import ModelVersion
+from ranking.models import ModelVersion, Picture
 
 VERSIONS_A_PAGE = 20
 MODELS = {
@@ -45,11 +48,15 @@ def index(request: SignedIn) -> HttpResponse:
             tasks.start_retraining(request.user)
         return redirect("models")
     versions = ModelVersion.objects.defer("weights", "trained_on").order_by("-pk")
+    page, teaching = Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page")), questions.teaching()
     context = {
-        "page": Paginator(versions, VERSIONS_A_PAGE).get_page(request.GET.get("page")),
+        "page": page,
+        "versions": [(version, gate.summary(version.report)) for version in page],
+        "caveat": teaching.caveat,
+        "chosen": len(choices.choices()) if teaching.includes_decisions else 0,
         "live": retraining.version_of(predicting.live_key()),
         "training": Training.objects.order_by("-pk").first(),
-        "graded": Item.objects.filter(campaign__teaches=True).graded().values("picture").distinct().count(),
+        "graded": Item.objects.filter(campaign__in=teaching.campaigns).graded().values("picture").distinct().count(),
         "rescoring": rescoring.outdated().count(),
     }
     return render(request, "annotation/models.html", context)
@@ -67,15 +74,32 @@ def promote(request: SignedIn, pk: int | None = None) -> HttpResponse:
 
 
 @needs(Role.ADMIN)
+@require_POST
+def decline(request: SignedIn, pk: int) -> HttpResponse:
+    ModelVersion.objects.filter(pk=pk).update(offered=False)
+    return redirect("models")
+
+
+@needs(Role.ADMIN)
 def report(request: SignedIn, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion.objects.defer("weights"), pk=pk)
     found = version.report
-    shown = {top["item"] for model in found["models"] for top in model["top"]}
-    items = Item.objects.filter(picture__sha256__in=shown).showable().with_sensitivity()
-    sensitive = {item.picture.sha256: item.sensitive for item in items.select_related("picture")}
+    names = dict(Story.objects.values_list("pk", "name"))
+    stories = [{**row, "name": names[row["story"]]} for row in found.get("stories", []) if row["story"] in names]
+    tops = [model["top"] for model in found["models"]]
+    pairs = [(story["name"], story["top"]["before"], story["top"]["after"]) for story in stories if "top" in story]
+    if tops and not pairs:
+        pairs = [("the held-out pictures", tops[0], tops[-1])]
+    sensitive = _sensitivity({top["item"] for shown in (*tops, *(p[1] + p[2] for p in pairs)) for top in shown})
     context = {
         "version": version,
         "report": found,
+        "summary": gate.summary(found),
+        "stories": stories,
+        "changes": [
+            {"name": name, "before": _pictures(before, sensitive), "after": _pictures(after, sensitive, before)}
+            for name, before, after in pairs
+        ],
         "titles": MEASURES.values(),
         "models": [_model(model, sensitive) for model in found["models"]],
         "features": [
@@ -100,9 +124,21 @@ def _model(model: dict[str, Any], sensitive: dict[str, bool]) -> dict[str, Any]:
         "title": MODELS[model["name"]],
         "cells": cells,
         "points": " ".join(f"{480 * recall:.0f},{300 * (1 - precision):.1f}" for recall, precision in model["curve"]),
-        "top": [
-            {"item": top["item"], "grade": top["share"] * TOP_GRADE, "sensitive": sensitive[top["item"]]}
-            for top in model["top"]
-            if top["item"] in sensitive  # not since erased
-        ],
+        "top": _pictures(model["top"], sensitive),
     }
+
+
+def _sensitivity(shown: set[str]) -> dict[str, bool]:
+    """By hash, without the pictures that have since been erased, hidden or found manipulated."""
+    sound = Picture.objects.filter(~is_hidden(), sha256__in=shown, erased=False, manipulated=False)
+    flagged = Q(pk__in=Item.objects.filter(flagged=True).values("picture"))
+    return dict(sound.annotate(veiled=flagged | is_sensitive()).values_list("sha256", "veiled"))
+
+
+def _pictures(tops: list[Any], sensitive: dict[str, bool], before: list[Any] | None = None) -> list[dict[str, Any]]:
+    known = {top["item"] for top in before or tops}
+    return [
+        top | {"grade": top.get("share", 0) * TOP_GRADE, "sensitive": sensitive[item], "new": item not in known}
+        for top in tops
+        if (item := top["item"]) in sensitive
+    ]

@@ -1,4 +1,4 @@
-"""A model that has learnt from votes: the starter's predictions, weighed again and added to."""
+"""A model that has learnt a desk's taste: the starter's predictions, weighed again and added to."""
 
 from dataclasses import dataclass, replace
 
@@ -23,9 +23,9 @@ TERMS = ("starter", "flaws", "picture_trees", "lift", "social_trees")
 PLAIN = slice(0, 3)
 # Each reason's wording when it counts for a picture, and when against.
 WORDING = {
-    "taste": ("Like pictures that your annotators voted for", "Like pictures that your annotators voted against"),
-    "visual": ("Your annotators favour this framing and colour", "Your annotators dislike this framing or colour"),
-    "concepts": ("Shows subjects that your annotators favour", "Shows subjects that your annotators pass over"),
+    "taste": ("Like pictures that your desk chose", "Like pictures that your desk turned down"),
+    "visual": ("Your desk favours this framing and colour", "Your desk dislikes this framing or colour"),
+    "concepts": ("Shows subjects that your desk favours", "Shows subjects that your desk passes over"),
     "flaws": ("", "Has technical flaws"),
     "social": ("Shared by others, or by a widely followed account", ""),
 }
@@ -43,6 +43,7 @@ class Tuned:
     spam_shift: Linear  # on the embedding, added to the starter's log-odds
     # The same, on the starter's deep heads. A model trained without deep analyses has none.
     deep: "Tuned | None" = None
+    usual_taste: float = 0  # what `taste` gives the average picture, which is no reason for a score
 
     @classmethod
     def loads(cls, data: bytes) -> "Tuned":
@@ -66,7 +67,7 @@ class Tuned:
         inputs = picture_inputs(batch, self.concepts.sums(batch.labels))
         moves = weight["picture_trees"] * self.picture_trees.contributions(inputs[0])
         learnt = {
-            "taste": self.taste(batch.embeddings.astype(np.float32), looks(batch))[0],
+            "taste": self.taste(batch.embeddings.astype(np.float32), looks(batch))[0] - self.usual_taste,
             "visual": moves[: len(MEASURED)].sum(),
             "concepts": moves[len(MEASURED) :].sum(),
             "flaws": term["flaws"],

@@ -8,6 +8,7 @@ class ModelVersion(models.Model):
 
     created_at = models.DateTimeField(default=timezone.now)
     live = models.BooleanField(default=False)
+    offered = models.BooleanField(default=False, help_text="It is better than the live model, and waits for an admin.")
     # It can read only features made by the same analysis, and only labels from the same vocabulary.
     analysis_version = models.CharField(max_length=64)
     vocabulary = models.CharField(max_length=64)

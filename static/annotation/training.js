@@ -8,7 +8,7 @@ async function follow() {
   try {
     const run = await api(card.dataset.url);
     if (run.state !== "waiting") {
-      location.assign(card.dataset.reports + (run.state === "done" ? `${run.version}/` : ""));
+      location.assign(card.dataset.reports + (run.version ? `${run.version}/` : ""));
       return;
     }
     card.querySelector("p").textContent = run.step;

@@ -1,5 +1,6 @@
-"""From graded pictures and spam corrections to a tuned model."""
+"""From votes, editors' decisions and spam corrections to a tuned model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,8 @@ from ranking.learning import social
 from ranking.learning.batch import SOCIAL, Batch, Depth
 from ranking.learning.linear import Linear
 from ranking.learning.model import Model
-from ranking.learning.retraining.graded import Corrections, Graded, folds
+from ranking.learning.retraining.graded import Corrections, Graded, centred, folds
+from ranking.learning.retraining.levelling import MIN_STORY, level
 from ranking.learning.retraining.regression import Belief, blend, calibrate, ridge
 from ranking.learning.spam import THRESHOLD
 from ranking.learning.trees import Trees
@@ -19,12 +21,12 @@ from ranking.vision.schema import EDGES, SHARPNESS
 
 # Deep heads are fitted when this share of the pictures has a deep analysis. With less, they would miss too many votes.
 MIN_DEEP_SHARE = 0.8
-# Half a vote each way out of five keeps the log-odds of a unanimous picture finite.
-SMOOTHING = 0.1
+# Half a vote each way keeps the log-odds of a unanimous picture finite, and those of a single vote modest.
+SMOOTHING = 0.5
 BELIEFS = {
     "starter": Belief(mean=0.6, doubt=0.2, least=0.1, most=3),
     "flaws": Belief(mean=0, doubt=0.2, least=0, most=3),
-    "picture_trees": Belief(mean=0.3, doubt=0.2, least=0.05, most=1.2),
+    "picture_trees": Belief(mean=0.15, doubt=0.1, least=0.02, most=1.2),
     "lift": Belief(mean=0.6, doubt=0.3, least=0.1, most=3),
     "social_trees": Belief(mean=0.3, doubt=0.2, least=0.05, most=1.2),
 }
@@ -50,28 +52,37 @@ class Importance:
     cover: float  # its share of the pictures that all splits handled
 
 
-def fit(starter: Model, training: Graded, corrections: Corrections | None = None) -> tuple[Tuned, list[Importance]]:
-    """Quick heads, and deep ones too if enough pictures allow. The importances are those of the deepest."""
-    model, importances = _fit(replace(starter, deep=None), training, corrections)
+def fit(
+    starter: Model, training: Graded, corrections: Corrections | None = None, stories: Sequence[Batch] = ()
+) -> tuple[Tuned, list[Importance]]:
+    """Quick heads, and deep ones too if enough pictures allow. The importances are those of the deepest.
+
+    `stories` are samples of those whose scores are to stay level.
+    """
+    model, importances = _fit(replace(starter, deep=None), training, corrections, stories)
     if starter.deep and (training.batch.depths != Depth.QUICK).mean() >= MIN_DEEP_SHARE:
-        deep, importances = _fit(starter.deep, training.deepened(), corrections.deepened() if corrections else None)
+        deepened = [story.deepened(story.depths != Depth.QUICK) for story in stories if story.deep]
+        corrections = corrections.deepened() if corrections else None
+        deep, importances = _fit(starter.deep, training.deepened(), corrections, deepened)
         model = replace(model, deep=deep)
     return model, importances
 
 
-def _fit(starter: Model, training: Graded, corrections: Corrections | None) -> tuple[Tuned, list[Importance]]:
-    batch = training.batch
+def _fit(
+    starter: Model, training: Graded, corrections: Corrections | None, stories: Sequence[Batch]
+) -> tuple[Tuned, list[Importance]]:
+    batch, group = training.batch, training.group
     first = starter.predict(batch)
-    known = log_odds(first.plain)
-    target = np.log((training.share + SMOOTHING) / (1 - training.share + SMOOTHING))
+    known = centred(log_odds(first.plain), group)
+    target = _target(training, known)
     # The trees learn what the starter misses.
     missed = target - _slope(known, target) * known
     inputs = picture_inputs(batch, training.concept_sums())
     picture_booster, picture_term = _grow(inputs, missed, [name in RISING for name in PICTURE_INPUTS])
     social_booster, social_terms = _social(batch.social, missed - picture_term)
 
-    terms = np.column_stack([known, first.flaws, picture_term, social_terms])
-    tasted = np.column_stack([batch.embeddings, looks(batch)]).astype(np.float32)
+    terms = centred(np.column_stack([known, first.flaws, picture_term, social_terms]), group)
+    tasted = centred(np.column_stack([batch.embeddings, looks(batch)]).astype(np.float32), group)
     beliefs = [BELIEFS[name] for name in TERMS]
     blends = [blend(terms, beliefs, tasted, shares, target) for shares in _shares(batch)]
     blended = min(blends, key=lambda found: found.misfit)
@@ -88,14 +99,37 @@ def _fit(starter: Model, training: Graded, corrections: Corrections | None) -> t
         social_trees=Trees.of(social_booster),
         weights=np.array([weight[name] for name in TERMS]),
         taste=replace(blended.taste, bias=np.array(blended.taste.bias - guard * first.flaws.mean())),
-        classifier=calibrate(unseen[training.clear], training.label[training.clear]),
+        classifier=Linear(np.ones(1), np.zeros(())),
         spam_shift=_spam_shift(starter, corrections, batch.embeddings.shape[1]),
     )
+    levelled = level(model, [story for story in stories if len(story) >= MIN_STORY] or [batch])
     grown = [
         (picture_booster, PICTURE_INPUTS, weight["picture_trees"]),
         (social_booster, SOCIAL, weight["social_trees"]),
     ]
-    return model, _importances(grown)
+    # What each picture's score owes to its own label, which a new picture's would not.
+    flattery = centred(log_odds(model.predict(batch).score), group) - unseen
+    classifier = _classifier(levelled, training, flattery * levelled.weights[0] / model.weights[0])
+    return replace(levelled, classifier=classifier), _importances(grown)
+
+
+def _classifier(model: Tuned, training: Graded, flattery: np.ndarray) -> Linear:
+    """Only votes say what has news quality, since a good picture may go unpicked. Without them the starter does."""
+    scores, asked = log_odds(model.predict(training.batch).score), training.clear & training.voted
+    if len(set(training.label[asked])) == 2:
+        return calibrate((scores - flattery)[asked], training.label[asked])
+    return calibrate(scores, model.starter.predict(training.batch).newsworthy)
+
+
+def _target(training: Graded, known: np.ndarray) -> np.ndarray:
+    """The log-odds of a yes, on one footing for every group. `known` is the starter's."""
+    yes, no = training.share * training.votes, (1 - training.share) * training.votes
+    target = centred(np.log((yes + SMOOTHING) / (no + SMOOTHING)), training.group)
+    if (decided := ~training.voted).any():
+        # Editors choose among pictures of much the same score, which hides what the starter is right about.
+        own = known[decided] - known[decided].mean()
+        target[decided] += max(0, BELIEFS["starter"].mean - _slope(own, target[decided])) * own
+    return target
 
 
 def _shares(batch: Batch) -> list[np.ndarray]:
@@ -122,8 +156,8 @@ def _social(signals: np.ndarray, target: np.ndarray) -> tuple[Any, np.ndarray]:
 
 
 def _slope(known: np.ndarray, target: np.ndarray) -> float:
-    centred = known - known.mean()
-    return max(0.0, float(centred @ target / (centred @ centred + 1e-9)))
+    apart = known - known.mean()
+    return max(0.0, float(apart @ target / (apart @ apart + 1e-9)))
 
 
 def _grow(inputs: np.ndarray, target: np.ndarray, rising: list[bool]) -> tuple[Any, np.ndarray]:
@@ -131,8 +165,8 @@ def _grow(inputs: np.ndarray, target: np.ndarray, rising: list[bool]) -> tuple[A
     settings = {**TREES, "monotone_constraints": tuple(map(int, rising))}
 
     def train(rows: np.ndarray | slice) -> Any:
-        centred = target[rows] - target[rows].mean()
-        return xgboost.train(settings, xgboost.DMatrix(inputs[rows], centred, nthread=1), ROUNDS)
+        apart = target[rows] - target[rows].mean()
+        return xgboost.train(settings, xgboost.DMatrix(inputs[rows], apart, nthread=1), ROUNDS)
 
     unseen = np.zeros(len(target))
     for others, fold in folds(len(target)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ranking.learning.metrics import average_precision, ndcg_at, precision_at
-from ranking.learning.retraining.graded import Graded
+from ranking.learning.retraining.graded import VOTED, Graded
 
 RANKING_MEASURES = {"precision_at_30": "P@30", "ndcg_at_50": "nDCG@50", "map": "MAP"}
 MEASURES = {"precision": "Precision", "accuracy": "Accuracy", **RANKING_MEASURES}
@@ -26,13 +26,18 @@ def ranking_measures(share: np.ndarray, score: np.ndarray) -> list[float]:
 
 
 def measure(test: Graded, prediction: Scores, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """As MEASURES, with NaN for one that these rows leave undefined."""
-    label = test.label[rows]
-    clear = ~np.isnan(label)
+    """As MEASURES, with NaN for one that these rows leave undefined.
+
+    Each group is a ranking of its own, and counts by its relevant pictures. Only votes test the classifier.
+    """
+    label, share, score, group = test.label[rows], test.share[rows], prediction.score[rows], test.group[rows]
+    clear = ~np.isnan(label) & (group == VOTED)
     said, label = prediction.newsworthy[rows][clear] > 0.5, label[clear]
     precision = label[said].mean() if said.any() else np.nan
     accuracy = (said == label).mean() if clear.any() else np.nan
-    return np.array([precision, accuracy, *ranking_measures(test.share[rows], prediction.score[rows])])
+    groups = np.unique(group)[:, None] == group
+    rankings = [ranking_measures(share[own], score[own]) for own in groups]
+    return np.array([precision, accuracy, *np.average(rankings, 0, (groups & (share > 0.5)).sum(axis=1) + 1e-9)])
 
 
 def intervals(test: Graded, live: Scores, rivals: dict[str, Scores]) -> dict[str, list[list[float] | None]]:

@@ -8,7 +8,7 @@ from scipy.optimize import lsq_linear, minimize
 
 from ranking.learning.linear import Linear, softplus
 
-PENALTIES = np.geomspace(0.05, 6, 15)  # how much of a vote is noise, for each part that the inputs can explain
+PENALTIES = np.geomspace(0.05, 40, 20)  # how much of a vote is noise, for each part that the inputs can explain
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,16 @@ def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def calibrate(scores: np.ndarray, labels: np.ndarray) -> Linear:
-    """Logistic regression from scores to labels, which starts from the scores as log-odds and never reverses them."""
+    """Logistic regression from scores to labels or probabilities, which never reverses the scores."""
+    centre, spread = scores.mean(), scores.std() + 1e-6
+    standard = (scores - centre) / spread
 
     def loss(line: np.ndarray) -> float:
-        odds = line[0] * scores + line[1]
+        odds = line[0] * standard + line[1]
         return np.sum(softplus(odds) - labels * odds) + ((line[0] - 1) ** 2 + line[1] ** 2) / 2
 
     slope, bias = minimize(loss, [1, 0], bounds=[(0.1, None), (None, None)]).x
-    return Linear(np.array([slope]), np.array(bias))
+    return Linear(np.array([slope / spread]), np.array(bias - slope * centre / spread))
 
 
 def ridge(inputs: np.ndarray, target: np.ndarray, weights: np.ndarray, penalty: float) -> Linear:

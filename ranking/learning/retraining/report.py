@@ -8,7 +8,7 @@ import numpy as np
 
 from ranking.learning.concepts import Concepts
 from ranking.learning.model import Model
-from ranking.learning.retraining import baselines, measures
+from ranking.learning.retraining import baselines, gate, measures
 from ranking.learning.retraining.fitting import Importance
 from ranking.learning.retraining.graded import Corrections, Graded
 from ranking.learning.retraining.measures import MEASURES, Scores
@@ -17,8 +17,6 @@ from ranking.learning.tuned import Tuned
 
 FORMAT = 1
 LIVE, FULL = "live", "GBT_F"
-# A bootstrap on fewer pictures than this gives intervals that are too narrow to act on unseen.
-MIN_HELD_OUT, MIN_HELD_OUT_A_SIDE = 50, 10
 TOP_PICTURES, TOP_CONCEPTS = 8, 10
 
 
@@ -31,25 +29,26 @@ def compare(
     importances: list[Importance],
 ) -> dict[str, Any]:
     """`pictures` names the rows of `test`."""
-    beats_live, verdict, models = False, "No graded picture is held out, so the models cannot be compared.", []
+    beats_live, verdict, models = False, "No picture is held out, so the models cannot be compared.", []
     if len(test):
         predictions = {
-            LIVE: _predict(live, test),
+            LIVE: gate.scores(live, test.batch),
             **baselines.predict(training, test.batch),
-            FULL: _predict(tuned, test),
+            FULL: gate.scores(tuned, test.batch),
         }
         rivals = {name: prediction for name, prediction in predictions.items() if name != LIVE}
         leads = measures.intervals(test, predictions[LIVE], rivals)
         models = [_model(name, found, leads.get(name), test, pictures) for name, found in predictions.items()]
-        beats_live, verdict = _decide(test, leads[FULL][list(MEASURES).index("map")])
+        beats_live, verdict = gate.decide(test, leads[FULL][gate.MAP])
     concepts = (tuned.deep or tuned).concepts
     return {
         "format": FORMAT,
         "deep": tuned.deep is not None,
         "training_pictures": len(training),
+        "training_decisions": int((~training.voted).sum()),
         "held_out_pictures": len(test),
         "held_out_relevant": int(test.relevant.sum()),
-        "held_out_clear": int(test.clear.sum()),
+        "held_out_clear": int((test.clear & test.voted).sum()),
         "beats_live": beats_live,
         "verdict": verdict,
         "models": models,
@@ -74,11 +73,6 @@ def spam_summary(tuned: Tuned, live: Model | Tuned, corrections: Corrections) ->
     }
 
 
-def _predict(model: Model | Tuned, test: Graded) -> Scores:
-    predictions = model.predict(test.batch)
-    return Scores(predictions.score, predictions.newsworthy)
-
-
 def _model(name: str, prediction: Scores, leads: list | None, test: Graded, pictures: Sequence[str]) -> dict:
     values = [None if np.isnan(value) else value for value in measures.measure(test, prediction).tolist()]
     top = np.argsort(-prediction.score, kind="stable")[:TOP_PICTURES]
@@ -89,21 +83,6 @@ def _model(name: str, prediction: Scores, leads: list | None, test: Graded, pict
         "curve": measures.precision_curve(test.relevant, prediction.score),
         "top": [{"item": pictures[row], "share": float(test.share[row])} for row in top],
     }
-
-
-def _decide(test: Graded, lead: list[float] | None) -> tuple[bool, str]:
-    relevant = int(test.relevant.sum())
-    if lead is None or len(test) < MIN_HELD_OUT or min(relevant, len(test) - relevant) < MIN_HELD_OUT_A_SIDE:
-        return False, (
-            f"Too few held-out pictures to be sure: {len(test)}, of which {relevant} are relevant. A model goes live "
-            f"by itself only on {MIN_HELD_OUT} or more, with {MIN_HELD_OUT_A_SIDE} relevant and as many not."
-        )
-    interval = f"the 95% interval of its lead in MAP is {lead[0]:+.3f} to {lead[1]:+.3f}"
-    if lead[0] > 0:
-        return True, f"It ranks better than the model that was live: {interval}."
-    if lead[1] < 0:
-        return False, f"It ranks worse than the model that was live: {interval}."
-    return False, f"It cannot be told from the model that was live: {interval}."
 
 
 def _commonest(concepts: Concepts, side: int) -> list[tuple[str, float]]:

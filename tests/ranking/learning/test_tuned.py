@@ -20,7 +20,13 @@ from tests.support.voting import likes_bright, made_up, with_deep
 
 def graded(batch, taste, seed=0):
     share = (taste[:, None] + np.random.default_rng(seed).normal(0, 0.2, (len(batch), 7)) > 0.6).mean(axis=1)
-    return Graded(batch, share, np.where(abs(share - 0.5) > 0.2, share > 0.5, np.nan))
+    return Graded(
+        batch,
+        share,
+        np.where(abs(share - 0.5) > 0.2, share > 0.5, np.nan),
+        np.full(len(batch), 7),
+        np.zeros(len(batch)),
+    )
 
 
 def tuned_to(batch, taste):
@@ -108,7 +114,7 @@ def test_deep_heads_are_saved_explained_and_follow_spam_corrections(known, unsee
     found = model.predict(unseen)
     assert found.deep.all() and average_precision(wanted > 0.6, found.score) > 0.9
     assert found.kind[0] and not any(found.kind[1:])
-    assert dict(model.explain(unseen.take([wanted.argmin()])))["Like pictures that your annotators voted against"] < 0
+    assert dict(model.explain(unseen.take([wanted.argmin()])))["Like pictures that your desk turned down"] < 0
 
 
 def test_a_score_does_not_depend_on_the_batch(tuned, unseen):
@@ -129,7 +135,7 @@ def test_another_format_is_refused(tuned):
 
 def test_the_reasons_name_what_the_annotators_taught(tuned, unseen):
     reasons = dict(tuned.explain(unseen.take([likes_bright(unseen).argmax()])))
-    assert reasons["Like pictures that your annotators voted for"] > 0
+    assert reasons["Like pictures that your desk chose"] > 0
 
 
 def test_spam_corrections_are_followed_and_leave_other_pictures_alone(known, unseen):
@@ -158,7 +164,7 @@ def test_votes_that_teach_nothing_are_refused_with_what_is_needed(labels, words)
 
 
 def test_measures_match_a_worked_example():
-    test = Graded(made_up(4), np.array([1, 0.2, 0.6, 0]), np.array([1, 0, np.nan, 0]))
+    test = Graded(made_up(4), np.array([1, 0.2, 0.6, 0]), np.array([1, 0, np.nan, 0]), np.ones(4), np.zeros(4))
     prediction = measures.Scores(np.array([4, 3, 2, 1]), np.array([0.9, 0.8, 0.9, 0.1]))
     ndcg = (1 + 0.2 / np.log2(3) + 0.6 / 2) / (1 + 0.6 / np.log2(3) + 0.2 / 2)
     assert measures.measure(test, prediction) == pytest.approx([1 / 2, 2 / 3, 1 / 2, ndcg, (1 + 2 / 3) / 2])
