@@ -85,7 +85,9 @@ def split() -> Split:
     voted = _examples(teaching.campaigns)
     chosen = _choices(besides=voted) if teaching.includes_decisions else []
     # Campaigns that no longer teach count too, since the live model may have learnt from them.
-    trained = set(Item.objects.filter(held_out=False).values_list("picture", "picture__stack"))
+    trained: set[tuple[int, int | None]] = set(
+        Item.objects.filter(held_out=False).values_list("picture", "picture__stack")
+    )
     reserved = set(Item.objects.filter(held_out=True).values_list("picture__stack", flat=True))
     trained |= {(e.picture, e.stack) for e in chosen if not may_be_held_out(e.sha256) and e.stack not in reserved}
     trained_pictures, trained_stacks = {picture for picture, _ in trained}, {stack for _, stack in trained if stack}

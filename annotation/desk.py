@@ -14,7 +14,7 @@ from newsroom.models import Copy, Entry, Story, Verdict
 from ranking.learning.batch import SOCIAL, Batch
 from ranking.learning.model import Model
 from ranking.learning.retraining import gate
-from ranking.learning.retraining.graded import Graded
+from ranking.learning.retraining.graded import VOTED, Graded
 from ranking.learning.retraining.report import TOP_PICTURES
 from ranking.learning.tuned import Tuned, log_odds
 from ranking.vision import schema
@@ -28,14 +28,14 @@ CONTENDERS = 500  # for a story's top places under the new model
 @dataclass(frozen=True)
 class Sample:
     story: Story
-    voted_on: bool
+    voted_on: bool  # enough for the votes to speak for it
     rows: list[Any]
 
 
 def samples(split: dataset.Split) -> list[Sample]:
     """The story that taught most comes first, and then the others, newest first."""
-    voted = set(Story.objects.filter(campaigns__in=split.teaching.campaigns).values_list("pk", flat=True))
     taught = Counter(_copies(split.training).values_list("story", flat=True))
+    votes = Counter(_copies([e for e in split.training if e.group == VOTED]).values_list("story", flat=True))
     newest = Story.objects.order_by("-pk").values_list("pk", flat=True)[:MAX_STORIES]
     first = [pk for pk, _ in taught.most_common(MAX_STORIES)]
     ids = list(dict.fromkeys([*first[:1], *newest, *first]))
@@ -43,7 +43,7 @@ def samples(split: dataset.Split) -> list[Sample]:
     for story in sorted(Story.objects.filter(pk__in=ids), key=lambda story: ids.index(story.pk)):
         kept = list(_kept(story).order_by("pk").values_list("pk", flat=True))
         if rows := _rows(Entry.objects.filter(pk__in=kept[:: len(kept) // SAMPLE + 1]).order_by("pk")):
-            found.append(Sample(story, story.pk in voted, rows))
+            found.append(Sample(story, votes[story.pk] >= gate.MIN_STORY, rows))
     return found
 
 

@@ -5,6 +5,7 @@ The pictures are real. Each run gives the desk ten stories at random, and holds 
 
 import sys
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -59,14 +60,19 @@ def run(
     rows, wanted, weight, group = np.array(work(desk, felt, count, random), float).T
     rows = rows.astype(int)
     graded = Graded(batch.take(rows), wanted, wanted, weight, group)
-    samples = [batch.take(story[~held_out[story]]) for story in desk]
-    model, _ = fit(starter, graded.take(~held_out[rows]), stories=samples)
+    training, test = (np.flatnonzero(held_out[rows] == side) for side in (False, True))
+    # As on the site, stories with enough votes are levelled as one.
+    voted = [np.isin(rows[training][group[training] == VOTED], story).sum() >= gate.MIN_STORY for story in desk]
+    merged = np.array([place for story in compress(desk, voted) for place in story], int)
+    levelled = [merged, *compress(desk, np.logical_not(voted))]
+    model, _ = fit(starter, graded.take(training), stories=[batch.take(each[~held_out[each]]) for each in levelled])
 
-    test = graded.take(held_out[rows])
-    passes = gate.is_enough(len(test), test.relevant.sum()) and gate.decide(test, gate.lead(model, starter, test))[0]
+    tested = graded.take(test)
+    enough = gate.is_enough(len(tested), tested.relevant.sum())
+    passes = enough and gate.decide(tested, gate.lead(model, starter, tested))[0]
     passes = passes and not any(
-        gate.check_story(model, starter, batch.take(story), test.take(np.isin(rows[held_out[rows]], story)), False).harm
-        for story in desk
+        gate.check_story(model, starter, batch.take(story), tested.take(np.isin(rows[test], story)), voted_on).harm
+        for story, voted_on in zip(desk, voted, strict=True)
     )
     scores = [each.predict(batch).score for each in (starter, model)]
     best = [taste[story] > np.quantile(taste[story], 1 - simulated.RELEVANT_SHARE) for story in unseen]

@@ -2,7 +2,6 @@
 
 Each campaign is drawn as the site draws it: 30% at random, held out and never trained on, and the rest at random or
 where the latest model is least sure. Models are scored on other pictures, against the voters' taste without noise.
-Without the deep analysis, the starter and the fit are those of release 0.1.0.
 """
 
 import sys
@@ -65,7 +64,7 @@ def main() -> None:
         with threadpool_limits(1):
             found = np.array([curve(batch, taste, sizes, unsure, seed) for seed in range(runs)])
         cells = [f"{column.mean():.3f} ({column.min():.3f})" for column in found.T]
-        row(name, "Deep" if batch.deep else "Quick, as 0.1.0", "least sure" if unsure else "random", *cells)
+        row(name, "Deep" if batch.deep else "Quick", "least sure" if unsure else "random", *cells)
 
 
 if __name__ == "__main__":
