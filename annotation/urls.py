@@ -20,6 +20,7 @@ urlpatterns = [
     path("models/starter/promote/", versions.promote, name="promote"),
     path("models/<int:pk>/", versions.report, name="model-report"),
     path("models/<int:pk>/promote/", versions.promote, name="promote"),
+    path("models/<int:pk>/decline/", versions.decline, name="decline-model"),
     path("api/voting/", voting_api.Questions.as_view(), name="api-questions"),
     path("api/voting/<int:pk>/hand/", voting_api.Hand.as_view(), name="api-hand"),
     path("api/ballots/<uuid:token>/", voting_api.Ballot.as_view(), name="api-ballot"),

@@ -131,6 +131,7 @@ PERIODIC_TASKS = {
     "newsroom.tasks.sweep": 2,
     "newsroom.interest.tasks.sweep_interest": 2,
     "annotation.tasks.sweep": 2,
+    "annotation.tasks.sweep_choices": 60,
     "newsroom.tasks.send_alerts": 5,
     "newsroom.upkeep.tasks.delete_what_is_due": 5,
     "newsroom.upkeep.tasks.forget_what_has_lapsed": 600,

@@ -6,7 +6,7 @@ from itertools import accumulate
 from django.db.models import QuerySet
 
 from newsroom.core.text import clean_text
-from newsroom.gallery import mentions
+from newsroom.gallery import attention, mentions
 from newsroom.models import Copy, Entry, Original, Override, Status, Story, User, Verdict
 from newsroom.models.gallery import Action, Decision
 from newsroom.pipeline import seen, shortlist
@@ -39,6 +39,8 @@ def decide(
     with deciding(story, by, action) as edit:
         shown = edit.on_screen(entry_ids, seen.read(saw), status=True)
         copies = Copy.objects.filter(entry__in=entry_ids)
+        if action == Action.PICK:
+            edit.decision.passed_over = attention.passed_over(story, shown)
         if action in STATUSES:
             edit.set_status(entry_ids, shown.values(), STATUSES[Action(action)], action == Action.OFF_TOPIC)
         elif action == Action.NOTE:

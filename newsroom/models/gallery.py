@@ -54,6 +54,7 @@ class Decision(ByEditorOrWitness, models.Model):
     copies = models.ManyToManyField("Copy", related_name="decisions")
     by = models.ForeignKey("User", models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(default=timezone.now)
+    passed_over = models.JSONField(default=list, help_text="For a pick, the ids of the pictures around it.")
 
     # What undoing it needs: the values that it changed or the rows that it added, and the pictures of each stack that
     # it made or joined.

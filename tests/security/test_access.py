@@ -24,7 +24,7 @@ OPEN_TO = {
         api-destination api-check-destination
         analytics-columns delete-publisher api-analytics
         campaigns new-campaign campaign campaign-pictures campaign-files campaign-settings
-        exclude-annotator models promote model-report
+        exclude-annotator models promote decline-model model-report
         api-campaigns api-campaign api-campaign-results api-campaign-items api-campaign-references api-campaign-votes
         api-campaign-grades api-campaign-pictures api-item api-annotators api-annotator
         api-trainings api-training api-models api-model api-live-model""",

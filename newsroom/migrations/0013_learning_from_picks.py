@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("newsroom", "0011_order_shortlists"),
+        ("newsroom", "0012_services_as_they_behave"),
     ]
 
     operations = [
