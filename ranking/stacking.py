@@ -33,6 +33,15 @@ def assign(pictures: Sequence[Picture]) -> set[int]:
     return changed
 
 
+@transaction.atomic
+def attach(picture: Picture, base: Picture) -> None:
+    """Put an analysed picture in another's stack, where it is shown only if an editor chooses it."""
+    rows = Picture.objects.filter(pk=picture.pk)
+    rows.update(stack=base.stack_id)
+    assign([picture])
+    rows.update(merit=base.merit - ALTERED - 1, stacked=True)
+
+
 def _assign(ids: list[int]) -> set[int]:
     matcher = Matcher(ids)
     if not matcher.sketches:

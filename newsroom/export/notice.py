@@ -40,9 +40,10 @@ class Notice:
 
 def notice_of(dossier: Dossier) -> Notice:
     (own, post), grant, described = origin(dossier), dossier.grant, description_of(dossier)
-    terms = _terms(dossier)
+    terms, still = _terms(dossier), dossier.stack_data.stills.get(dossier.picture.pk)
     instructions = [
         terms,
+        f"Frame grab from a video, at {still.timecode}." if still else "",
         "" if dossier.verification in DISCREDITING else f"Verification: {dossier.verification}.",
         *(f"{flag.label}." for flag in dossier.flags),
         "The date is that of the post." if described.dated_by_post else "",

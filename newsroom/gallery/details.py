@@ -8,7 +8,7 @@ from newsroom.models.gallery import Decision
 from newsroom.pipeline import relevance
 from newsroom.pipeline.reasons import describe
 from newsroom.pipeline.scoring import ScoredStack, score_stacks
-from newsroom.pipeline.stack_data import StackData, load_stacks
+from newsroom.pipeline.stack_data import StackData, Still, load_stacks
 from ranking import predicting
 from ranking.models import Picture
 
@@ -35,6 +35,7 @@ class Version:
     permission: str
     posts: int
     objection: str
+    timecode: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Details:
     posts: list[Post]  # the earliest, and then the most reposted
     shots: list[Entry]
     history: list[Decision]
+    still: Still | None
 
     @property
     def offer(self) -> Version | None:
@@ -86,6 +88,7 @@ def details_of(entry: Entry) -> Details:
         + sorted(stack_data.posts[1:], key=lambda post: -(post.reposts or 0))[: MAX_POSTS - 1],
         shots=query.loaded(shots.order_by("-overall").values_list("pk", flat=True)[:MAX_SHOWN]),
         history=list(made.prefetch_related("copies")),
+        still=stack_data.stills.get(entry.picture_id),
     )
 
 
@@ -114,6 +117,7 @@ def _versions(entry: Entry, stack_data: StackData, scored: ScoredStack | None) -
             permission=step.clearance if (step := rights.own_step(copy)) else Clearance.NOT_ASKED,
             posts=len(stack_data.posts_by_picture[copy.picture_id]),
             objection=describe(objections.get(copy.picture_id, "")),
+            timecode=still.timecode if (still := stack_data.stills.get(copy.picture_id)) else "",
         )
         for copy in stack_data.copies
     ]

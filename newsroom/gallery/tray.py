@@ -18,12 +18,12 @@ def counts(story: Story) -> dict[str, int]:
 
 def refusals(story: Story) -> QuerySet[Any]:
     """Arrivals, each with its `cause`."""
-    cause = Coalesce(NullIf("reason", Value("")), F("picture__reason"), output_field=TextField())
+    cause = Coalesce(NullIf("reason", Value("")), F("picture__reason"), F("video__reason"), output_field=TextField())
     return progress.refusals(story).select_related(None).annotate(cause=cause)
 
 
 def unfetched(story: Story) -> QuerySet[Arrival]:
-    return Arrival.retryable().filter(story=story)
+    return progress.unfetched(story)
 
 
 def fetch_again(story: Story) -> int:

@@ -1,17 +1,21 @@
-"""The stage that fetches the pictures that posts name by URL."""
+"""The stage that fetches the pictures and videos that posts name by URL."""
 
+import io
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Semaphore
 from typing import TypeVar
 
 from django.db import transaction
+from django.db.models import Q
 
-from newsroom.models import Arrival, Copy, Story
+from newsroom.intake import mending, videos
+from newsroom.intake.files import store
+from newsroom.models import Arrival, Copy, Story, Video
 from newsroom.models.intake import Download
-from newsroom.storage import cleanup
+from newsroom.storage import cleanup, leftovers
 from ranking import pictures
-from ranking.models import Picture, Priority
+from ranking.models import Picture, Priority, State
 from ranking.vision.limits import MAX_BYTES
 
 BATCH_SIZE = 16
@@ -23,6 +27,7 @@ TRIES = {Priority.LIVE: Arrival.MAX_ATTEMPTS, Priority.BULK: 3, Priority.BACKGRO
 _import_turns = Semaphore(2)
 
 Job = TypeVar("Job", bound=Download)
+Written = TypeVar("Written")
 
 
 def download(url: str) -> bytes:
@@ -33,10 +38,16 @@ def download(url: str) -> bytes:
 
 def download_all(jobs: Iterable[Job], settle: Callable[[Job, Picture], object]) -> None:
     """Fetch and store the pictures of claimed jobs together. `settle` gets each one's row for `pictures.register`."""
+    _download_all(jobs, pictures.write, settle)
+
+
+def _download_all(
+    jobs: Iterable[Job], write: Callable[[bytes], Written], settle: Callable[[Job, Written], object]
+) -> None:
     from newsroom.core.fetcher import TransientError
 
     with ThreadPoolExecutor(BATCH_SIZE) as pool:
-        downloads = {pool.submit(lambda url: pictures.write(download(url)), job.url): job for job in jobs}
+        downloads = {pool.submit(lambda url: write(download(url)), job.url): job for job in jobs}
         for done in as_completed(downloads):
             job = downloads[done]
             with job.attempt():
@@ -64,31 +75,48 @@ def _fetch(most: int, on_saved: Callable[[], object]) -> int:
     arrivals = {arrival.key: arrival for arrival in Arrival.claim(most, alone_after_failure=False)}
     count = len(arrivals)
 
-    def settle(arrival: Arrival, written: Picture) -> None:
-        _settle(arrival, written)
+    def settle(arrival: Arrival, written: Picture | Video) -> None:
+        leftovers.release(_settle(arrival, written))
         on_saved()
 
-    for earlier in Arrival.objects.filter(key__in=arrivals, picture__erased=False).select_related("picture"):
-        if earlier.picture and (arrival := arrivals.pop(earlier.key, None)):
-            settle(arrival, Picture(sha256=earlier.picture.sha256, size=earlier.picture.size))
+    # Another story may have it already. What came damaged is fetched afresh, since the server may have mended it.
+    first_tries = [key for key, arrival in arrivals.items() if not arrival.picture_id]
+    done = Arrival.objects.filter(key__in=first_tries, state=State.DONE)
+    sound = Q(picture__erased=False) & ~Q(picture__state=State.REFUSED) | Q(video__state=State.DONE)
+    for earlier in done.filter(sound).select_related("picture", "video"):
+        if arrival := arrivals.pop(earlier.key, None):
+            picture = earlier.picture and Picture(sha256=earlier.picture.sha256, size=earlier.picture.size)
+            settle(arrival, picture or earlier.video)
     if arrivals:
-        download_all(arrivals.values(), settle)
+        _download_all(arrivals.values(), lambda data: store(io.BytesIO(data)), settle)
     return count
 
 
-def _settle(first: Arrival, written: Picture) -> None:
-    """Give the picture to every story that waits for its URL."""
-    with transaction.atomic():
-        arrivals = list(Arrival.waiting().filter(key=first.key).order_by("story"))
-        if not arrivals:  # its post or its story was deleted meanwhile
-            cleanup.discard([written.path()])
-            return
-        for arrival in arrivals:
-            Story.lock(arrival.story_id)
-        pk = pictures.register([written], min(arrival.priority for arrival in arrivals))[written.sha256]
+@transaction.atomic
+def _settle(first: Arrival, written: Picture | Video) -> list[int]:
+    """Give the file to every story that waits for its URL. Returns the damaged pictures that it takes the place of."""
+    arrivals = list(Arrival.waiting().filter(key=first.key).order_by("story"))
+    if not arrivals:  # its post or its story was deleted meanwhile
+        cleanup.discard([written.path()])
+        return []
+    for arrival in arrivals:
+        Story.lock(arrival.story_id)
+    priority, picture = min(arrival.priority for arrival in arrivals), None
+    if isinstance(written, Picture):
+        picture = pictures.register([written], priority)[written.sha256]
+        Picture.retryable().filter(pk=picture).update(**Picture.fresh())
+    arrivals = [arrival for arrival in arrivals if arrival.finish(picture=picture)]
+    videos.drop_unread([arrival.pk for arrival in arrivals])
+    if isinstance(written, Video):
+        videos.register({arrival.pk: written for arrival in arrivals}, priority)
+    else:
         Copy.objects.bulk_create(
-            [Copy(story_id=arrival.story_id, picture_id=pk) for arrival in arrivals if arrival.finish(picture=pk)],
+            [Copy(story_id=arrival.story_id, picture_id=picture) for arrival in arrivals],
             update_conflicts=True,
             unique_fields=["story", "picture"],
             update_fields=["dirty"],
         )
+    replaced = {arrival.story_id: arrival.picture_id for arrival in arrivals if arrival.picture_id}
+    for story, old in replaced.items():
+        mending.drop_unread_copies(story, [old])
+    return list(replaced.values())

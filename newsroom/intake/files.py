@@ -4,12 +4,18 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import BinaryIO
 
+from newsroom.intake import videos
+from newsroom.intake.names import Missing, Names
+from newsroom.models import Video
 from ranking import pictures
 from ranking.errors import Refusal
+from ranking.models import Picture
 from ranking.vision.limits import MAX_BYTES
 
 TABLES = {".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson"}
@@ -22,7 +28,7 @@ URL = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 class File:
     name: str  # as the user knows it
     open: Callable[[], BinaryIO]
-    # The file at a path below this one's folder, for a post file's pictures.
+    # The file at a path below this one's folder, for a post file's pictures. It may be spelled differently there.
     beside: Callable[[str], "File"]
     # The same however the path was spelled, so that taking a file in again adds nothing.
     identity: str
@@ -40,9 +46,27 @@ class File:
 
     def read(self) -> bytes:
         with self.open() as stream:
-            data = stream.read(MAX_BYTES + 1)
-        pictures.check_size(len(data))
-        return data
+            return _read(stream)
+
+
+def store(stream: BinaryIO) -> Picture | Video:
+    """Put a picture or a video in storage, whatever it is called, and return its unsaved row."""
+    start = stream.read(pictures.SIGNATURE_BYTES)
+    stream.seek(0)
+    if videos.is_video(start):
+        return videos.write(stream)
+    try:
+        return pictures.write(_read(stream))
+    except Refusal as refusal:
+        if str(refusal) != pictures.NOT_A_PICTURE:
+            raise
+        raise Refusal(f"{refusal} Nor is it an MP4, MOV or WebM video.") from None
+
+
+def _read(stream: BinaryIO) -> bytes:
+    data = stream.read(MAX_BYTES + 1)
+    pictures.check_size(len(data))
+    return data
 
 
 def is_clutter(path: str) -> bool:
@@ -67,10 +91,21 @@ def on_disk(path: Path, named: bool = False) -> File:
         except OSError as error:
             raise Refusal(f"It cannot be opened: {error.strerror}.") from error
 
+    @cache
+    def listing(folder: Path) -> Names[str]:
+        with suppress(OSError):
+            return Names((entry.name, entry.name) for entry in folder.iterdir())
+        return Names([])
+
     def beside(relative: str) -> File:
-        target = path.parent / below(relative)
+        # By the listing, even where the system ignores case, so that a file has one identity.
+        target = path.parent
+        for part in PurePosixPath(below(relative)).parts:
+            target /= listing(target).find(part) or part
         if not Path(os.path.realpath(target)).is_relative_to(os.path.realpath(path.parent)):
             raise Refusal("It is a link that leads out of the post file's folder.")
+        if not os.path.lexists(target):
+            raise Missing("It cannot be opened: No such file or directory.")
         return on_disk(target)
 
     return File(str(path), open_file, beside, str(Path(os.path.realpath(path.parent), path.name)), named)

@@ -1,4 +1,4 @@
-"""Files in, arrivals out. Every file ends as a picture that waits for analysis, as posts, or as a refusal."""
+"""Files in, arrivals out. Every file ends as a picture or a video that waits to be read, as posts, or as a refusal."""
 
 import posixpath
 from collections.abc import Callable, Iterable
@@ -7,12 +7,14 @@ from functools import partial
 from django.db import transaction
 
 from newsroom.core.text import clean_text
-from newsroom.intake import archives
-from newsroom.intake.files import URL, File
+from newsroom.intake import archives, mending, videos
+from newsroom.intake.files import URL, File, below, store
+from newsroom.intake.names import Missing, fold
 from newsroom.intake.posts import add_posts
-from newsroom.models import Arrival, Copy, Story
-from newsroom.pipeline import enqueueing
+from newsroom.models import Arrival, Copy, Story, Video
+from newsroom.pipeline import enqueueing, progress
 from newsroom.sources.records import PostRecord
+from newsroom.storage import leftovers
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
@@ -29,8 +31,9 @@ class Importer:
         self.names: dict[str, str] = {}
         # What is worth saying of a table that was read, such as its encoding, by its name.
         self.notes: dict[str, str] = {}
-        self._unsaved: dict[str, tuple[Arrival, Picture | None]] = {}
-        self._superseded: list[str] = []
+        self._unsaved: dict[str, tuple[Arrival, Picture | Video | None]] = {}
+        # For each key that a file may have been refused under before, the key that it has now.
+        self._successors: dict[str, str] = {}
 
     def take(self, files: Iterable[File], in_archive: bool = False) -> None:
         for file in files:
@@ -42,29 +45,39 @@ class Importer:
                 else:
                     self._picture(file)
             except Refusal as refusal:
-                self._refuse(file.name, file.identity, refusal, remark=file.is_table and not file.named)
+                key = Arrival.key_of(file.identity)
+                self._refuse(file.name, key, refusal, remark=file.is_table and not file.named)
         self._save()
 
     def _archive(self, file: File, nested: bool) -> None:
         if nested:
             raise Refusal("It is an archive inside an archive. Add it by itself.")
         with archives.members(file) as members:
-            self._superseded.append(Arrival.key_of(file.identity))
-            self.take(members, in_archive=True)
+            if not members:
+                raise Refusal("The archive is empty, or holds only folders and hidden files.")
+            self._accept(file)
+            # Tables first, since a post's spelling of a name may be the only readable one.
+            self.take(sorted(members, key=lambda member: not member.is_table), in_archive=True)
+
+    def _accept(self, file: File) -> None:
+        """An archive or a table that can be read is no longer a refusal."""
+        key = Arrival.key_of(file.identity)
+        Arrival.objects.filter(key=key, story=self.story, state=State.REFUSED, attachments=None).delete()
 
     def _picture(self, file: File) -> str:
-        picture = pictures.write(file.read())
+        with file.open() as stream:
+            written = store(stream)
         # With the bytes in the key, two people's IMG_0001.jpg are two pictures.
-        key, path_key = Arrival.key_of(file.identity, picture.sha256), Arrival.key_of(file.identity)
-        self._superseded.append(path_key)
-        return self._add(Arrival(key=key, file=path_key, name=file.name, state=State.DONE), picture)
+        key, path_key = Arrival.key_of(file.identity, written.sha256), Arrival.key_of(file.identity)
+        self._successors |= {path_key: key, _missing_key(file.identity): key}
+        return self._add(Arrival(key=key, file=path_key, name=file.name, state=State.DONE), written)
 
     def _table(self, file: File) -> None:
         from newsroom.sources.files import read_posts
 
         records: list[PostRecord] = []
         keys: dict[str, str] = {}
-        bad_rows = 0
+        bad_rows, table, said = 0, Arrival.key_of(file.identity), set()
         with file.open() as stream:
             try:
                 for record in read_posts(
@@ -73,56 +86,69 @@ class Importer:
                     if isinstance(record, Refusal):
                         if (bad_rows := bad_rows + 1) > MAX_BAD_ROWS:
                             raise Refusal(f"Over {MAX_BAD_ROWS:,} rows are bad, so the rest of the file was not read.")
-                        self._refuse(file.name, f"{file.identity}\0{record}", record, remark=True)
+                        self._refuse(file.name, Arrival.key_of(file.identity, str(record)), record, True, table)
                         continue
+                    said.add(mending.signature(clean_text(record.author), clean_text(record.text)))
                     for image in record.images:
                         if image.location not in keys:
                             keys[image.location] = self._locate(file, image.location)
                     records.append(record)
                     if len(records) >= POST_BATCH_SIZE:
                         batch, records = records, []
-                        self._save_posts(batch, keys)
+                        self._save_posts(batch, keys, table)
             except Refusal:
-                self._save_posts(records, keys)
+                self._save_posts(records, keys, table)
                 raise
-        self._superseded.append(Arrival.key_of(file.identity))
-        self._save_posts(records, keys)
+        self._save_posts(records, keys, table)
+        self._accept(file)
+        with transaction.atomic():
+            Story.lock(self.story.pk)
+            earlier = Arrival.objects.filter(story=self.story, state=State.REFUSED, table=table, picture=None)
+            mending.forget([pk for pk, key in earlier.values_list("pk", "key") if key not in self.names], said)
 
     def _locate(self, table: File, location: str) -> str:
         if URL.match(location):
             key = Arrival.key_of(location)
             self.names[key] = location
             return key
-        name = identity = location
+        name, key = location, Arrival.key_of(location)
         try:
             file = table.beside(location)
-            name, identity = file.name, file.identity
+            name, key = file.name, Arrival.key_of(file.identity)
             return self._picture(file)
+        except Missing as missing:
+            name, identity = (
+                posixpath.join(posixpath.dirname(path), below(location)) for path in (table.name, table.identity)
+            )
+            key = _missing_key(identity)
+            self._successors[Arrival.key_of(identity)] = key
+            return self._refuse(name, key, missing)
         except Refusal as refusal:
-            return self._refuse(name, identity, refusal)
+            return self._refuse(name, key, refusal)
 
-    def _refuse(self, name: str, identity: str, refusal: Refusal, remark: bool = False) -> str:
-        key, reason = Arrival.key_of(identity), clean_text(str(refusal))
-        return self._add(Arrival(key=key, name=name, state=State.REFUSED, reason=reason, remark=remark), None)
+    def _refuse(self, name: str, key: str, refusal: Refusal, remark: bool = False, table: str | None = None) -> str:
+        reason = clean_text(str(refusal))
+        return self._add(Arrival(key=key, name=name, state=State.REFUSED, reason=reason, remark=remark, table=table))
 
-    def _add(self, arrival: Arrival, picture: Picture | None) -> str:
-        arrival.story, arrival.name, arrival.priority = self.story, clean_text(arrival.name), self.priority
-        self.names[arrival.key] = arrival.name
-        self._unsaved[arrival.key] = arrival, picture
+    def _add(self, arrival: Arrival, written: Picture | Video | None = None) -> str:
+        arrival.story, arrival.priority = self.story, self.priority
+        arrival.name = self.names.setdefault(arrival.key, clean_text(arrival.name))
+        self._unsaved[arrival.key] = arrival, written
         if len(self._unsaved) >= PICTURE_BATCH_SIZE:
             self._save()
         return arrival.key
 
     def _save(self) -> None:
+        unsaved = self._unsaved.values()
         with transaction.atomic():
             Story.lock(self.story.pk)
-            # What was refused before and can be read now is no longer a refusal.
-            Arrival.objects.filter(key__in=self._superseded, story=self.story, state=State.REFUSED).delete()
-            ids = pictures.register([picture for _, picture in self._unsaved.values() if picture], self.priority)
-            for arrival, picture in self._unsaved.values():
-                arrival.picture_id = ids[picture.sha256] if picture else None
+            ids = pictures.register([each for _, each in unsaved if isinstance(each, Picture)], self.priority)
+            # A later release may read what an earlier one could not.
+            enqueueing.retry(Picture.retryable().filter(pk__in=ids.values()))
+            for arrival, written in unsaved:
+                arrival.picture_id = ids[written.sha256] if isinstance(written, Picture) else None
             Arrival.objects.bulk_create(
-                [arrival for arrival, _ in self._unsaved.values()],
+                [arrival for arrival, _ in unsaved],
                 update_conflicts=True,
                 unique_fields=["key", "story"],
                 update_fields=["reason"],
@@ -130,13 +156,23 @@ class Importer:
             Copy.objects.bulk_create(
                 [Copy(story=self.story, picture_id=pk) for pk in ids.values()], ignore_conflicts=True
             )
-        self._unsaved, self._superseded = {}, []
+            videos.register({arrival.pk: each for arrival, each in unsaved if isinstance(each, Video)}, self.priority)
+            successors = {old: new for old, new in self._successors.items() if old not in self.names}
+            replaced = mending.supersede(self.story, successors, spared=self.names)
+        leftovers.release(replaced)
+        self._unsaved, self._successors = {}, {}
         self.on_saved()
 
-    def _save_posts(self, records: list[PostRecord], keys: dict[str, str]) -> None:
+    def _save_posts(self, records: list[PostRecord], keys: dict[str, str], table: str) -> None:
         self._save()
         add_posts(self.story, records, self.priority, keys)
-        urls = [keys[image.location] for record in records for image in record.images if URL.match(image.location)]
+        named = {keys[image.location] for record in records for image in record.images}
+        Arrival.objects.filter(key__in=named, story=self.story, picture=None).update(table=table)
         # Bringing a file again is how a user asks for what could not be fetched to be tried again.
-        enqueueing.retry(Arrival.retryable().filter(key__in=urls, story=self.story))
+        enqueueing.retry(progress.unfetched(self.story).filter(key__in=named))
         self.on_saved()
+
+
+def _missing_key(identity: str) -> str:
+    """Of the refusal of a file that is not there. The file finds it, however it is spelled when it comes."""
+    return Arrival.key_of(fold(identity), "missing")

@@ -1,9 +1,9 @@
-"""Files sent through the site. Pictures are stored at once; a ZIP or a post file is left to a worker."""
+"""Files sent through the site. Pictures and videos are stored at once; a ZIP or a post file is left to a worker."""
 
-import io
 import posixpath
 import uuid
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any, BinaryIO, cast
 
 from django.core.files.storage import default_storage
@@ -14,10 +14,12 @@ from newsroom.core.text import clean_text
 from newsroom.intake.archives import check_archive_size
 from newsroom.intake.files import File, below, is_clutter
 from newsroom.intake.importer import Importer
+from newsroom.intake.names import Missing, Names
 from newsroom.models import Arrival, Story, Upload
 from newsroom.pipeline import enqueueing
 from newsroom.storage.cleanup import discard
 from ranking.errors import Refusal
+from ranking.models import State
 
 
 def receive(story: Story, sent: Iterable[tuple[str, UploadedFile]]) -> None:
@@ -50,32 +52,39 @@ def _unpack(upload: Upload) -> None:
         upload.renew()
         enqueueing.wake()
 
-    def open_stored() -> BinaryIO:
-        try:
-            return cast(BinaryIO, default_storage.open(upload.path).file)
-        except FileNotFoundError:
-            raise Refusal("The uploaded file is missing from storage. Add it again.") from None
-
-    Importer(upload.story, on_saved=carry_on).take([_file(upload.story, upload.name, open_stored)])
+    Importer(upload.story, on_saved=carry_on).take([_file(upload.story, upload.name, partial(_open, upload.path))])
     with transaction.atomic():
         if upload.finish():
-            discard([upload.path])
+            failed = Upload.retryable().filter(story=upload.story_id, name=upload.name)
+            discard([upload.path, *failed.values_list("path", flat=True)])
+            failed.delete()
+
+
+def _open(path: str) -> BinaryIO:
+    try:
+        return cast(BinaryIO, default_storage.open(path).file)
+    except FileNotFoundError:
+        raise Refusal("The uploaded file is missing from storage. Add it again.") from None
 
 
 def _file(story: Story, name: str, open_file: Callable[[], Any]) -> File:
+    @cache
+    def earlier() -> Names[str]:
+        """The files that came through the site before this one, read or not."""
+        rows = Arrival.objects.filter(story=story, remark=False).values_list("name", "key", "file")
+        return Names((sent, sent) for sent, *keys in rows.iterator() if Arrival.key_of(sent) in keys)
+
     def beside(relative: str) -> File:
-        target = posixpath.join(posixpath.dirname(name), below(relative))
-        return _file(story, target, lambda: _earlier(story, target))
+        if (found := earlier().find(posixpath.join(posixpath.dirname(name), below(relative)))) is None:
+            raise Missing("It was not among the uploaded files. Drop the post file's whole folder, or a ZIP of it.")
+        return _file(story, found, partial(_open_earlier, story, found))
 
     return File(name, open_file, beside, identity=name, named="/" not in name)
 
 
-def _earlier(story: Story, name: str) -> BinaryIO:
-    """A picture that came through the site before the post file that names it."""
-    arrival = Arrival.objects.filter(story=story, file=Arrival.key_of(name), picture__erased=False).last()
-    if arrival is None or arrival.picture is None:
-        refused = Arrival.objects.filter(story=story, key=Arrival.key_of(name)).values_list("reason", flat=True).first()
-        raise Refusal(
-            refused or "It was not among the uploaded files. Drop the post file's whole folder, or a ZIP of it."
-        )
-    return io.BytesIO(arrival.picture.read())
+def _open_earlier(story: Story, name: str) -> BinaryIO:
+    own, key = Arrival.objects.filter(story=story), Arrival.key_of(name)
+    if arrival := own.filter(file=key).exclude(picture__erased=True).last():
+        return _open((arrival.picture or arrival.video).path())
+    refused = own.filter(key=key, state=State.REFUSED).first()
+    raise Refusal(refused.reason if refused else "It has been removed. Add it again.")

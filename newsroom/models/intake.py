@@ -1,8 +1,9 @@
 import hashlib
+from collections.abc import Collection
 from typing import ClassVar, Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from ranking.models import Job
 
@@ -47,6 +48,10 @@ class Arrival(Download):
     picture = models.ForeignKey("ranking.Picture", models.PROTECT, null=True, related_name="arrivals")
     # A refusal of something that never claimed to be a picture: a bad row, or a table that holds no posts.
     remark = models.BooleanField(default=False)
+    table = models.CharField(max_length=64, null=True, help_text="The key of the post file that last named it.")
+    # A video's own arrival has its posts and no picture. Each of its stills has an arrival too, with these.
+    still_of = models.ForeignKey("Video", models.CASCADE, null=True, related_name="stills")
+    microseconds = models.BigIntegerField(null=True)
 
     class Meta(Job.Meta):
         constraints = [models.UniqueConstraint(fields=["key", "story"], name="one_arrival_a_key")]
@@ -56,6 +61,12 @@ class Arrival(Download):
         return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()
 
     @classmethod
+    def pictures_of(cls, ids: Collection[int]) -> models.QuerySet:
+        """The ids of the pictures that these arrivals gave, stills included, for a subquery."""
+        own = Q(pk__in=ids) | Q(still_of__in=list(Video.objects.filter(arrival__in=ids).values_list("pk", flat=True)))
+        return cls.objects.filter(own, picture__isnull=False).values("picture")
+
+    @classmethod
     def due(cls) -> models.QuerySet["Arrival"]:
         # A URL that several stories wait for is fetched once, by the first of them.
         return super().due().exclude(Exists(cls.waiting().filter(key=OuterRef("key"), pk__lt=OuterRef("pk"))))
@@ -63,3 +74,13 @@ class Arrival(Download):
     @classmethod
     def retryable(cls) -> models.QuerySet[Self]:
         return super().retryable().filter(remark=False)
+
+
+class Video(Job):
+    """A video in a story. Its bytes are stored once under their hash. As a job, it waits for its stills to be taken."""
+
+    arrival = models.OneToOneField(Arrival, models.CASCADE, related_name="video")
+    sha256 = models.CharField(max_length=64, db_index=True)
+
+    def path(self) -> str:
+        return f"videos/{self.sha256[:2]}/{self.sha256}"

@@ -7,7 +7,7 @@ from django.apps import apps
 from django.db import IntegrityError, transaction
 from django.db.models import Count, Max, QuerySet
 
-from newsroom.models import Arrival, Illustration, Upload
+from newsroom.models import Arrival, Illustration, Upload, Video
 from newsroom.models.sending import Send
 from newsroom.pipeline import enqueueing
 from ranking.errors import Refusal
@@ -17,6 +17,7 @@ MAX_REASONS = 15  # of each kind
 NAMES = {
     "upload": "Uploads to unpack",
     "arrival": "Pictures to fetch",
+    "video": "Videos to take stills from",
     "picture": "Pictures to analyse",
     "deepanalysis": "Pictures to analyse deeply",
     "illustration": "Articles' pictures to fetch",
@@ -62,6 +63,10 @@ def retry(kind: str | None = None, like: int | None = None) -> int:
         rows = model.retryable()
         if like is not None:
             rows = rows.filter(reason=rows.filter(pk=like).values_list("reason", flat=True).first())
+        if model in (Picture, Video):
+            # The download may have been at fault, and not what was made of it.
+            fetched = Arrival.objects.filter(name__iregex="^https?://", still_of=None)
+            enqueueing.retry(fetched.filter(**{f"{model._meta.model_name}__in": rows}))
         retried += _queue(rows) or _queue(rows.filter(pk__in=rows.order_by("-pk").values("pk")[:1]))
     if not retried:
         raise Refusal("There is nothing of that kind to try again.")
@@ -78,7 +83,7 @@ def _queue(rows: QuerySet[Any]) -> int:
 
 def _example(model: type[Job], pk: int) -> str:
     names: dict[type[Job], str] = {Upload: "name", Arrival: "name", Illustration: "location", Picture: "arrivals__name"}
-    names |= {DeepAnalysis: "picture__arrivals__name", Send: "name"}
+    names |= {DeepAnalysis: "picture__arrivals__name", Send: "name", Video: "arrival__name"}
     if model not in names:
         return ""
     return model._default_manager.filter(pk=pk).values_list(names[model], flat=True).first() or ""

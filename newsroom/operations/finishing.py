@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from tqdm import tqdm
 
 from newsroom.intake.fetching import fetch_next
+from newsroom.intake.videos import extract_next
 from newsroom.models import Story
 from newsroom.operations import inline
 from newsroom.pipeline import deepening, relevance
@@ -35,5 +37,5 @@ def ranking_in(story: Story, jobs: int, deeply: bool) -> Iterator[inline.WorkerP
             return not (progress.fetching or progress.analysing or provisional)
 
         yield pool
-        inline.work_until(done, [fetch_next], pool)
+        inline.work_until(done, [fetch_next, partial(extract_next, jobs)], pool)
     relevance.finish(story)

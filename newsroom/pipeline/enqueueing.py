@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from newsroom.core.queue import enqueue
-from newsroom.models import Arrival, Copy, Upload
+from newsroom.models import Arrival, Copy, Upload, Video
 from newsroom.models.sending import Send
 from newsroom.pipeline import deepening, placing, relevance
 from ranking.models import Job
@@ -58,6 +58,8 @@ def _send() -> None:
         enqueue("newsroom.tasks.unpack_uploads")
     if Arrival.due().exists():
         enqueue("newsroom.tasks.fetch_pictures")
+    for _ in range(Video.due()[: settings.JOBS].count()):
+        enqueue("newsroom.tasks.extract_stills")
     if relevance.due().exists():
         enqueue("newsroom.tasks.update_relevance")
     if Send.due().exists():

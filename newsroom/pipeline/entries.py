@@ -66,7 +66,8 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
     entries = {stack: _derive(stack_data, scored[stack], fakes[stack]) for stack, stack_data in stacks.items()}
     sent = handouts.review(story, stack_ids, loaded)
     for stack, entry in entries.items():
-        entry.stack_id, entry.scene, entry.sensitive = stack, scenes[stack], stack in sensitive
+        entry.stack_id, entry.sensitive = stack, stack in sensitive
+        entry.scene = min((still.scene for still in stacks[stack].stills.values()), default=scenes[stack])
         entry.sent = entry.picture_id in sent
     deepening.request(entries.values())
     estimate_entries(story, entries.values())
@@ -133,6 +134,7 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
         network=stack_data.network,
         author=posts[0].author if posts else "",
         file_name=stack_data.uploads.get(shown, ""),
+        timecode=stack_data.stills[shown].timecode if shown in stack_data.stills else "",
         posted_at=stack_data.posted_at,
         first_seen_at=stack_data.posted_at,
         status=rights.status(copy),

@@ -5,15 +5,35 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from operator import itemgetter
 from pathlib import PurePosixPath
 
-from django.db.models import F
+from django.db.models import BigIntegerField, F, Min
+from django.db.models.functions import Coalesce
 
-from newsroom.models import Arrival, Caption, Copy, Original, Permission, Post, Story
+from newsroom.models import Arrival, Caption, Copy, Original, Permission, Post, Story, Video
 from newsroom.models.witnesses import Answer
 from newsroom.pipeline import verdicts
 from newsroom.pipeline.rights import Rights
 from ranking.models import Picture
+from ranking.vision.video.decoder import timecode
+
+
+@dataclass(frozen=True)
+class Still:
+    """Where a picture is in a video."""
+
+    video: Video
+    microseconds: int
+    scene: int  # the same for all of that video's stills
+
+    @property
+    def seconds(self) -> float:
+        return self.microseconds / 1e6
+
+    @property
+    def timecode(self) -> str:
+        return timecode(self.microseconds)
 
 
 @dataclass
@@ -27,6 +47,7 @@ class StackData:
     caption: Caption | None = None
     file_names: list[str] = field(default_factory=list)
     uploads: dict[int, str] = field(default_factory=dict)  # by picture, the name of the first file that brought it
+    stills: dict[int, Still] = field(default_factory=dict)  # by picture
 
     @cached_property
     def copies(self) -> list[Copy]:
@@ -87,6 +108,17 @@ class StackData:
         return (self.posts[0].created_at if self.posts else None) or min(copy.created_at for copy in self.copies)
 
 
+def stills_among(story: Story, pictures: Collection[int]) -> dict[int, Still]:
+    """By picture. One that is in several videos belongs to the first."""
+    arrivals = Arrival.objects.filter(picture__in=pictures).order_by("-pk")
+    columns = arrivals.values_list("picture", "still_of", "microseconds", "story")
+    rows = [(picture or 0, video, at or 0) for picture, video, at, owner in columns if video and owner == story.pk]
+    ids = {video for _, video, _ in rows}
+    found = Video.objects.filter(pk__in=ids).select_related("arrival").annotate(scene=Min("stills__picture"))
+    videos = {video.pk: video for video in found}
+    return {picture: Still(videos[pk], at, videos[pk].scene) for picture, pk, at in rows if pk in videos}
+
+
 def load_stacks(story: Story, stack_ids: Collection[int]) -> dict[int, StackData]:
     """By stack. One of which the story has no copy to show is left out."""
     return {stack: stack_data for stack, stack_data in load_with_hidden(story, stack_ids).items() if stack_data.copies}
@@ -117,27 +149,36 @@ def load_with_hidden(story: Story, stack_ids: Collection[int]) -> dict[int, Stac
 
 def _load_posts(story: Story, by_picture: dict[int, StackData]) -> set[int]:
     """Returns the pictures that came only with posts which have gone missing."""
-    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list("pk", "picture", "story", "name", "file")
-    picture_of, missing = {}, set()
-    for arrival, picture, story_id, name, file in sorted(arrivals):
+    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list(
+        # A still has the name and the posts of its video.
+        Coalesce("still_of__arrival", "pk", output_field=BigIntegerField()),
+        Coalesce("still_of__arrival__name", "name"),
+        Coalesce("still_of__arrival__file", "file"),
+        *("picture", "story", "still_of"),
+    )
+    pictures_of, filmed, missing = defaultdict(list), [], set()
+    for arrival, name, file, picture, story_id, video in sorted(arrivals, key=itemgetter(0)):
         if story_id == story.pk:
-            picture_of[arrival] = picture
+            pictures_of[arrival].append(picture)
+            filmed += [picture] if video else []
             by_picture[picture].file_names.append(PurePosixPath(name).stem)
             if file:
                 by_picture[picture].uploads.setdefault(picture, PurePosixPath(name).name)
-    posts = Post.objects.filter(attachments__arrival__in=picture_of).annotate(
+    for picture, still in stills_among(story, filmed).items():
+        by_picture[picture].stills[picture] = still
+    posts = Post.objects.filter(attachments__arrival__in=list(pictures_of)).annotate(
         arrival=F("attachments__arrival"), alt=F("attachments__alt"), hidden_at=F("attachments__hidden_at")
     )
     for post in posts.order_by(F("created_at").asc(nulls_last=True), "pk"):
-        picture = picture_of[post.arrival]
-        stack_data = by_picture[picture]
-        if post.hidden_at:
-            missing.add(picture)
-            continue
-        # A post that carries two copies comes twice in a row, and counts once.
-        if not stack_data.posts or stack_data.posts[-1].pk != post.pk:
-            stack_data.posts.append(post)
-        stack_data.posts_by_picture[picture].add(post.pk)
-        if post.alt:
-            stack_data.alts[post.pk, picture] = post.alt
+        for picture in pictures_of[post.arrival]:
+            stack_data = by_picture[picture]
+            if post.hidden_at:
+                missing.add(picture)
+                continue
+            # A post that carries two copies comes twice in a row, and counts once.
+            if not stack_data.posts or stack_data.posts[-1].pk != post.pk:
+                stack_data.posts.append(post)
+            stack_data.posts_by_picture[picture].add(post.pk)
+            if post.alt:
+                stack_data.alts[post.pk, picture] = post.alt
     return {p for p in missing if p not in by_picture[p].uploads and not by_picture[p].posts_by_picture[p]}

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from django.db.models import PROTECT, Exists, ForeignObjectRel, OuterRef, Q
+from django.db.models import PROTECT, Exists, ForeignObjectRel, OuterRef, Q, QuerySet
 
-from newsroom.models import Entry, Illustration
+from newsroom.models import Arrival, Entry, Illustration, Video
 from newsroom.storage.cleanup import discard
 from ranking.models import Analysis, Picture, Stack
 
@@ -46,6 +46,12 @@ def release(ids: Collection[int], reason: str) -> None:
     _discard_files([picture for picture in unused if picture.pk in doomed])
     Picture.objects.filter(pk__in=doomed).only("pk").delete()
     drop_empty_stacks(stacks)
+
+
+def drop_arrivals(arrivals: QuerySet[Arrival]) -> None:
+    """A video goes with its arrival, and its stills' arrivals with it. Their pictures are left to the caller."""
+    discard([video.path() for video in Video.objects.filter(arrival__in=arrivals)])
+    arrivals.delete()
 
 
 def drop_empty_stacks(stack_ids: Collection[int]) -> None:

@@ -10,13 +10,13 @@ from typing import TypeVar
 
 from django.core.files.storage import default_storage
 
-from newsroom.models import Upload
+from newsroom.models import Upload, Video
 from ranking.models import Picture, State
 from ranking.storage import storage_threads
 
 # Anything else in storage is short-lived, or not ours.
-FOLDERS = (*(f"{kind}s" for kind in Picture.FILES), "uploads")
-PATH = re.compile(rf"({'|'.join(Picture.FILES)})s/[0-9a-f]{{2}}/[0-9a-f]{{64}}|uploads/[0-9a-f]{{32}}")
+FOLDERS = (*(f"{kind}s" for kind in Picture.FILES), "videos", "uploads")
+PATH = re.compile(rf"({'|'.join(Picture.FILES)}|video)s/[0-9a-f]{{2}}/[0-9a-f]{{64}}|uploads/[0-9a-f]{{32}}")
 THREADS = 8
 ROW_BATCH_SIZE = 2000
 
@@ -33,14 +33,17 @@ def expected() -> Iterator[str]:
         last = page[-1][0]
         for _, sha256, analysed in page:
             yield from map(Picture(sha256=sha256).path, Picture.FILES if analysed else ["original"])
+    yield from (Video(sha256=sha256).path() for sha256 in Video.objects.values_list("sha256", flat=True).distinct())
     yield from Upload.objects.exclude(state=State.DONE).values_list("path", flat=True)
 
 
 def wanted(paths: Collection[str]) -> set[str]:
     """Those of these files that belong to a row."""
-    pictures = Picture.objects.filter(sha256__in={name_of(path) for path in paths}, erased=False).only("sha256")
+    hashes = {name_of(path) for path in paths}
+    pictures = Picture.objects.filter(sha256__in=hashes, erased=False).only("sha256")
+    videos = map(Video.path, Video.objects.filter(sha256__in=hashes).only("sha256"))
     uploads = Upload.objects.filter(path__in=paths).exclude(state=State.DONE).values_list("path", flat=True)
-    return {*(picture.path(kind) for picture in pictures for kind in Picture.FILES), *uploads} & set(paths)
+    return {*(picture.path(kind) for picture in pictures for kind in Picture.FILES), *videos, *uploads} & set(paths)
 
 
 def is_needed(path: str) -> bool:
@@ -63,7 +66,7 @@ def name_of(path: str) -> str:
 
 
 def is_original(path: str) -> bool:
-    return path.startswith("originals/")
+    return path.startswith(("originals/", "videos/"))
 
 
 def is_altered(path: str, sha256: str) -> bool:

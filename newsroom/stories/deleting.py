@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from newsroom.models import Arrival, Copy, Entry, Post, Story, Upload
+from newsroom.models import Arrival, Copy, Entry, Post, Story, Upload, Video
 from newsroom.models.gallery import Decision
 from newsroom.models.operations import Expiry
 from newsroom.models.witnesses import Answer
@@ -84,7 +84,7 @@ def _step(pk: int) -> bool:
             return False
         _begin(expiry)
         story = expiry.story
-        if not (_drop_uploads(story) or _drop_pictures(story) or _drop_rows(story)):
+        if not (_drop_uploads(story) or _drop_pictures(story) or _drop_videos(story) or _drop_rows(story)):
             story.delete()
             log.info("Story %d, %r, is deleted.", pk, story.name)
             return False
@@ -116,6 +116,12 @@ def _drop_pictures(story: Story) -> int:
     erasing.release({*ids, *filter(None, offered)}, "Its story was deleted.")
     # Other stories' entries say when any story first saw the picture.
     enqueueing.mark_dirty(Copy.objects.filter(picture__in=mates))
+    return len(ids)
+
+
+def _drop_videos(story: Story) -> int:
+    ids = list(Video.objects.filter(arrival__story=story).values_list("arrival", flat=True)[:COPY_BATCH_SIZE])
+    erasing.drop_arrivals(Arrival.objects.filter(pk__in=ids))
     return len(ids)
 
 

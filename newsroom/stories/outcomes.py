@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from django.db.models import F
+
 from newsroom.models import Arrival, Entry, Story, Verdict
 from newsroom.pipeline import reasons
 from newsroom.pipeline.scoring import score_stacks
@@ -24,11 +26,15 @@ class Outcome:
 
 def outcomes_of(story: Story, names: Mapping[str, str]) -> tuple[list[Outcome], list[Outcome]]:
     """Those of the pictures among these arrivals, in the gallery's order, and the remarks about other files."""
-    arrivals = [
-        arrival
-        for arrival in Arrival.objects.filter(story=story).select_related("picture").defer("picture__metadata")
-        if arrival.key in names
-    ]
+    names = dict(names)
+    own = Arrival.objects.filter(story=story)
+    # A video has no line of its own once it has stills.
+    stills = list(own.exclude(still_of=None).values_list("key", "name", "still_of__arrival__key"))
+    names |= {key: f"{names[video]}#{name.rpartition('#')[2]}" for key, name, video in stills if video in names}
+    for *_, video in stills:
+        names.pop(video, None)
+    rows = own.select_related("picture").defer("picture__metadata").annotate(video_reason=F("video__reason"))
+    arrivals = [arrival for arrival in rows if arrival.key in names]
     arrivals.sort(key=lambda arrival: names[arrival.key])
     stacks = sorted({a.picture.stack_id for a in arrivals if a.picture and a.picture.stack_id})
     scored = dict(_score(story, stacks))
@@ -38,8 +44,9 @@ def outcomes_of(story: Story, names: Mapping[str, str]) -> tuple[list[Outcome], 
     for arrival in arrivals:
         name, picture = names[arrival.key], arrival.picture
         if picture is None or picture.pk not in scored:
-            reason = picture.reason if picture and picture.state == State.REFUSED else arrival.reason
-            (remarks if arrival.remark else outcomes).append(Outcome(name, "refused", reason or "It was withdrawn."))
+            reason = picture.reason if picture and picture.state == State.REFUSED else arrival.video_reason
+            outcome = Outcome(name, "refused", arrival.reason or reason or "It was withdrawn.")
+            (remarks if arrival.remark else outcomes).append(outcome)
             continue
         entry, rank, score, objection = scored[picture.pk]
         outcome = Outcome(name, "duplicate", None, entry.stack_id, round(score, 6), None, picture.width, picture.height)
