@@ -22,7 +22,7 @@ OPTIONS = {
 # Decoding every frame would take too long. Its cost is estimated and not timed, so that a video always gives the same
 # stills. The rates are about one core's for H.264.
 PIXELS_A_SECOND, BYTES_A_SECOND = 1.2e9, 20e6
-SECONDS_A_MINUTE = 2.5
+SECONDS_A_MINUTE = 1.5
 MAX_UNSEEN_SECONDS = 5
 
 

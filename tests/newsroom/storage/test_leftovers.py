@@ -33,10 +33,11 @@ def test_a_file_that_is_no_picture_is_never_stored_and_a_damaged_picture_is(stor
     damaged = photo(1)[:300]
     with WebServer({"/a.jpg": b"<html>Sign in</html>"}) as server:
         add_posts(story, [PostRecord("feed", "1", (ImageRecord(f"{server.url}/a.jpg"),))])
-        files = {"contract.docx": zipped({"word/document.xml": b"Terms"}), "clip.mp4": b"\0\0\0\x18ftypmp42"}
-        files |= {"all.zip": zipped({"cars.txt": b"BMW and Audi, by the dozen"}), "posts.csv": b"images\nclip.mp4\n"}
+        files = {"contract.docx": zipped({"word/document.xml": b"Terms"}), "clip.avi": b"RIFF\0\0\0\0AVI LIST"}
+        files |= {"all.zip": zipped({"cars.txt": b"BMW and Audi, by the dozen"}), "posts.csv": b"images\nclip.avi\n"}
         upload(story, files | {"cut.jpg": damaged})
-    assert list(story.arrivals.filter(picture=None).values_list("reason", flat=True)) == [pictures.NOT_A_PICTURE] * 4
+    reasons = story.arrivals.filter(picture=None).values_list("reason", flat=True)
+    assert list(reasons) == [f"{pictures.NOT_A_PICTURE} Nor is it an MP4, MOV or WebM video."] * 4
     kept = Picture.retryable().get()
     assert (list(inventory.stored()), kept.read()) == ([kept.path()], damaged)
 
