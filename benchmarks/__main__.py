@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.home import DATA
 
-SPEED = "speed growth neighbours gallery rescoring voting retraining listening interest backup workers"
+SPEED = "speed growth neighbours gallery rescoring voting retraining listening interest backup workers video finishing"
 ACCURACY = "accuracy relevance search copies consensus learning_curve decisions trust"
 ALL = [*SPEED.split(), *ACCURACY.split()]
 ALSO_ON_POSTGRESQL = {"gallery", "rescoring"}

@@ -7,7 +7,8 @@ import, and a message that is lost or comes twice changes nothing.
 from newsroom.core.queue import app, enqueue, take_turn
 from newsroom.intake.fetching import fetch_next
 from newsroom.intake.uploads import unpack_next
-from newsroom.models import Arrival, Upload
+from newsroom.intake.videos import extract_next
+from newsroom.models import Arrival, Upload, Video
 from newsroom.models.sending import Send
 from newsroom.pipeline import deepening, placing, relevance, rescoring
 from newsroom.pipeline.enqueueing import wake, wake_analysis
@@ -26,6 +27,11 @@ def unpack_uploads() -> None:
 @app.task
 def fetch_pictures() -> None:
     take_turn(fetch_pictures.name, lambda: fetch_next(wake_analysis))
+
+
+@app.task
+def extract_stills() -> None:
+    take_turn(extract_stills.name, extract_next)
 
 
 # A picture that hangs its worker is then killed with it, and counted like one that crashes it.
@@ -71,7 +77,7 @@ def send_alerts() -> None:
 @app.task
 def sweep() -> None:
     """Send word of all that waits, which covers every message lost and every worker killed."""
-    for job in (Upload, Arrival, Picture, DeepAnalysis, Send):
+    for job in (Upload, Arrival, Video, Picture, DeepAnalysis, Send):
         job.free_abandoned()
     analysis.queue_outdated()
     deep.queue_outdated()

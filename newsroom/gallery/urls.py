@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
 from newsroom.gallery import differences, files, views
-from newsroom.gallery.api import decisions, lists
+from newsroom.gallery.api import decisions, frames, lists
 
 urlpatterns = [
     path("search/", views.search, name="search"),
@@ -16,6 +16,7 @@ urlpatterns = [
     path("api/entries/<int:pk>/", lists.OneEntry.as_view(), name="api-entry"),
     path("entries/<int:pk>/differences/<int:picture>/", differences.page, name="differences"),
     path("api/entries/<int:pk>/differences/<int:picture>/", differences.Differences.as_view(), name="api-differences"),
+    path("api/entries/<int:pk>/frame/", frames.Frame.as_view(), name="api-frame"),
     path("api/changes/", lists.AllChanges.as_view(), name="api-changes"),
     path("api/looks/", lists.Looks.as_view(), name="api-looks"),
     path("api/stories/<int:pk>/entries/", lists.StoryEntries.as_view(), name="api-entries"),

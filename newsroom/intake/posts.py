@@ -83,8 +83,7 @@ def add_posts(
 
 
 def copies_behind(story: Story, arrival_ids: Collection[int]) -> QuerySet[Copy]:
-    pictures = Arrival.objects.filter(pk__in=arrival_ids, picture__isnull=False).values("picture")
-    return Copy.objects.filter(story=story, picture__in=pictures)
+    return Copy.objects.filter(story=story, picture__in=Arrival.pictures_of(arrival_ids))
 
 
 def stored_key(key: str) -> str:

@@ -50,7 +50,7 @@ def _detach(post: Post, attachments: QuerySet[Attachment]) -> list[Picture]:
     arrivals = list(attachments.values_list("arrival", flat=True))
     copies = list(copies_behind(post.story, arrivals).select_related("picture"))
     attachments.delete()
-    Arrival.objects.filter(pk__in=arrivals, attachments=None, file=None).delete()
+    erasing.drop_arrivals(Arrival.objects.filter(pk__in=arrivals, attachments=None, file=None))
     left = []
     for copy in copies:
         shared = Arrival.objects.filter(picture=copy.picture, story=post.story).exists() or copy.originals.exists()

@@ -98,7 +98,10 @@ def _next_images(most: int) -> dict[str, bytes]:
     fetched = Attachment.objects.filter(
         post__story=OuterRef("story"), arrival__picture=OuterRef("picture"), arrival__file=None
     )
-    chosen = Q(story__vision=Vision.ALL) | Q(Exists(fetched), story__vision=Vision.POSTED)
+    filmed = Attachment.objects.filter(
+        post__story=OuterRef("story"), arrival__video__stills__picture=OuterRef("picture"), arrival__file=None
+    )
+    chosen = Q(story__vision=Vision.ALL) | Q(Exists(fetched) | Exists(filmed), story__vision=Vision.POSTED)
     # Not the entry's own flag, which follows a mark in another story only after a moment.
     allowed = shown.filter(chosen).exclude(is_sensitive("picture__"))
     if Process.deep_model_share() is not None:

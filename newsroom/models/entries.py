@@ -136,6 +136,7 @@ class Entry(models.Model):
     network = models.CharField(max_length=16)
     author = models.TextField(blank=True)
     file_name = models.TextField(blank=True, help_text="Of the copy that is shown, if it came as a file.")
+    timecode = models.CharField(max_length=12, blank=True, help_text="If it is a still: where in its video.")
     posted_at = models.DateTimeField()
     first_seen_at = models.DateTimeField(help_text="The earliest in any story.")
 

@@ -12,7 +12,8 @@ def is_sensitive(picture: str = "") -> Q:
     stack = OuterRef(f"{picture}stack")
     marked = Picture.objects.filter(Q(sensitive=True) | Q(unscreened=True), stack=stack)
     flagged = Attachment.objects.filter(arrival__picture__stack=stack, post__sensitive=True)
-    return Q(**{f"{picture}sensitive": True}) | Q(Exists(marked)) | Q(Exists(flagged))
+    filmed = Attachment.objects.filter(arrival__video__stills__picture__stack=stack, post__sensitive=True)
+    return Q(**{f"{picture}sensitive": True}) | Q(Exists(marked)) | Q(Exists(flagged)) | Q(Exists(filmed))
 
 
 def is_hidden(picture: str = "") -> Q:

@@ -201,7 +201,8 @@ class Dossier:
     def address(self) -> str:
         """Where the picture is on the web. Search engines cannot reach our own copy, which needs a sign-in."""
         names = Arrival.objects.filter(picture__in=[copy.picture_id for copy in self.stack_data.copies])
-        return names.filter(name__regex="^https?://").order_by("pk").values_list("name", flat=True).first() or ""
+        names = names.filter(name__regex="^https?://", still_of=None)
+        return names.order_by("pk").values_list("name", flat=True).first() or ""
 
     @property
     def searches(self) -> list[dict[str, str]]:

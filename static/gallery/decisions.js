@@ -16,6 +16,7 @@ const DONE = {
   veil: "Marked as sensitive",
   unveil: "Mark removed",
   choose: "Copy chosen",
+  frame: "Frame chosen",
   split: "Copy split off",
   merge: "Merged",
   verify: "Verification saved",
@@ -114,6 +115,22 @@ export function record(action, url, body, { tile = viewer.current(), onSaved = (
     onSaved();
     keep({ action, entries: [id], undo });
   });
+}
+
+/** Steps the open still to another frame of its video. */
+export async function stepFrame(frames) {
+  const url = viewer.root.querySelector("[data-frames]")?.dataset.frames;
+  if (!url) return;
+  const tile = viewer.current();
+  const step = await write([tile], async (keep) => {
+    const { entries, undo, seen } = await api(url, { body: { frames, seen: tile.dataset.seen } });
+    if (String(entries[0]) === tile.dataset.id) tile.dataset.seen = seen[0];
+    keep({ action: "frame", entries, undo });
+  });
+  // That frame may be another of the video's stills.
+  if (step && viewer.current() === tile && String(step.entries[0]) !== tile.dataset.id) {
+    await viewer.openEntry(step.entries[0]);
+  }
 }
 
 /** The story has learnt something, which only its own order shows. */

@@ -2,7 +2,7 @@
 
 import { send, toast } from "../js/api.js";
 import { crop } from "./crop.js";
-import { decide, record, sortAfter, undo } from "./decisions.js";
+import { decide, record, sortAfter, stepFrame, undo } from "./decisions.js";
 import { form } from "./find.js";
 import "./forms.js";
 import * as grid from "./grid.js";
@@ -113,6 +113,8 @@ const commands = {
   lift: (tiles, data) =>
     confirm("Lift “manipulated” from this file in every story?") && mark(data, { state: "unchecked", lift: true }),
   differences,
+  frame: (tiles, { by }) => stepFrame(Number(by)),
+  earlierFrame: () => stepFrame(-1),
   note,
   undo,
   caption,
@@ -127,7 +129,7 @@ const commands = {
   search: () => viewer.current() || form?.q.select(),
   filter: () => viewer.current() || focusFilters(),
   filters: () => form.classList.toggle("open"),
-  arrivals: () => viewer.current() || grid.load().then(() => grid.moveTo(grid.cursor())),
+  arrivals: () => (viewer.current() ? stepFrame(1) : grid.load().then(() => grid.moveTo(grid.cursor()))),
   notify: toggleNotifications,
   help: () => document.querySelector("#help").showModal(),
 };
@@ -153,7 +155,7 @@ const KEYS = {
   ...{ " ": "select", a: "selectAll", p: "pick", x: "reject", n: "note", u: "undo", d: "download" },
   ...{ t: "offTopic", s: "spam", r: "restore", g: "merge", h: "sensitive" },
   ...{ i: "caption", l: "crop", "[": "earlier", "]": "later", y: "send" },
-  ...{ m: "like", "/": "search", f: "filter", ".": "arrivals", "?": "help" },
+  ...{ m: "like", "/": "search", f: "filter", ",": "earlierFrame", ".": "arrivals", "?": "help" },
 };
 const REPEATABLE = ["left", "right", "up", "down", "next", "previous"];
 

@@ -32,6 +32,7 @@ from tests.support.pictures import photo
 from tests.support.pipeline import entry_of, upload, work
 from tests.support.records import TOKEN
 from tests.support.site import PASSWORD
+from tests.support.videos import two_views
 from tests.support.witnesses import answer, ask
 
 # Retraining needs thirty pictures, and tiny ones keep the folder small.
@@ -157,6 +158,10 @@ def _unfinished(story):
     deleting.set_expiry(story, 3650)
     deleting.delete(Story.objects.create(name="Deleted"), "admin")
     late = Story.objects.create(name="Late")
-    sent = {"7.jpg": photo(7, **TINY), "more.zip": analytics.zipped({"8.jpg": photo(8, **TINY)})}
+    sent = {
+        "7.jpg": photo(7, **TINY),
+        "clip.mp4": two_views(),
+        "more.zip": analytics.zipped({"8.jpg": photo(8, **TINY)}),
+    }
     uploads.receive(late, [(name, SimpleUploadedFile("file", data)) for name, data in sent.items()])
     controls.set_closed(late, True)

@@ -3,8 +3,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import override_settings
 
-from newsroom.intake import fetching, uploads
-from newsroom.models import Arrival, Copy, Story, Upload
+from newsroom.intake import fetching, uploads, videos
+from newsroom.models import Arrival, Copy, Story, Upload, Video
 from newsroom.operations import inline
 from newsroom.pipeline import placing, relevance
 from ranking import analysis, deep
@@ -15,8 +15,8 @@ from tests.support.pictures import photo
 
 def work():
     """Do all that the workers would."""
-    steps = [uploads.unpack_next, fetching.fetch_next, analysis.analyse_next]
-    jobs = (Upload, Arrival, Picture)
+    steps = [uploads.unpack_next, fetching.fetch_next, videos.extract_next, analysis.analyse_next]
+    jobs = (Upload, Arrival, Video, Picture)
     inline.work_until(lambda: not (placing.has_work() or any(job.due().exists() for job in jobs)), steps)
     _update_relevance()
 

@@ -58,7 +58,7 @@ class EntrySerializer(serializers.ModelSerializer):
                 "shares",
             ),
             *("marked", "status", "verification", "permission", "sensitive", "warnings"),
-            *("pinned", "better_copy", "provisional", "sent", "seen"),
+            *("pinned", "better_copy", "provisional", "sent", "seen", "timecode"),
         ]
         extra_kwargs = {
             "score": {"help_text": "News quality from 0 to 1. It judges how a picture looks, not whether it is true."},
@@ -90,6 +90,7 @@ class CopySerializer(serializers.Serializer):
     permission = serializers.CharField(help_text="The latest step about this very file.")
     posts = serializers.IntegerField()
     objection = serializers.CharField(allow_blank=True, help_text="Why this copy would be set aside by itself.")
+    timecode = serializers.CharField(allow_blank=True)
 
 
 class ReasonSerializer(serializers.Serializer):
