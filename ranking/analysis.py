@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import product, zip_longest
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -14,9 +15,12 @@ from ranking.models import Analysis, DeepAnalysis, Picture, Priority, State
 from ranking.pictures import FILE_MISSING
 from ranking.storage import storage_threads
 from ranking.vision import schema
+from ranking.vision.sidecar import overlaid
 
 # Small, so that a live picture never waits long behind an import.
 BATCH = 8
+# So few wait at once that an upgrade hardly shows, yet enough to keep two cores busy from one sweep to the next.
+STALE_BATCH = 200
 
 
 def batches_due(most: int) -> int:
@@ -53,9 +57,14 @@ def analyse(pictures: Sequence[Picture]) -> None:
     if not analyses:
         return
     with transaction.atomic():
-        kept = [analysis for analysis in analyses if _finish(analysis.picture)]
+        # Locked, since a sidecar may come at any moment.
+        rows = Picture.objects.filter(pk__in=[analysis.pk for analysis in analyses]).select_for_update(no_key=True)
+        stored = dict(rows.order_by("pk").values_list("pk", "metadata"))
+        kept = [analysis for analysis in analyses if _finish(analysis.picture, stored.get(analysis.pk, {}))]
+        standing, misread = _earlier(kept)
+        DeepAnalysis.objects.filter(pk__in=misread, state=State.DONE).update(version="", **DeepAnalysis.fresh())
         Analysis.objects.bulk_create(
-            kept,
+            [analysis for analysis in kept if analysis.pk not in standing],
             update_conflicts=True,
             unique_fields=["picture"],
             update_fields=[field.name for field in Analysis._meta.fields if not field.primary_key],
@@ -100,15 +109,39 @@ def _read(picture: Picture, data: bytes) -> tuple[Analysis, dict[str, bytes]]:
     return analysis, reading.renditions
 
 
-def _finish(picture: Picture) -> bool:
+def _finish(picture: Picture, stored: dict[str, Any]) -> bool:
+    picture.metadata = overlaid(picture.metadata, stored.get("sidecar"))
     return picture.finish(
         format=picture.format, width=picture.width, height=picture.height, metadata=picture.metadata, stacked=False
     )
 
 
+def _earlier(analyses: list[Analysis]) -> tuple[set[int], set[int]]:
+    """Of pictures that are read again: those whose features stand, and those that were made from the wrong pixels.
+
+    Another processor or library gives slightly different features, which must not move a sound picture's score.
+    """
+    rows = Analysis.objects.filter(pk__in=[each.pk for each in analyses], version=schema.VERSION)
+    stored = dict(rows.exclude(fingerprint=b"").values_list("pk", "fingerprint"))
+    misread = {
+        each.pk
+        for each in analyses
+        if each.picture.format == "RAW" or "colour" in each.picture.metadata
+        if each.pk in stored and bytes(stored[each.pk]) != each.fingerprint
+    }
+    return stored.keys() - misread, misread
+
+
 def queue_outdated() -> int:
-    """Have pictures analysed again, behind all other work, if an earlier release made their features."""
+    """Have pictures analysed again, behind all other work, if an earlier release made their features or read them."""
     # Two ranges can be read from the index, where "not equal" would scan it.
     outdated = Analysis.objects.filter(Q(version__lt=schema.VERSION) | Q(version__gt=schema.VERSION))
     ids = list(outdated.filter(picture__state=State.DONE, picture__erased=False).values_list("pk", flat=True)[:5000])
-    return Picture.objects.filter(pk__in=ids).update(priority=Priority.BACKGROUND, **Picture.fresh())
+    stale = Picture.objects.filter(stale=True).order_by("-pk").values_list("pk", flat=True)
+    if stale.exists():
+        ids += stale[: max(0, STALE_BATCH - Picture.waiting().filter(priority=Priority.BACKGROUND).count())]
+    pictures = Picture.objects.filter(pk__in=ids)
+    ended = pictures.filter(erased=False).exclude(state=State.WAITING)
+    count = ended.update(priority=Priority.BACKGROUND, **Picture.fresh())
+    pictures.update(stale=False)
+    return count

@@ -1,7 +1,6 @@
 """Storing a picture's bytes, once."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 
 from django.core.files.base import ContentFile
@@ -10,18 +9,12 @@ from django.core.files.storage import default_storage
 from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 from ranking.vision.limits import MAX_BYTES
+from ranking.vision.signatures import NOT_A_PICTURE, SIGNATURE
 
 # Small enough to keep a batch of them in memory, and above nearly all that networks serve.
 SPARE_BYTES = 2 * 2**20
 FILE_MISSING = "Its stored file is missing. Add it again."
-NOT_A_PICTURE = "The file is not a readable JPEG, PNG, GIF, BMP, WebP, TIFF, AVIF or HEIC picture."
 SIGNATURE_BYTES = 32
-# How the files that the decoder reads begin. No decoder is asked, since one may crash, and only a worker can afford to.
-SIGNATURE = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|BM.{13}\0{3}|RIFF.{4}WEBP|(II|MM)([*+]\0|\0[*+])"
-    rb"|.{4}ftyp(avi[fs]|he[iv][cxms]|m[is]f1)",
-    re.DOTALL,
-)
 
 
 def check_size(size: int) -> None:
@@ -32,6 +25,7 @@ def check_size(size: int) -> None:
 
 
 def check_signature(start: bytes) -> None:
+    """No decoder is asked, since one may crash, and only a worker can afford to."""
     if not SIGNATURE.match(start):
         raise Refusal(NOT_A_PICTURE)
 
@@ -52,16 +46,16 @@ def write(data: bytes) -> Picture:
 
 
 def register(written: Sequence[Picture], priority: int) -> dict[str, int]:
-    """Queue the pictures that are new for analysis, and return every one's id by its hash."""
+    """Queue the pictures that are new or stale for analysis, and return every one's id by its hash."""
     for picture in written:
         picture.priority = priority
     # In one order, so that two transactions with the same pictures cannot deadlock.
     Picture.objects.bulk_create(sorted(written, key=lambda picture: picture.sha256), ignore_conflicts=True)
     rows = Picture.objects.filter(sha256__in=[picture.sha256 for picture in written])
-    found = list(rows.only("sha256", "erased", "state", "reason", "priority"))
-    revived = [row.pk for row in found if row.erased or row.reason == FILE_MISSING]
+    found = list(rows.only("sha256", "erased", "state", "reason", "priority", "stale"))
+    revived = [row.pk for row in found if row.erased or row.stale or row.reason == FILE_MISSING]
     if again := [*revived, *(row.pk for row in found if row.state == State.WAITING and row.priority > priority)]:
-        Picture.objects.filter(pk__in=revived).update(erased=False, **Picture.fresh())
+        Picture.objects.filter(pk__in=revived).update(erased=False, stale=False, **Picture.fresh())
         Picture.objects.filter(pk__in=again).update(priority=priority)
     unread = {row.sha256 for row in found if row.erased or row.state == State.WAITING}
     for picture in written:

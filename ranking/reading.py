@@ -7,7 +7,7 @@ import cv2
 
 from ranking.describe import Description, describe
 from ranking.vision import renditions
-from ranking.vision.decode import decode
+from ranking.vision.decode import Source, decode
 from ranking.vision.fingerprint import fingerprint, phash
 from ranking.vision.metadata import read_metadata
 
@@ -27,12 +27,13 @@ class Reading:
 
 
 def read(data: bytes) -> Reading:
-    frame = decode(data)
+    source = Source.of(data)
+    frame = decode(source)
     return Reading(
         format=frame.format,
         width=frame.width,
         height=frame.height,
-        metadata=read_metadata(data),
+        metadata=read_metadata(source),
         description=describe(frame),
         phash=phash(frame),
         fingerprint=fingerprint(frame),

@@ -2,7 +2,6 @@
 
 import io
 import re
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,9 +14,11 @@ from PIL import ExifTags, Image, ImageCms
 from newsroom.export.containers import bare_jpeg, bare_png, bare_webp
 from newsroom.export.notice import Notice, joined
 from ranking.errors import Refusal
+from ranking.vision import charsets, spaces, tags
 from ranking.vision.box import Box
-from ranking.vision.decode import FORMATS, decode
+from ranking.vision.decode import Source, decode, kind_of
 from ranking.vision.metadata import MAX_TEXT, UNPRINTABLE, read_metadata
+from ranking.vision.sidecar import overlaid
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,33 +71,40 @@ SUPERSEDED = {
 }
 # After conversion these would describe pixels that are gone.
 PIXEL_TAGS = re.compile(r"Exif\.Iop\.|Exif\.Image\.(?!Make|Model|Artist|Copyright)|Dimension|ColorSpace|ICCProfile")
-
-exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
-# Exiv2's register of XMP namespaces is global, and reading a file adds to it.
-_lock = threading.Lock()
+CHARACTER_SET = "Iptc.Envelope.CharacterSet"
 
 
-def embed(data: bytes, notice: Notice, anonymous: bool = False, crop: Box | None = None) -> Embedded:
-    """A cropped picture is converted, as is a format that Exiv2 cannot write: to JPEG if it was lossy, or else to PNG.
+def embed(
+    file: bytes, notice: Notice, anonymous: bool = False, crop: Box | None = None, sidecar: dict[str, Any] | None = None
+) -> Embedded:
+    """A cropped picture is converted, as is HDR and any format that Exiv2 cannot write: to JPEG, or PNG if lossless.
 
     An `anonymous` file keeps none of its own metadata but the orientation, the colours and the source type.
     """
-    own = read_metadata(data)
+    source = Source.of(file)
+    data, own = source.data, read_metadata(source)
     own = {key: own[key] for key in own.keys() & {"source_type"}} if anonymous else own
-    said = {**own, "date": own.get("taken")}
-    superseded = [tags for name, tags in SUPERSEDED.items() if getattr(notice, name) not in (None, said.get(name))]
-    notice = _with_own_rights(notice, own)
-    image = Image.open(io.BytesIO(data), formats=FORMATS)
-    kind = "JPEG" if image.format == "MPO" else str(image.format)
-    if kind in BARE and not crop and not (kind == "TIFF" and (anonymous or getattr(image, "is_animated", False))):
+    said = {**dict.fromkeys(own.get("unsure", ()), ""), **own, "date": own.get("taken")}
+    superseded = [keys for name, keys in SUPERSEDED.items() if getattr(notice, name) not in (None, said.get(name))]
+    # The file's own place is in several fields already, which this one only joins.
+    notice = replace(notice, place=None) if notice.place == own.get("place") else notice
+    notice = _with_own_rights(notice, own if anonymous else overlaid(own, sidecar))
+    image = source.open()
+    space = spaces.declared(image, data)
+    kind = "JXL" if source.packed_as and image.format == "PNG" else kind_of(image)
+    tangled = kind == "TIFF" and (anonymous or getattr(image, "is_animated", False))
+    if kind in BARE and not (crop or tangled or (space and space.is_hdr)):
         # If Exiv2 cannot make sense of the file, the picture is converted below.
         with suppress(exiv2.Exiv2Error, Refusal):
-            written = _write(BARE[kind](data), None if anonymous else data, notice, superseded, _orientation(image))
-            if kind != "TIFF" or np.array_equal(decode(written, None).rgb, decode(data, None).rgb):
+            # Few programs know a colour space by its code, so it goes out as a profile.
+            profile = spaces.profile_of(space) if space else None
+            original = None if anonymous else data
+            written = _write(BARE[kind](data), original, notice, superseded, _orientation(image), profile)
+            if kind != "TIFF" or np.array_equal(decode(written, None).rgb, decode(source, None).rgb):
                 return Embedded(written, SUFFIXES[kind], True)
     original = None if anonymous else _carrier(image) if kind in ("HEIF", "AVIF") else data
-    kind = "JPEG" if kind in ("JPEG", "WEBP", "HEIF", "AVIF") else "PNG"
-    rgb = decode(data, None).rgb
+    kind = "JPEG" if kind in ("JPEG", "WEBP", "HEIF", "AVIF", "JXL") else "PNG"
+    rgb = decode(source, None).rgb
     if crop:
         rgb = rgb[crop.y : crop.y + crop.height, crop.x : crop.x + crop.width]
     out = io.BytesIO()
@@ -114,8 +122,6 @@ def _with_own_rights(notice: Notice, own: dict[str, Any]) -> Notice:
         notice,
         creator=joined(own.get("creator", ""), notice.creator),
         caption=own.get("caption") if notice.caption is None else notice.caption,
-        # The file's own place is in several fields already, which this one only joins.
-        place=None if notice.place == own.get("place") else notice.place,
         credit=notice.credit or own.get("credit", ""),
         copyright=own.get("copyright", notice.copyright),
         source_type=own.get("source_type", notice.source_type),
@@ -138,58 +144,60 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _write(
-    bare: bytes, original: bytes | None, notice: Notice, superseded: list[re.Pattern[str]], orientation: int | None
+    bare: bytes,
+    original: bytes | None,
+    notice: Notice,
+    superseded: list[re.Pattern[str]],
+    orientation: int | None,
+    profile: bytes | None = None,
 ) -> bytes:
     """`orientation` is None for pixels that were converted."""
-    with _lock:
+    with tags.lock:
         if original is not None:
             # Its own metadata may be damaged or too large. The notice repeats its creator and copyright.
             with suppress(exiv2.Exiv2Error):
                 dropped = [DROPPED, *superseded, *([PIXEL_TAGS] if orientation is None else [])]
-                return _written(bare, _kept(original, dropped), notice, orientation)
-        return _written(bare, (exiv2.ExifData(), exiv2.IptcData(), exiv2.XmpData()), notice, orientation)
+                return tags.write(bare, _noted(_kept(original, dropped), notice, orientation), profile)
+        return tags.write(bare, _noted(tags.empty(), notice, orientation), profile)
 
 
-def _kept(original: bytes, dropped: list[re.Pattern[str]]) -> tuple[Any, Any, Any]:
-    source = exiv2.ImageFactory.open(original)
-    source.readMetadata()
-    blocks = exiv2.ExifData(), exiv2.IptcData(), exiv2.XmpData()
-    for old, new in zip((source.exifData(), source.iptcData(), source.xmpData()), blocks, strict=True):
-        for datum in old:
-            key = datum.key()
-            if KEPT.match(key) and not any(pattern.search(key) for pattern in dropped):
-                new.add(datum)
-    # The block is about to be marked as UTF-8.
-    for datum in blocks[1]:
-        if datum.typeId() == exiv2.TypeId.string and re.search("[\udc80-\udcff]", text := datum.toString()):
-            datum.setValue(text.encode(errors="surrogateescape").decode("cp1252", errors="replace"))
-    return blocks
+def _kept(original: bytes, dropped: list[re.Pattern[str]]) -> tags.Blocks:
+    """Its IIM is put into UTF-8, but for text whose encoding is unknown, which keeps its bytes."""
+    exif, iim, xmp = tags.read(original, lambda key: KEPT.match(key) or key == CHARACTER_SET)
+    encoding = charsets.declared(b"".join(_bytes(iim, CHARACTER_SET)))
+    _remove(iim, CHARACTER_SET)
+    charset = charsets.Charset(_bytes(iim), encoding)
+    for datum in iim:
+        if datum.typeId() == exiv2.TypeId.string and (text := charset.text(*_bytes([datum]))):
+            datum.setValue(text)
+    for block in (exif, iim, xmp):
+        for key in [datum.key() for datum in block if any(pattern.search(datum.key()) for pattern in dropped)]:
+            del block[key]
+    return exif, iim, xmp
 
 
-def _written(bare: bytes, blocks: tuple[Any, Any, Any], notice: Notice, orientation: int | None) -> bytes:
+def _bytes(iim: Any, key: str | None = None) -> list[bytes]:
+    """Of its text, or of one dataset's."""
+    texts = (each for each in iim if each.typeId() == exiv2.TypeId.string and key in (None, each.key()))
+    return [each.toString().encode(errors="surrogateescape") for each in texts]
+
+
+def _noted(blocks: tags.Blocks, notice: Notice, orientation: int | None) -> tags.Blocks:
     exif, iim, xmp = blocks
     if not exif.empty() or orientation not in (None, 1):
         exif["Exif.Image.Orientation"] = orientation or 1
-    iim["Iptc.Envelope.CharacterSet"] = "\x1b%G"
-    for field, (key, dataset, limit) in FIELDS.items():
-        if text := UNPRINTABLE.sub(" ", getattr(notice, field) or "").strip()[:MAX_TEXT]:
-            _set_xmp(xmp, key, text)
-            if dataset:
-                _set_iim(iim, dataset, text, limit)
+    texts = {name: UNPRINTABLE.sub(" ", getattr(notice, name) or "").strip()[:MAX_TEXT] for name in FIELDS}
+    for name, (key, _, _) in FIELDS.items():
+        if texts[name]:
+            _set_xmp(xmp, key, texts[name])
+    _set_iim(iim, {name: text for name, text in texts.items() if text and FIELDS[name][1]})
     if notice.date:
         day, _, time = notice.date.partition("T")
         iim["Iptc.Application2.DateCreated"] = day
         # IIM has no time without a zone.
         if re.search("[+-]", time):
             iim["Iptc.Application2.TimeCreated"] = re.sub(r"\.\d+", "", time)
-    target = exiv2.ImageFactory.open(bare)
-    target.readMetadata()
-    target.setExifData(exif)
-    target.setXmpData(xmp)
-    if target.checkMode(exiv2.MetadataId.Iptc) == exiv2.AccessMode.ReadWrite:
-        target.setIptcData(iim)
-    target.writeMetadata()
-    return bytes(target.data())
+    return blocks
 
 
 def _set_xmp(xmp: Any, key: str, text: str) -> None:
@@ -206,13 +214,24 @@ def _set_xmp(xmp: Any, key: str, text: str) -> None:
     xmp.add(exiv2.XmpKey(key), value)
 
 
-def _set_iim(iim: Any, dataset: str, text: str, limit: int) -> None:
-    key = f"Iptc.Application2.{dataset}"
-    _remove(iim, key)
-    for part in text.split("; ") if dataset == "Byline" else [text]:
-        # Prose can be cut short, but half a name would be printed as a wrong credit. XMP has it whole.
-        if len(part.encode()) <= limit or dataset in ("Caption", "SpecialInstructions"):
-            iim.add(exiv2.IptcKey(key), exiv2.StringValue(part.encode()[:limit].decode(errors="ignore")))
+def _set_iim(iim: Any, texts: dict[str, str]) -> None:
+    """A block has one encoding. While text in an unknown one remains, only ASCII can join it, and XMP has the rest."""
+    keys = {name: f"Iptc.Application2.{FIELDS[name][1]}" for name in texts}
+    others = _bytes(datum for datum in iim if datum.key() not in keys.values())
+    if is_utf8 := all(charsets.decoded(raw) is not None for raw in others):
+        iim[CHARACTER_SET] = "\x1b%G"
+    for name, text in texts.items():
+        if not (is_utf8 or text.isascii()):
+            old = b"; ".join(_bytes(iim, keys[name]))
+            if text not in charsets.Charset([old]).readings(old):
+                _remove(iim, keys[name])
+            continue
+        _remove(iim, keys[name])
+        limit = FIELDS[name][2]
+        for part in text.split("; ") if name == "creator" else [text]:
+            # Prose can be cut short, but half a name would be printed as a wrong credit. XMP has it whole.
+            if len(part.encode()) <= limit or name in ("caption", "instructions"):
+                iim.add(exiv2.IptcKey(keys[name]), exiv2.StringValue(part.encode()[:limit].decode(errors="ignore")))
 
 
 def _remove(block: Any, key: str) -> None:

@@ -33,6 +33,9 @@ class Picture(Job):
     # The files are gone, and the row stays for its votes and features.
     erased = models.BooleanField(default=False)
 
+    # An earlier release read it, and may have got its colours, size or credit wrong.
+    stale = models.BooleanField(default=False)
+
     # Not stored: its bytes, between `pictures.write` and `pictures.register`.
     spare = b""
 
@@ -40,6 +43,7 @@ class Picture(Job):
         indexes = [
             *Job.Meta.indexes,
             models.Index(fields=["priority", "id"], condition=Q(state="done", stacked=False), name="picture_unstacked"),
+            models.Index(fields=["id"], condition=Q(stale=True), name="picture_stale"),
         ]
 
     @classmethod

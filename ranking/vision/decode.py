@@ -6,15 +6,17 @@ that lacks no more than its last few rows. Anything worse is refused.
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from ranking.errors import Refusal
-from ranking.vision import colour, jpeg, limits
+from ranking.vision import colour, hdr, jpeg, jxl, limits, raw, signatures, spaces
 from ranking.vision.scale import fit
 
 # Pillow knows many more, some of which (EPS) start other programs.
@@ -23,6 +25,8 @@ FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "HEIF")
 MIN_REDUCED_SIDE = 1000
 # The share of a cut-off JPEG's rows that may be missing.
 MAX_LOST = 0.05
+# Coded data that shows in the pixels if the decoder was still waiting for any.
+FILLER = bytes(range(1, 128))
 
 Turn = Image.Transpose
 TURNS = {
@@ -50,36 +54,72 @@ class Frame:
     format: str
 
 
-def decode(data: bytes, longest: int | None = 1600) -> Frame:
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A file, with its picture in one of FORMATS. A RAW or JPEG XL file has been unpacked into one."""
+
+    file: bytes
+    data: bytes
+    packed_as: str = ""
+
+    @classmethod
+    def of(cls, file: "bytes | Source") -> "Source":
+        if isinstance(file, Source):
+            return file
+        if not file:
+            raise Refusal("The file is empty.")
+        if len(file) > limits.MAX_BYTES:
+            raise Refusal(f"The file is larger than the limit of {limits.MAX_BYTES >> 20} MB.")
+        with _refusing():
+            if signatures.JXL.match(file):
+                return cls(file, jxl.unpack(file), "JXL")
+            return cls(file, raw.unpack(file), "RAW") if raw.is_raw(file) else cls(file, file)
+
+    def open(self) -> ImageFile.ImageFile:
+        return Image.open(BytesIO(self.data), formats=FORMATS)
+
+
+def kind_of(image: Image.Image) -> str:
+    return "JPEG" if image.format == "MPO" else str(image.format)
+
+
+def decode(file: bytes | Source, longest: int | None = 1600) -> Frame:
     """The first frame of a picture, no longer than `longest` on either side, or at full size given None."""
-    if not data:
-        raise Refusal("The file is empty.")
-    if len(data) > limits.MAX_BYTES:
-        raise Refusal(f"The file is larger than the limit of {limits.MAX_BYTES >> 20} MB.")
+    with _refusing():
+        return _decode(Source.of(file), longest)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
     try:
-        return _decode(data, longest)
-    except Refusal:
+        yield
+    except (Refusal, ImportError):
         raise
     except UnidentifiedImageError:
-        raise Refusal("The file is not a readable JPEG, PNG, GIF, BMP, WebP, TIFF, AVIF or HEIC picture.") from None
+        raise Refusal(signatures.NOT_A_PICTURE) from None
     except Image.DecompressionBombError:
         raise Refusal(f"The picture has more pixels than the limit of {limits.MAX_PIXELS // 10**6} million.") from None
     except Exception as error:  # Each decoder has its own ways to fail on bad bytes.
         raise Refusal("The picture is damaged or cut short.") from error
 
 
-def _decode(data: bytes, longest: int | None) -> Frame:
-    image: Image.Image = Image.open(BytesIO(data), formats=FORMATS)
-    kind = "JPEG" if image.format == "MPO" else str(image.format)
+def _decode(source: Source, longest: int | None) -> Frame:
+    image: Image.Image = source.open()
+    data = source.data
+    kind = kind_of(image)
     _check_size(image, kind, data)
     width, height = image.size
-    try:
-        _load(image, longest)
-    except OSError:
-        if kind != "JPEG":
-            raise
-        image = _load_cut_jpeg(data, longest)
-    turn, profile = _turn(image), image.info.get("icc_profile")
+    space = spaces.declared(image, data)
+    if space and space.is_hdr:
+        image, turn, profile = hdr.load(image, data, space, longest), _turn(image), None
+    else:
+        try:
+            _load(image, longest)
+        except OSError:
+            if kind != "JPEG":
+                raise
+            image = _load_cut_jpeg(data, longest)
+        turn, profile = _turn(image), spaces.profile_of(space) if space else image.info.get("icc_profile")
 
     # Shrinking comes first, so that colour and rotation work on few pixels.
     image = colour.eight_bit(image)
@@ -94,20 +134,15 @@ def _decode(data: bytes, longest: int | None) -> Frame:
     if longest:
         rgb = fit(rgb, longest, longest)
     rgb.flags.writeable = False
-    return Frame(rgb, width, height, kind)
+    return Frame(rgb, width, height, source.packed_as or kind)
 
 
 def _check_size(image: Image.Image, kind: str, data: bytes) -> None:
-    limit = {"JPEG": limits.MAX_PIXELS, "WEBP": limits.MAX_WEBP_PIXELS}.get(kind, limits.MAX_WHOLE_PIXELS)
     if kind == "JPEG" and image.info.get("progressive"):
-        kind, limit = "progressive JPEG", limits.MAX_WHOLE_PIXELS
+        kind = "progressive JPEG"
         if data.count(b"\xff\xda") > limits.MAX_JPEG_SCANS:
             raise Refusal(f"The picture has more progressive scans than the limit of {limits.MAX_JPEG_SCANS}.")
-    size = f"The picture is {image.width:,} x {image.height:,} pixels"
-    if image.width * image.height > limit:
-        raise Refusal(f"{size}, past the limit of {limit // 10**6} million for {kind}.")
-    if max(image.size) > limits.MAX_SIDE:
-        raise Refusal(f"{size}, past the limit of {limits.MAX_SIDE:,} a side.")
+    limits.check(*image.size, kind)
 
 
 def _least(longest: int) -> int:
@@ -122,12 +157,16 @@ def _load(image: Image.Image, longest: int | None) -> None:
 
 
 def _load_cut_jpeg(data: bytes, longest: int | None) -> Image.Image:
+    def ended(filler: bytes) -> Image.Image:
+        image = Image.open(BytesIO(data[: jpeg.layout(data).end] + filler + jpeg.END), formats=["JPEG"])
+        _load(image, longest)
+        return image
+
     # Given an end marker, the decoder fills the rows that it never received with mid grey.
-    image = Image.open(BytesIO(data[: jpeg.layout(data).end] + jpeg.END), formats=["JPEG"])
-    _load(image, longest)
+    image = ended(b"")
     row = int(image.height * (1 - MAX_LOST))
     values = np.asarray(image.crop((0, row, image.width, row + 1)))
-    if values.min() >= 127 and values.max() <= 128:
+    if values.min() >= 127 and values.max() <= 128 and ended(FILLER).tobytes() != image.tobytes():
         raise Refusal("The picture is cut short: part of it is missing from the file.")
     return image
 
