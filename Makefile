@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --quiet --numprocesses=2 --dist=worksteal
 APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_URL PHOTODESK_HOME=.venv/scratch-home
 export PHOTOS
 
-.PHONY: run setup develop lint test test-sqlite test-servers soak bench
+.PHONY: run setup develop lint test test-sqlite test-servers soak bench pins
 
 run: setup
 	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank --quick -- "$$PHOTOS" >/dev/null; fi
@@ -14,6 +14,7 @@ run: setup
 
 setup: .venv/installed
 	@scripts/install-programs tesseract || echo "Photodesk runs without Tesseract, but reads no caption's text."
+	@scripts/install-programs libomp || echo "Photodesk ranks without libomp, but cannot retrain."
 	@$(APART) $(BIN)/photodesk weights --quick
 
 develop: .venv/installed-dev setup
@@ -43,13 +44,19 @@ soak: develop
 bench: develop
 	$(APART) $(BIN)/python -m benchmarks $(ONLY)
 
-.venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Photodesk needs Python 3.11 or later.")'
+# After a change to either requirements file. Pins that still fit stay, unless UPGRADE=1.
+pins:
+	$(BIN)/uv --quiet --system-certs pip compile requirements.txt requirements-dev.txt --output-file constraints.txt \
+		--universal --python-version 3.11 --no-annotate --custom-compile-command "make pins" $(if $(UPGRADE),--upgrade)
+	$(APART) $(BIN)/pytest --quiet --soak tests/test_installing.py
+
+.venv/installed: requirements.txt constraints.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Photodesk needs Python 3.11 to 3.14. Name one, as in: make run PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	@$(BIN)/python -m compileall -q annotation newsroom ranking
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet --constraint constraints.txt --requirement requirements-dev.txt
 	@touch $@

@@ -4,8 +4,8 @@ WORKDIR /source
 RUN python -m venv /opt/photodesk
 ENV PATH=/opt/photodesk/bin:$PATH
 # The requirements first, so that a change of code does not install them again.
-COPY requirements.txt ./
-RUN pip install --no-cache-dir --requirement requirements.txt
+COPY requirements.txt constraints.txt ./
+RUN pip install --no-cache-dir --constraint constraints.txt --requirement requirements.txt
 COPY . ./
 RUN pip install --no-cache-dir . \
     && PHOTODESK_HOME=/tmp/home PHOTODESK_CACHE=/opt/photodesk/networks photodesk weights \

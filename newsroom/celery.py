@@ -1,7 +1,9 @@
 """What a Celery worker starts from."""
 
+import os
 from typing import Any
 
+import billiard
 from celery import bootsteps
 from django.conf import settings
 
@@ -19,3 +21,6 @@ class Clock(bootsteps.StartStopStep):
 
 
 app.steps["worker"].add(Clock)
+# On macOS the pool's processes are spawned, and without this Celery assumes that they inherit its table of tasks.
+if billiard.get_start_method() != "fork":
+    os.environ["FORKED_BY_MULTIPROCESSING"] = "1"

@@ -12,12 +12,18 @@ def configure() -> None:
     # Work is spread as one process a core, so each library's own threads would only compete.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_THREAD_LIMIT"):
         os.environ.setdefault(name, "1")
+    if sys.platform == "darwin":
+        # FAISS, scikit-learn and XGBoost each load an OpenMP of their own, and by default the second one aborts.
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
+        # Gunicorn can only fork, after which Apple's libraries would abort on being asked for the proxy settings.
+        os.environ.setdefault("OBJC_DISABLE_INITIALIZE_FORK_SAFETY", "YES")
     # Python looks for cycles after every 700 new objects, which slows starting up and any work on many rows.
     gc.set_threshold(50_000)
 
 
 def main() -> None:
     configure()
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a process that is started would import the current folder's files
     from django.conf import settings
     from django.core.management import execute_from_command_line
     from django.db import OperationalError

@@ -39,6 +39,7 @@ def test_the_build_sees_all_that_the_package_needs_and_nothing_else():
         *packaged,
         "pyproject.toml",
         "requirements.txt",
+        "constraints.txt",
         "README.md",
     }
 

@@ -2,24 +2,22 @@
 
 import multiprocessing
 import os
-import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from multiprocessing.connection import Connection
+from typing import Any
 
 from django.conf import settings
 from django.db import connections
 
-from newsroom.operations import failures
+from newsroom.operations import analyst, failures
 from newsroom.operations.deep_model import Download
 from newsroom.pipeline import deepening, enqueueing, placing, rescoring
 from ranking import analysis, deep
 from ranking.errors import Refusal
-from ranking.models import Picture
+from ranking.models import Picture, Priority, State
 from ranking.vision import weights
 
-POLL_SECONDS = 0.02
 LOOK_SECONDS = 0.06
 # Placing costs less a picture in larger batches, and nobody watches a gallery here.
 PLACE_EVERY_SECONDS = 2
@@ -33,7 +31,9 @@ class WorkerPool:
     """Processes that analyse whatever waits. One that a picture crashes is replaced."""
 
     def __init__(self, size: int, deeply: bool) -> None:
-        self.context = multiprocessing.get_context("fork")
+        # Forking starts a second sooner, but is not safe on macOS, whose default is to spawn.
+        method = "spawn" if multiprocessing.get_start_method() == "spawn" else "fork"
+        self.context: Any = multiprocessing.get_context(method)
         self.size, self.deeply = size, deeply
         self.download = Download(deeply)
         self.processes: list[multiprocessing.process.BaseProcess] = []
@@ -52,7 +52,8 @@ class WorkerPool:
         wanted = deepening.batches_due(self.size, self.deeply)
         while len(self.processes) < wanted:
             connections.close_all()  # a connection must not cross a fork
-            process = self.context.Process(target=self._work, args=(os.getpid(), self.report), daemon=True)
+            arguments = (os.getpid(), self.deeply, self.stopping, self.report)
+            process = self.context.Process(target=analyst.work, args=arguments, daemon=True)
             process.start()
             self.processes.append(process)
 
@@ -72,19 +73,6 @@ class WorkerPool:
         for process in self.processes:
             process.join()
 
-    def _work(self, parent: int, report: Connection) -> None:
-        # On Ctrl-C the batch in hand is finished, so that its pictures are not charged with an attempt.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        os.dup2(2, 1)  # whatever a library prints must not land among the results
-        try:
-            while not self.stopping.value and os.getppid() == parent:
-                if not deepening.analyse_next(self.deeply):
-                    if self.deeply:
-                        deep.load()  # while the command stacks what the quick analysis has read
-                    time.sleep(POLL_SECONDS)
-        except Exception as error:
-            report.send(f"Analysis stopped: {error}. Nothing is lost; run the command again to finish.")
-
 
 @contextmanager
 def worker_pool(size: int, deeply: bool) -> Iterator[WorkerPool]:
@@ -95,6 +83,14 @@ def worker_pool(size: int, deeply: bool) -> Iterator[WorkerPool]:
             yield pool
     finally:
         pool.stop()
+
+
+def _is_reading_again() -> bool:
+    """Whether a stale picture that was brought again, and so is in its gallery already, has yet to be put right."""
+    waiting, unplaced = Picture.waiting(), Picture.objects.filter(state=State.DONE, stacked=False)
+    return any(
+        rows.filter(priority__lt=Priority.BACKGROUND).exclude(stack=None).exists() for rows in (waiting, unplaced)
+    )
 
 
 @enqueueing.without_workers()
@@ -116,7 +112,7 @@ def work_until(done: Callable[[], bool], steps: Sequence[Step] = (), pool: Worke
             rescoring.rescore_outdated(wait=True)
             while placing.place_next() >= placing.BATCH:
                 pass
-            if done():
+            if not (pool and _is_reading_again()) and done():
                 return
         if not worked:
             time.sleep(LOOK_SECONDS)
