@@ -88,7 +88,7 @@ def credited(dossier: Dossier, release: Collection[int] = ()) -> "Embedded":
         data = dossier.picture.read()
     except FileNotFoundError:
         raise Refusal("The picture's file has been deleted.") from None
-    return embed(data, notice_of(dossier), dossier.anonymous, dossier.crop)
+    return embed(data, notice_of(dossier), dossier.anonymous, dossier.crop, dossier.picture.metadata.get("sidecar"))
 
 
 def check_released(dossier: Dossier, release: Collection[int]) -> None:

@@ -115,6 +115,8 @@ def walk(path: Path) -> Iterator[File]:
     """A file itself, or all that lies below a folder."""
     if not path.is_dir():
         yield on_disk(path, named=True)
+        sidecars = (Path(f"{base}.{suffix}") for base in (path.with_suffix(""), path) for suffix in ("xmp", "XMP"))
+        yield from (on_disk(sidecar) for sidecar in sidecars if os.path.isfile(sidecar))  # noqa: PTH113  it never raises
         return
     unreadable: list[OSError] = []
     seen: set[str] = set()

@@ -11,6 +11,7 @@ from newsroom.intake import archives, mending, videos
 from newsroom.intake.files import URL, File, below, store
 from newsroom.intake.names import Missing, fold
 from newsroom.intake.posts import add_posts
+from newsroom.intake.sidecars import Sidecars
 from newsroom.models import Arrival, Copy, Story, Video
 from newsroom.pipeline import enqueueing, progress
 from newsroom.sources.records import PostRecord
@@ -36,7 +37,8 @@ class Importer:
         self._successors: dict[str, str] = {}
 
     def take(self, files: Iterable[File], in_archive: bool = False) -> None:
-        for file in files:
+        sidecars = Sidecars(self.story, self.names)
+        for file in sidecars.sift(files):
             try:
                 if file.is_archive:
                     self._archive(file, in_archive)
@@ -48,6 +50,7 @@ class Importer:
                 key = Arrival.key_of(file.identity)
                 self._refuse(file.name, key, refusal, remark=file.is_table and not file.named)
         self._save()
+        sidecars.attach()
 
     def _archive(self, file: File, nested: bool) -> None:
         if nested:

@@ -15,7 +15,7 @@ def serve(picture: Picture, kind: str) -> HttpResponseBase:
     try:
         if kind != "full":
             response = FileResponse(default_storage.open(picture.path(kind)), content_type="image/jpeg")
-        elif picture.format in SHOWN_BY_BROWSERS:
+        elif picture.format in SHOWN_BY_BROWSERS and "colour" not in picture.metadata:
             response = FileResponse(
                 default_storage.open(picture.path()), content_type=SHOWN_BY_BROWSERS[picture.format]
             )

@@ -118,8 +118,13 @@ class Dossier:
         own = self.picture.metadata
         if self.answer and not self.entry.agency:
             return own.get("credit") or own.get("creator") or self.answer.credit
-        first_hand = self.source == self.asked and not self.entry.agency
+        first_hand = self.source == self.asked and not self.entry.agency and not self.unread_name
         return own.get("credit") or own.get("creator") or (credit_for(self.source) if first_hand else "")
+
+    @property
+    def unread_name(self) -> bool:
+        """The file names someone, in an encoding that it does not declare."""
+        return not self.anonymous and bool(self.picture.metadata.get("unsure", {}).keys() & {"creator", "credit"})
 
     @property
     def bar(self) -> str:

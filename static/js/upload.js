@@ -3,8 +3,8 @@ import { api } from "./api.js";
 
 const PARCEL_FILES = 32;
 const PARCEL_BYTES = 32 * 2 ** 20;
-// A post file may name pictures by path, so these go after the pictures.
-const LAST = /\.(csv|tsv|txt|xlsx|json|jsonl|ndjson|zip)$/i;
+// A post file or a sidecar names pictures by path, so these go after the pictures.
+const LAST = /\.(csv|tsv|txt|xlsx|json|jsonl|ndjson|zip|xmp)$/i;
 
 const $ = (id) => document.getElementById(id);
 const { uploads, progress, maxBytes } = $("upload").dataset;
