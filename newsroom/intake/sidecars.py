@@ -1,7 +1,6 @@
 """XMP sidecars: files that give the credit and caption of the picture whose name they share."""
 
 import posixpath
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -11,6 +10,7 @@ from django.db import transaction
 
 from newsroom.core.text import clean_text
 from newsroom.intake.files import File
+from newsroom.intake.names import fold
 from newsroom.models import Arrival, Copy, Story
 from newsroom.pipeline import enqueueing
 from ranking.errors import Refusal
@@ -77,7 +77,7 @@ class Sidecars:
 
 
 def _plain(path: str) -> str:
-    return unicodedata.normalize("NFC", posixpath.basename(path)).casefold()
+    return fold(posixpath.basename(path))
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from newsroom.core.text import clean_text
 from newsroom.intake import archives
 from newsroom.intake.fetching import BATCH_SIZE, download_all
 from newsroom.intake.files import URL, File, below
+from newsroom.intake.names import Names
 from newsroom.models import Arrival, Illustration
 from newsroom.pipeline import enqueueing
 from newsroom.storage import leftovers
@@ -52,10 +53,10 @@ def _finder(archive: File, members: list[File]) -> Locate:
         (short, file) for path, file in paths.items() for short in {path.partition("/")[2], posixpath.basename(path)}
     ]
     uses = Counter(short for short, _ in shorter)
-    paths = {short: file for short, file in shorter if uses[short] == 1} | paths
+    whole, unique = Names(paths.items()), Names((short, file) for short, file in shorter if uses[short] == 1)
 
     def locate(path: str) -> File:
-        if (found := paths.get(below(path))) is None:
+        if (found := whole.find(below(path)) or unique.find(below(path))) is None:
             raise Refusal("It is not in the archive.")
         return found
 

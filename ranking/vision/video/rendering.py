@@ -14,12 +14,13 @@ from av.video.reformatter import Interpolation
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from ranking.vision.video import tones
+from ranking.vision import spaces
 from ranking.vision.video.clip import Clip
 from ranking.vision.video.decoder import Still, timecode
 
 MAX_STRETCH = 3
 MAX_TAG = 200
+BT2020 = 9  # the primaries of HDR that names none
 # By the signs of the display matrix's four numbers.
 TURNS = {
     (0, 1, -1, 0): Image.Transpose.ROTATE_270,
@@ -55,8 +56,15 @@ def render(clip: Clip, frames: Iterable[av.VideoFrame]) -> Iterator[Still]:
 def _pixels(frame: av.VideoFrame, aspect: float) -> Image.Image:
     width = round(frame.width * aspect) if 1 / MAX_STRETCH <= aspect <= MAX_STRETCH else frame.width
     scaling = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-    image = Image.fromarray(frame.to_ndarray(width=width, format="rgb24", interpolation=scaling, threads=1))
-    return image.filter(tones.to_srgb(frame.color_trc)) if frame.color_trc in (tones.PQ, tones.HLG) else image
+    space = spaces.Space(
+        frame.color_primaries if frame.color_primaries in spaces.PRIMARIES else BT2020, frame.color_trc
+    )
+    rgb = frame.to_ndarray(width=width, format="rgb48le" if space.is_hdr else "rgb24", interpolation=scaling, threads=1)
+    if space.is_hdr:
+        from ranking.vision import hdr
+
+        rgb = hdr.tone_map(rgb, 16, space)
+    return Image.fromarray(rgb)
 
 
 def _upright(frame: av.VideoFrame, image: Image.Image) -> Image.Image:

@@ -65,7 +65,7 @@ def test_hdr_keeps_its_contrast_and_its_colours(transfer, grey, white):
     bars = np.uint8([[(grey,) * 3, (white,) * 3, (white, grey, grey)]]).repeat(64, 0).repeat(64, 1)
     shown = pixels(stills(video([bars], adjust=declare))[0])[32, 32::64]
     assert np.abs(shown[0] - 101).max() <= 3  # 26 nits, where white is 203
-    assert 230 <= shown[1].min() <= shown[1].max() < 255
+    assert 220 <= shown[1].min() <= shown[1].max() < 255
     assert shown[2, 0] > 240 > 100 > shown[2, 1]
 
 
