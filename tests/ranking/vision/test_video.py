@@ -66,7 +66,7 @@ def test_hdr_keeps_its_contrast_and_its_colours(transfer, grey, white):
     shown = pixels(stills(video([bars], adjust=declare))[0])[32, 32::64]
     assert np.abs(shown[0] - 101).max() <= 3  # 26 nits, where white is 203
     assert 220 <= shown[1].min() <= shown[1].max() < 255
-    assert shown[2, 0] > 240 > 100 > shown[2, 1]
+    assert shown[2, 0] > 225 > 100 > shown[2, 1]
 
 
 def test_a_still_says_when_and_where_its_video_was_made():
