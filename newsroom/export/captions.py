@@ -49,7 +49,7 @@ def draft(dossier: Dossier) -> Description:
         return Description(dossier.story.name)
     (own, post), answer = origin(dossier), dossier.answer
     pictures = [copy.picture_id for copy in dossier.stack_data.rights.lineage(dossier.copy)]
-    alts = (dossier.stack_data.alts.get((post.pk, picture), "") for picture in pictures) if post else ()
+    alts = (dossier.stack_data.alt(post, picture) for picture in pictures) if post else ()
     alt = wording.from_file(next(filter(None, alts), ""))
     own_caption = wording.from_file(own.get("caption", ""))
     captions = (

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 
+from django.core.paginator import Page, Paginator
+
 from newsroom.gallery import decisions, query
-from newsroom.models import Clearance, Entry, Post, Verdict
+from newsroom.models import Clearance, Copy, Entry, Post, Verdict
 from newsroom.models.gallery import Decision
 from newsroom.pipeline import relevance
 from newsroom.pipeline.reasons import describe
-from newsroom.pipeline.scoring import ScoredStack, score_stacks
+from newsroom.pipeline.scoring import score_leading
 from newsroom.pipeline.stack_data import StackData, Still, load_stacks
 from ranking import predicting
 from ranking.models import Picture
 
 MAX_SHOWN = 24  # of alt texts, and of other shots
 MAX_POSTS = 30
+COPIES_A_PAGE = 24
 # The wording of each part of relevance, when it counts for a picture and when against.
 RELEVANCE = {
     "look": ("Shows what the story is about", "Does not look like what the story is about"),
@@ -50,7 +53,10 @@ class Details:
     rank: int | None
     reasons: list[Reason]
     labels: list[str]
-    copies: list[Version]
+    stack_data: StackData
+    copies: list[Version]  # those on the page
+    page: "Page[Copy]"
+    offer: Picture | None  # a better copy that has arrived
     alts: list[str]
     post_count: int
     posts: list[Post]  # the earliest, and then the most reposted
@@ -58,15 +64,12 @@ class Details:
     history: list[Decision]
     still: Still | None
 
-    @property
-    def offer(self) -> Version | None:
-        return next((copy for copy in self.copies if copy.better), None) if self.entry.better_copy else None
 
-
-def details_of(entry: Entry) -> Details:
+def details_of(entry: Entry, page: str | int = 1) -> Details:
+    """`page` is that of its copies."""
     story = entry.story
     stack_data = load_stacks(story, [entry.stack_id]).get(entry.stack_id, StackData(story))
-    scored = score_stacks(story, {entry.stack_id: stack_data}).get(entry.stack_id)
+    scored = score_leading(story, {entry.stack_id: stack_data}, {entry.picture_id}).get(entry.stack_id)
     reasons = []
     if scored and scored.stored:
         batch = predicting.batch_of([scored.stored], [stack_data.social(entry.picture_id)])
@@ -76,16 +79,37 @@ def details_of(entry: Entry) -> Details:
     ahead = ranked.filter(overall__gte=entry.overall).exclude(overall=entry.overall, pk__gte=entry.pk)
     shots = query.within(story).filter(scene__in=[entry.scene], verdict=Verdict.KEPT).exclude(pk=entry.pk)
     made = decisions.standing().filter(copies__entry=entry).distinct()
+    earliest = [stack_data.earliest] if stack_data.earliest else []
+    reposted = [post for post in stack_data.leading("reposted", MAX_POSTS) if post not in earliest]
+    objections = scored.objections if scored else {}
+    ordered = sorted(
+        stack_data.copies,
+        key=lambda copy: (
+            copy.picture_id != entry.picture_id,
+            bool(objections.get(copy.picture_id)),
+            -copy.picture.merit,
+        ),
+    )
+    copies = Paginator(ordered, COPIES_A_PAGE).get_page(page)
+    better = (
+        stack_data.copy_of(scored.best)
+        if scored and scored.best != scored.shown and not objections[scored.best]
+        else None
+    )
+    if scored and not (listed := {copy.picture_id for copy in copies}) <= objections.keys():
+        objections = score_leading(story, {entry.stack_id: stack_data}, listed)[entry.stack_id].objections
     return Details(
         entry=entry,
         rank=ahead.count() + 1 if entry.verdict == Verdict.KEPT else None,
         reasons=[*_relevance(entry), *reasons],
         labels=scored.labels if scored else [],
-        copies=_versions(entry, stack_data, scored),
-        alts=list(dict.fromkeys(stack_data.alts.values()))[:MAX_SHOWN],
-        post_count=len(stack_data.posts),
-        posts=stack_data.posts[:1]
-        + sorted(stack_data.posts[1:], key=lambda post: -(post.reposts or 0))[: MAX_POSTS - 1],
+        stack_data=stack_data,
+        copies=[_version(entry, stack_data, copy, objections.get(copy.picture_id, ""), better) for copy in copies],
+        page=copies,
+        offer=better.picture if better and entry.better_copy else None,
+        alts=list(stack_data.summary.first("alts"))[:MAX_SHOWN],
+        post_count=stack_data.post_count,
+        posts=[*earliest, *reposted][:MAX_POSTS],
         shots=query.loaded(shots.order_by("-overall").values_list("pk", flat=True)[:MAX_SHOWN]),
         history=list(made.prefetch_related("copies")),
         still=stack_data.stills.get(entry.picture_id),
@@ -103,22 +127,16 @@ def _relevance(entry: Entry) -> list[Reason]:
     ]
 
 
-def _versions(entry: Entry, stack_data: StackData, scored: ScoredStack | None) -> list[Version]:
-    objections = scored.objections if scored else {}
+def _version(entry: Entry, stack_data: StackData, copy: Copy, objection: str, better: Copy | None) -> Version:
     rights = stack_data.rights
-    better = scored.best if scored and scored.best != scored.shown and not objections[scored.best] else None
-    versions = [
-        Version(
-            copy.picture,
-            shown=copy.picture_id == entry.picture_id,
-            chosen=copy.chosen,
-            better=copy.picture_id == better,
-            verification=rights.verification(copy),
-            permission=step.clearance if (step := rights.own_step(copy)) else Clearance.NOT_ASKED,
-            posts=len(stack_data.posts_by_picture[copy.picture_id]),
-            objection=describe(objections.get(copy.picture_id, "")),
-            timecode=still.timecode if (still := stack_data.stills.get(copy.picture_id)) else "",
-        )
-        for copy in stack_data.copies
-    ]
-    return sorted(versions, key=lambda version: (not version.shown, bool(version.objection), -version.picture.merit))
+    return Version(
+        copy.picture,
+        shown=copy.picture_id == entry.picture_id,
+        chosen=copy.chosen,
+        better=copy == better,
+        verification=rights.verification(copy),
+        permission=step.clearance if (step := rights.own_step(copy)) else Clearance.NOT_ASKED,
+        posts=stack_data.summary.posts[copy.picture_id],
+        objection=describe(objection),
+        timecode=still.timecode if (still := stack_data.stills.get(copy.picture_id)) else "",
+    )

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from newsroom.core.columns import update_columns
 from newsroom.core.text import clean_text
 from newsroom.intake.post_filter import PostFilter
 from newsroom.models import Arrival, Attachment, Copy, Post, Story
-from newsroom.pipeline import enqueueing, signals
+from newsroom.pipeline import enqueueing, signals, tallies
 from newsroom.sources.records import PostRecord
 from ranking.models import Priority
 
@@ -25,6 +27,7 @@ CHANGING = ("text", "author", "created_at", "sensitive", "warning", "muted", *CO
 EDITED = ("version", "text", "warning", "url")
 
 Identity = tuple[str, str]
+Values = dict[str, Any]  # of a post's columns, which are several times as quick to handle as a model
 
 
 @transaction.atomic
@@ -45,39 +48,48 @@ def add_posts(
         identity = record.network, stored_key(record.key)
         if record.images and record.version >= latest.get(identity, record).version:
             latest[identity] = record
-    known = list(Post.objects.filter(key__in=[key for _, key in latest]))
-    for post in known:
-        identity = post.network, post.key
-        outdated = post.story_id == story.pk and identity in latest and latest[identity].version < post.version
-        if post.deleted_at or outdated:
+    known = Post.objects.filter(key__in=[key for _, key in latest])
+    stored: dict[Identity, Values] = {}
+    for post in known.values("id", "story", "network", "key", "deleted_at", "doubt", *{*CHANGING, *EDITED}):
+        identity, own = (post["network"], post["key"]), post["story"] == story.pk
+        if post["deleted_at"] or (own and identity in latest and latest[identity].version < post["version"]):
             latest.pop(identity, None)
-    stored = {(post.network, post.key): post for post in known if post.story_id == story.pk}
-    post_filter = PostFilter.of(story)
-    posts = {i: _post(story, i, record, post_filter.excludes(record), source_id) for i, record in latest.items()}
-
-    edited = {stored[i].pk for i, post in posts.items() if i in stored and post.version > stored[i].version}
-    changed = [stored[i] for i, post in posts.items() if i in stored and _update(stored[i], post)]
-    Post.objects.bulk_update(changed, sorted({*CHANGING, *EDITED, "doubt"}), batch_size=50)
-    new = Post.objects.bulk_create(post for identity, post in posts.items() if identity not in stored)
-
+        elif own:
+            stored[identity] = post
+    stored = {identity: post for identity, post in stored.items() if identity in latest}
+    attached = Attachment.objects.filter(post__in=[post["id"] for post in stored.values()])
+    present = {(post, arrival): alt for post, arrival, alt in attached.values_list("post", "arrival", "alt")}
     arrivals = _arrivals(story, {i.location for record in latest.values() for i in record.images}, priority, files)
-    attached = Attachment.objects.filter(post__in=[post.pk for post in stored.values()])
-    present = set(attached.values_list("post", "arrival"))
-    attachments = {
-        ((stored.get(identity) or posts[identity]).pk, arrivals[image.location]): image.alt
-        for identity, record in latest.items()
-        for image in record.images
-    }
-    added = Attachment.objects.bulk_create(
-        Attachment(post_id=post, arrival_id=arrival, alt=clean_text(alt))
-        for (post, arrival), alt in attachments.items()
-        if (post, arrival) not in present
-    )
-    for post_id, arrival in present & attachments.keys():
-        if post_id in edited:
-            attached.filter(post=post_id, arrival=arrival).update(alt=clean_text(attachments[post_id, arrival]))
-    changed_ids = {post.pk for post in changed}
-    affected = {a.arrival_id for a in added} | {arrival for post, arrival in present if post in changed_ids}
+
+    post_filter, new, changes = PostFilter.of(story), {}, {}
+    for identity, record in latest.items():
+        values = _values(record) | {"muted": post_filter.excludes(record)}
+        if before := stored.get(identity):
+            # What is stored has been read for warnings already.
+            unread = [i.alt for i in record.images if present.get((before["id"], arrivals[i.location])) != i.alt]
+            unread += [values["text"]] if values["text"] != before["text"] else []
+            values["sensitive"] |= _warns(*unread)
+            changes[before["id"]] = _changes(before, values)
+        else:
+            values["sensitive"] |= _warns(values["text"], *(image.alt for image in record.images))
+            new[identity] = Post(story_id=story.pk, network=identity[0], key=identity[1], source_id=source_id, **values)
+
+    Post.objects.bulk_create(new.values())
+    ids = {identity: stored[identity]["id"] if identity in stored else new[identity].pk for identity in latest}
+    alts_of = {(ids[i], arrivals[image.location]): image.alt for i, record in latest.items() for image in record.images}
+    added = [pair for pair in alts_of if pair not in present]
+    changed = {pk for pk, own in changes.items() if own}
+    with tallies.following(story.pk, changed | {post for post, _ in added if post in changes}) as followed:
+        followed.update(post.pk for post in new.values())
+        update_columns(Post, changes)
+        Attachment.objects.bulk_create(
+            Attachment(post_id=post, arrival_id=arrival, alt=clean_text(alts_of[post, arrival]))
+            for post, arrival in added
+        )
+        for post_id, arrival in present.keys() & alts_of.keys():
+            if "version" in changes[post_id]:
+                attached.filter(post=post_id, arrival=arrival).update(alt=clean_text(alts_of[post_id, arrival]))
+    affected = {arrival for _, arrival in added} | {arrival for post, arrival in present if post in changed}
     enqueueing.mark_dirty(copies_behind(story, affected))
     return len(new)
 
@@ -90,31 +102,30 @@ def stored_key(key: str) -> str:
     return key if len(key) <= 300 and key.isprintable() else Arrival.key_of(key)
 
 
-def _post(story: Story, identity: Identity, record: PostRecord, muted: bool, source_id: int | None) -> Post:
+def _values(record: PostRecord) -> Values:
     text = clean_text(record.text)
-    return Post(
-        story_id=story.pk,
-        network=identity[0],
-        key=identity[1],
-        text=text,
-        author=clean_text(record.author),
-        author_key=clean_text(record.author_key),
+    return {
+        "text": text,
+        "author": clean_text(record.author),
+        "author_key": clean_text(record.author_key),
         # It becomes a link on a page, where "javascript:" would run.
-        url=clean_text(record.url) if LINK.match(record.url) else "",
-        created_at=_believable(record.created_at),
-        reposts=_count(record.reposts),
-        followers=_count(record.followers),
-        hashtags=len(HASHTAG.findall(text)) if record.hashtags is None else record.hashtags,
-        mentions=len(MENTION.findall(text)) if record.mentions is None else record.mentions,
-        links=len(LINK.findall(text)) if record.links is None else record.links,
-        sensitive=record.sensitive or any(map(signals.warns, (text, *(image.alt for image in record.images)))),
-        warning=clean_text(record.warning),
-        is_repost=record.is_repost,
-        muted=muted,
-        doubt=record.doubt,
-        version=record.version,
-        source_id=source_id,
-    )
+        "url": clean_text(record.url) if LINK.match(record.url) else "",
+        "created_at": _believable(record.created_at),
+        "reposts": _count(record.reposts),
+        "followers": _count(record.followers),
+        "hashtags": len(HASHTAG.findall(text)) if record.hashtags is None else record.hashtags,
+        "mentions": len(MENTION.findall(text)) if record.mentions is None else record.mentions,
+        "links": len(LINK.findall(text)) if record.links is None else record.links,
+        "sensitive": record.sensitive,
+        "warning": clean_text(record.warning),
+        "is_repost": record.is_repost,
+        "doubt": record.doubt,
+        "version": record.version,
+    }
+
+
+def _warns(*texts: str) -> bool:
+    return any(map(signals.warns, filter(None, texts)))
 
 
 def _believable(moment: datetime | None) -> datetime | None:
@@ -126,19 +137,17 @@ def _count(count: int | None) -> int | None:
     return None if count is None or count < 0 else min(count, MAX_COUNT)
 
 
-def _update(stored: Post, newer: Post) -> bool:
+def _changes(stored: Values, newer: Values) -> Values:
     """A source that does not know a value leaves it alone, and none can take a sensitive flag back."""
-    newer.sensitive |= stored.sensitive
+    newer["sensitive"] |= stored["sensitive"]
     # Only Bluesky's date is the network's own. Any other could be moved back to claim the picture.
-    if stored.created_at and stored.network != "bluesky":
-        newer.created_at = None
-    changes = [name for name in CHANGING if getattr(newer, name) not in (None, "", getattr(stored, name))]
+    if stored["created_at"] and stored["network"] != "bluesky":
+        newer["created_at"] = None
+    names = [name for name in CHANGING if newer[name] not in (None, "", stored[name])]
     # An edit can empty a field, and moderators can withdraw a label.
-    changes += EDITED if newer.version > stored.version else ()
-    changes += ["doubt"] if newer.doubt != stored.doubt else []
-    for name in changes:
-        setattr(stored, name, getattr(newer, name))
-    return bool(changes)
+    names += EDITED if newer["version"] > stored["version"] else ()
+    names += ["doubt"] if newer["doubt"] != stored["doubt"] else []
+    return {name: newer[name] for name in names}
 
 
 def _arrivals(story: Story, locations: set[str], priority: int, files: Mapping[str, str] | None) -> dict[str, int]:

@@ -31,17 +31,28 @@ def find(story: Story, typed: str, network: str = "") -> Author:
     if not name:
         raise Refusal("Give the author's handle.")
     posts = story.posts.exclude(author="").filter(**({"network": network} if network else {}))
-    rows = posts.values_list("author", "network", "author_key", "url").iterator()
-    known = [(Author(plain_name(author), *account), url) for author, *account, url in rows]
-    found = {author for author, _ in known if author.name == name}
+
+    def resembling(word: str) -> set[Author]:
+        rows = posts.values_list("author", "network", "author_key").iterator()
+        return {Author(plain_name(row[0]), *row[1:]) for row in rows if word in row[0].casefold() or word == row[2]}
+
+    known = resembling(name)
+    found = {author for author in known if author.name == name}
     if not found and (path := _path(name)):
         name, network = _profile(path)
-        found = {author for author, url in known if f"{_path(url)}/".startswith(f"{path}/") and "/" in path}
-        found = found or {a for a, _ in known if name and name in (a.name, a.key) and network in ("", a.network)}
+        linked = posts.exclude(url="").values_list("url", "author", "network", "author_key") if "/" in path else ()
+        last = path.rpartition("/")[2]
+        found = {
+            Author(plain_name(author), *account)
+            for url, author, *account in linked
+            if (last in url.casefold() or "%" in url) and f"{_path(url)}/".startswith(f"{path}/")
+        }
+        if name and not found:
+            found = {a for a in resembling(name) if name in (a.name, a.key) and network in ("", a.network)}
         if not found and not name:
             raise Refusal("That link names no author of this story. Give the author's handle.")
     elif not found:
-        found = {author for author, _ in known if re.match(rf"(?:/?u/)?{re.escape(name)}(?:[@.]|$)", author.name)}
+        found = {author for author in known if re.match(rf"(?:/?u/)?{re.escape(name)}(?:[@.]|$)", author.name)}
     names = sorted({author.name for author in found})
     if len(found) == 1:
         return found.pop()

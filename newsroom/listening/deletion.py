@@ -23,7 +23,7 @@ from newsroom.models import (
 from newsroom.models.gallery import Action
 from newsroom.models.sources import Watch
 from newsroom.models.witnesses import Answer
-from newsroom.pipeline import entries
+from newsroom.pipeline import entries, tallies
 from newsroom.pipeline.rights import Rights
 from newsroom.pipeline.stack_data import load_with_hidden
 from newsroom.storage import erasing
@@ -49,7 +49,8 @@ def _detach(post: Post, attachments: QuerySet[Attachment]) -> list[Picture]:
     """Returns the pictures that have left the story. A post that has no more becomes a tombstone."""
     arrivals = list(attachments.values_list("arrival", flat=True))
     copies = list(copies_behind(post.story, arrivals).select_related("picture"))
-    attachments.delete()
+    with tallies.following(post.story_id, [post.pk]):
+        attachments.delete()
     erasing.drop_arrivals(Arrival.objects.filter(pk__in=arrivals, attachments=None, file=None))
     left = []
     for copy in copies:

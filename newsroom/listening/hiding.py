@@ -13,7 +13,7 @@ from newsroom.models import Attachment, Copy, Status, Story
 from newsroom.models.deletions import Notice
 from newsroom.models.gallery import Action, Decision
 from newsroom.models.sources import Watch
-from newsroom.pipeline import changes, enqueueing, entries
+from newsroom.pipeline import changes, enqueueing, entries, tallies
 
 
 def in_every_story(attachments: QuerySet[Attachment]) -> QuerySet[Attachment]:
@@ -50,7 +50,8 @@ def _set(story: Story, attachments: list[Attachment], hidden_at: datetime | None
     if not (locked := Story.locking(story.pk).first()):
         return
     rows = Attachment.objects.filter(pk__in=[attachment.pk for attachment in attachments])
-    rows.update(hidden_at=hidden_at, missing_seconds=0)
+    with tallies.following(story.pk, [attachment.post_id for attachment in attachments]):
+        rows.update(hidden_at=hidden_at, missing_seconds=0)
     copies = copies_behind(story, {attachment.arrival_id for attachment in attachments})
     enqueueing.mark_dirty(copies)
     # Not left to the workers, who may be far behind.

@@ -4,19 +4,22 @@ from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
+from newsroom.core.queue import enqueue
 from newsroom.core.rows import update_rows
-from newsroom.intake.post_filter import PostFilter
+from newsroom.intake.post_filter import PostFilter, plain_name
 from newsroom.intake.posts import copies_behind
 from newsroom.listening import authors, controls
 from newsroom.models import Attachment, Post, Story
 from newsroom.models.sources import Brief, Kind, Mute
-from newsroom.pipeline import enqueueing, relevance
+from newsroom.pipeline import enqueueing, relevance, silencing, tallies
 from newsroom.sources import keywords
 from newsroom.sources.records import ImageRecord, PostRecord
 from ranking.errors import Refusal
 
 MAX_KEYWORDS = 100
+POST_BATCH_SIZE = 500
 
 
 @transaction.atomic
@@ -44,20 +47,25 @@ def start(story: Story, words: dict[str, str], where: dict[str, Any]) -> None:
         controls.add_source(story, Kind.MASTODON, where["mastodon"])
 
 
-@transaction.atomic
 def mute(story: Story, author: str, network: str = "") -> Mute:
     """`author` is a handle, the start of one, or a link to a profile or a post."""
-    Story.lock(story.pk)
     name, network, key = authors.find(story, author, network)
-    muted, _ = Mute.objects.get_or_create(story=story, author=name, network=network, defaults={"author_key": key})
-    _apply(story)
+    with transaction.atomic():
+        Story.lock(story.pk)
+        muted, _ = Mute.objects.get_or_create(story=story, author=name, network=network, defaults={"author_key": key})
+        _apply(story)
     return muted
 
 
 def posts_silenced(muted: Mute) -> int:
+    """Whether or not the workers have come to them yet."""
     only = PostFilter((), (), frozenset((muted.network, name) for name in (muted.author, muted.author_key) if name))
-    posts = Post.objects.filter(story=muted.story_id, muted=True).values_list("network", "author", "author_key")
-    return sum(only.mutes(*post) for post in posts)
+    posts = Post.objects.filter(story=muted.story_id)
+    # Until then, a post's own flag does not say.
+    posts = posts if due().filter(story=muted.story_id).exists() else posts.filter(muted=True)
+    names = {muted.author, muted.author_key}
+    rows = posts.values_list("network", "author", "author_key")
+    return sum(only.mutes(*row) for row in rows.iterator() if row[2] in names or plain_name(row[1]) in names)
 
 
 @transaction.atomic
@@ -67,20 +75,48 @@ def unmute(muted: Mute) -> None:
     _apply(story)
 
 
+def due() -> QuerySet[Brief]:
+    return Brief.objects.exclude(sifted_to=None)
+
+
+def sift_next() -> int:
+    """Take a step for each story that is due, and return how many they were."""
+    stories = list(due().values_list("story", flat=True))
+    for pk in stories:
+        with transaction.atomic():
+            for story in Story.locking(pk):
+                _sift(story)
+    return len(stories)
+
+
 def _apply(story: Story) -> None:
-    post_filter = PostFilter.of(story)
-    attached = defaultdict(list)
-    for pk, arrival, alt in Attachment.objects.filter(post__story=story).values_list("post", "arrival", "alt"):
+    """A small story is done at once, and the workers see to the rest of a large one."""
+    Brief.objects.update_or_create(story=story, defaults={"sifted_to": 0})
+    if _sift(story):
+        transaction.on_commit(lambda: enqueue("newsroom.tasks.update_muted"))
+
+
+def _sift(story: Story) -> bool:
+    """The next posts, under the story's lock. Returns whether any are left."""
+    sifting = Brief.objects.filter(story=story)
+    if (reached := sifting.values_list("sifted_to", flat=True).first()) is None:
+        return False
+    columns = "pk", "muted", "network", "text", "author", "author_key", "warning"
+    posts = list(story.posts.filter(pk__gt=reached).order_by("pk").values_list(*columns)[:POST_BATCH_SIZE])
+    attached, rows = defaultdict(list), Attachment.objects.filter(post__in=[pk for pk, *_ in posts])
+    for pk, arrival, alt in rows.values_list("post", "arrival", "alt"):
         attached[pk].append((arrival, alt))
-    changed = []
-    for post in story.posts.iterator():
-        images = tuple(ImageRecord("", alt) for _, alt in attached[post.pk])
-        record = PostRecord(
-            post.network, post.key, images, post.text, post.author, post.author_key, warning=post.warning
-        )
-        if post_filter.excludes(record) != post.muted:
-            changed.append((not post.muted, post.pk))
-    update_rows(Post, ["muted"], changed)
-    for start in range(0, len(changed), 1000):
-        arrivals = {arrival for _, pk in changed[start : start + 1000] for arrival, _ in attached[pk]}
-        enqueueing.mark_dirty(copies_behind(story, arrivals))
+    post_filter, changed = PostFilter.of(story), []
+    for pk, muted, network, text, author, author_key, warning in posts:
+        images = tuple(ImageRecord("", alt) for _, alt in attached[pk])
+        if post_filter.excludes(PostRecord(network, "", images, text, author, author_key, warning=warning)) != muted:
+            changed.append((not muted, pk))
+    if changed:
+        with tallies.following(story.pk, [pk for _, pk in changed]):
+            update_rows(Post, ["muted"], changed)
+        muting, lifting = ({a for now, pk in changed if now == way for a, _ in attached[pk]} for way in (True, False))
+        enqueueing.mark_dirty(copies_behind(story, lifting))
+        silencing.follow_mutes(story, copies_behind(story, muting))
+    more = len(posts) == POST_BATCH_SIZE
+    sifting.update(sifted_to=posts[-1][0] if more else None)
+    return more

@@ -50,3 +50,19 @@ class Attachment(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["post", "arrival"], name="one_attachment_a_pair")]
+
+
+class Tally(models.Model):
+    """A stored `Summary` of the posts that carry some pictures. Any may be deleted, and is then made again.
+
+    A release that reads posts differently deletes them all in a migration.
+    """
+
+    TRANSIENT = True
+
+    story = models.ForeignKey("Story", models.CASCADE, related_name="+")
+    reached = models.BigIntegerField(null=True, help_text="While it is being made: the last post that it has.")
+    pictures = models.JSONField(help_text="Each one's id, and how many posts show it.")
+    facts = models.TextField()
+    words = models.TextField()
+    times = models.BinaryField()

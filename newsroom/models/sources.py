@@ -33,6 +33,8 @@ class Brief(models.Model):
     excluded = models.TextField(
         "excluded words", max_length=2000, blank=True, help_text="A post with any of these is left out."
     )
+    # Set while the story's posts are looked at again, after its excluded words or its mutes have changed.
+    sifted_to = models.BigIntegerField(null=True, editable=False, help_text="The last post that has been.")
 
 
 class Mute(models.Model):

@@ -5,21 +5,23 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q
 
+from newsroom.core.columns import update_columns
 from newsroom.core.rows import update_rows
 from newsroom.models import Clearance, Copy, Entry, Status, Story, Verdict
 from newsroom.models.visibility import is_sensitive
-from newsroom.pipeline import changes, deepening, handouts, relevance, search_index, signals, verdicts
+from newsroom.pipeline import changes, deepening, handouts, relevance, search_index, signals, tallies, verdicts
 from newsroom.pipeline.estimates import estimate_entries
 from newsroom.pipeline.providers import labels_of
-from newsroom.pipeline.scoring import ScoredStack, score_stacks
+from newsroom.pipeline.scoring import ScoredStack, score_leading
 from newsroom.pipeline.stack_data import StackData, load_with_hidden
 from ranking import predicting
 from ranking.models import Picture, Stack
 
 STACK_BATCH_SIZE = 200  # keeps each transaction short
 DERIVED = [
-    field.name
+    field
     for field in Entry._meta.fields
     if field.name not in ("id", "story", "stack", "created_at", "relevance") and not field.generated
 ]
@@ -32,19 +34,26 @@ def refresh(stack_ids: Iterable[int]) -> None:
         stacks = set(ids[start : start + STACK_BATCH_SIZE])
         copies = list(
             Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=stacks).values("pk")).values_list(
-                "story", "entry__stack"
+                "story", "entry__stack", "picture__stack", "picture"
             )
         )
         # A copy that has moved leaves its old stack's entry out of date too.
-        stacks.update(stack for _, stack in copies if stack)
-        stories = {story for story, _ in copies} | set(
+        stacks.update(stack for _, stack, _, _ in copies if stack)
+        stories = {story for story, *_ in copies} | set(
             Entry.objects.filter(stack__in=stacks).values_list("story", flat=True)
         )
         for story in Story.objects.filter(pk__in=stories).order_by("pk"):
             predicting.load(story.scored_with or predicting.live_key())  # slow the first time, so not under the lock
-            with transaction.atomic():
-                for locked in Story.locking(story.pk):
-                    refresh_story(locked, stacks)
+            held: dict[int, list[int]] = {stack: [] for stack in stacks}
+            for owner, _, stack, picture in copies:
+                if owner == story.pk:
+                    held.setdefault(stack or 0, []).append(picture)
+            # The stacks that copies have left or joined change together, or a gallery would show a picture twice.
+            moved = {stack for owner, *pair, _ in copies if pair[0] and pair[0] != pair[1] for stack in pair if stack}
+            for batch in tallies.batches(story.pk, held):
+                with transaction.atomic():
+                    for locked in Story.locking(story.pk):
+                        refresh_story(locked, {*batch, *moved} if moved.intersection(batch) else batch)
         if len(stories) > 1:  # those that came first have not seen what the later ones hold now
             _share_first_sightings(stacks)
 
@@ -57,12 +66,14 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
     loaded = load_with_hidden(story, stack_ids)
     stacks = {stack: stack_data for stack, stack_data in loaded.items() if stack_data.copies}
     before = {entry.stack_id: entry for entry in Entry.objects.filter(story=story, stack__in=stack_ids)}
-    scored = score_stacks(story, stacks)
-    scenes = dict(Stack.objects.filter(pk__in=stacks).values_list("pk", "scene"))
+    scored = score_leading(story, stacks, {entry.picture_id for entry in before.values()})
+    tallies.keep(story.pk, [stack_data.summary for stack_data in loaded.values()])
     # Marks on a file hold in every story, whichever of its stack's copies each has.
-    fakes = Counter(Picture.objects.filter(stack__in=stacks, manipulated=True).values_list("stack", flat=True))
-    one_each = Picture.objects.filter(pk__in=[found.shown for found in scored.values()])
-    sensitive = set(one_each.filter(is_sensitive()).values_list("stack", flat=True))
+    scenes = dict(Stack.objects.filter(pk__in=stacks).values_list("pk", "scene"))
+    marked = Picture.objects.filter(Q(manipulated=True) | Q(sensitive=True) | Q(unscreened=True), stack__in=stacks)
+    marks = list(marked.values_list("stack", "manipulated", "sensitive", "unscreened"))
+    fakes = Counter(stack for stack, manipulated, *_ in marks if manipulated)
+    sensitive = {stack for stack, _, *veils in marks if any(veils)} | _flagged(story, stacks)
     entries = {stack: _derive(stack_data, scored[stack], fakes[stack]) for stack, stack_data in stacks.items()}
     sent = handouts.review(story, stack_ids, loaded)
     for stack, entry in entries.items():
@@ -71,9 +82,7 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
         entry.sent = entry.picture_id in sent
     deepening.request(entries.values())
     estimate_entries(story, entries.values())
-    Entry.objects.bulk_create(
-        entries.values(), update_conflicts=True, unique_fields=["story", "stack"], update_fields=DERIVED
-    )
+    _save(before, entries)
     _index_words(entries, stacks, scored)
     relevance.follow(story, [entry.pk for entry in entries.values()])
     _settle_copies(loaded, entries)
@@ -83,14 +92,33 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
     _share_first_sightings(stacks, only=story)
 
 
+def _flagged(story: Story, stacks: dict[int, StackData]) -> set[int]:
+    """The stacks that a post flags as sensitive. This story's posts have been counted, so only others' are read."""
+    flagged = {stack for stack, stack_data in stacks.items() if stack_data.summary.totals["sensitive"]}
+    pictures = Picture.objects.filter(stack__in=stacks.keys() - flagged).values("pk")
+    shared = Copy.objects.filter(picture__in=pictures).exclude(story=story).values_list("picture__stack", "picture")
+    if one_each := dict(shared).values():
+        flagged.update(
+            filter(None, Picture.objects.filter(is_sensitive(), pk__in=one_each).values_list("stack", flat=True))
+        )
+    return flagged
+
+
+def _save(before: dict[int, Entry], entries: dict[int, Entry]) -> None:
+    Entry.objects.bulk_create(entry for stack, entry in entries.items() if stack not in before)
+    changed = {}
+    for stack in entries.keys() & before.keys():
+        entries[stack].pk, new, old = before[stack].pk, vars(entries[stack]), vars(before[stack])
+        changed[old["id"]] = {f.name: new[f.attname] for f in DERIVED if new[f.attname] != old[f.attname]}
+    update_columns(Entry, changed)
+
+
 def _index_words(entries: dict[int, Entry], stacks: dict[int, StackData], scored: dict[int, ScoredStack]) -> None:
-    bought = labels_of([entry.picture_id for entry in entries.values()])
-    search_index.index(
-        {
-            entry.pk: [*bought.get(entry.picture_id, []), *scored[stack].labels, *stacks[stack].texts]
-            for stack, entry in entries.items()
-        }
-    )
+    bought, texts = labels_of([entry.picture_id for entry in entries.values()]), {}
+    for stack, entry in entries.items():
+        typed = filter(None, (caption.caption, caption.place)) if (caption := stacks[stack].caption) else ()
+        texts[entry.pk] = [*bought.get(entry.picture_id, []), *scored[stack].labels, *typed]
+    search_index.index(texts, {entry.pk: stacks[stack].summary.read().vocabulary for stack, entry in entries.items()})
 
 
 def _settle_copies(stacks: dict[int, StackData], entries: dict[int, Entry]) -> None:
@@ -103,14 +131,15 @@ def _settle_copies(stacks: dict[int, StackData], entries: dict[int, Entry]) -> N
 
 
 def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Entry:
-    copies, posts, rights = stack_data.copies, stack_data.posts, stack_data.rights
+    copies, rights = stack_data.copies, stack_data.rights
+    summary, earliest = stack_data.summary.read(), stack_data.earliest
     shown, kind = scored.shown, scored.kind
     verdict = Verdict.DISCREDITED if kind in verdicts.DISCREDITING else Verdict.SPAM if kind else Verdict.KEPT
     copy, best = (next(copy for copy in copies if copy.picture_id == picture) for picture in (shown, scored.best))
     picture, step = copy.picture, rights.step(copy)
     prediction = scored.predictions[shown]
     reposts, followers, own_posts, copy_posts = stack_data.social(shown)
-    doubts = signals.assess(posts, [each.picture.metadata for each in copies])
+    doubts = signals.assess([earliest] if earliest else [], [each.picture.metadata for each in copies])
     return Entry(
         story=stack_data.story,
         picture=picture,
@@ -130,10 +159,10 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
         followers=followers,
         posts=own_posts,
         copy_posts=copy_posts,
-        shares=len(posts) + (reposts or 0),
+        shares=stack_data.post_count + (reposts or 0),
         network=stack_data.network,
-        author=posts[0].author if posts else "",
-        file_name=stack_data.uploads.get(shown, ""),
+        author=earliest.author if earliest else "",
+        file_name=summary.uploads.get(shown, ""),
         timecode=stack_data.stills[shown].timecode if shown in stack_data.stills else "",
         posted_at=stack_data.posted_at,
         first_seen_at=stack_data.posted_at,
@@ -148,9 +177,9 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
         better_copy=best.pk > copy.pk and not scored.objections[scored.best] and copy.pk not in rights.originals,
         manipulated_copies=max(0, manipulated - picture.manipulated),
         conflict=rights.conflict(copy),
-        disputed=doubts.disputed,
+        disputed=summary.totals["disputed"],
         repost=doubts.repost,
-        agency=doubts.agency,
+        agency=doubts.agency or next(iter(summary.first("agencies")), ""),
         ai_generated=doubts.ai_generated,
         taken_at=doubts.taken_at,
     )

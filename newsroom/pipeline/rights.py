@@ -19,6 +19,8 @@ class Rights:
 
     def lineage(self, copy: Copy) -> list[Copy]:
         """The copy and, if it is an attached original, the copy whose checks hold for it too."""
+        if copy.pk not in self.originals:
+            return [copy]
         by_id, found = {other.pk: other for other in self.copies}, [copy]
         while (base := by_id.get(self.originals.get(found[-1].pk) or 0)) and base not in found:
             found.append(base)

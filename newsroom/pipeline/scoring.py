@@ -1,11 +1,11 @@
 """What a model makes of a story's stacks: each copy's scores and objection, and the copy that is shown."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from newsroom.models import Entry, Story
+from newsroom.models import Entry, Status, Story, Verification
 from newsroom.models.entries import NEWS_QUALITY
 from newsroom.pipeline import verdicts
 from ranking import predicting
@@ -16,6 +16,7 @@ from ranking.vision import schema
 
 # Once the deep analysis has called this many copies of a picture spam, the rest are not looked at.
 MAX_DEEP_COPIES = 3
+LEADING = 64  # copies of a stack, by merit, among which the best is looked for first
 
 
 class Scorable(Protocol):
@@ -67,6 +68,45 @@ class Judged(NamedTuple):
     objections: dict[int, str]
     looked_at: list[int]  # the copies whose own deep analyses count
     provisional: bool
+
+
+class Part(NamedTuple):
+    """A stack with only some of its copies."""
+
+    whole: Scorable
+    facts: list[verdicts.CopyFacts]
+    muted: bool
+    marked: bool
+
+    def social(self, picture: int) -> predicting.Social:
+        return self.whole.social(picture)
+
+
+def score_leading(story: Story, stacks: Mapping[int, Scorable], wanted: Collection[int]) -> dict[int, ScoredStack]:
+    """As `score_stacks`, but a large stack's lesser copies are left out unless they are `wanted` or could be shown."""
+    parts, leading = {}, {}
+    for stack, held in stacks.items():
+        if len(facts := held.facts) > LEADING:
+            visible = sorted((c for c in facts if not (c.hidden or c.manipulated)), key=lambda c: (-c.merit, c.picture))
+            leading[stack] = {copy.picture for copy in visible[:LEADING]}
+            facts = [c for c in facts if c.picture in leading[stack] or c.picture in wanted or _is_decided(c)]
+        parts[stack] = Part(held, facts, held.muted, held.marked)
+    scored = score_stacks(story, parts)
+    unsure = {
+        stack: stacks[stack]
+        for stack, found in scored.items()
+        if stack in leading
+        and (
+            found.best not in leading[stack]
+            or found.objections[found.best] not in ("", "muted", *verdicts.DISCREDITING)
+        )
+    }
+    return scored | score_stacks(story, unsure) if unsure else scored
+
+
+def _is_decided(copy: verdicts.CopyFacts) -> bool:
+    unchecked = (copy.status, copy.verification) == (Status.UNDECIDED, Verification.UNCHECKED)
+    return bool(copy.override) or copy.chosen or copy.manipulated or not unchecked
 
 
 def score_stacks(story: Story, stacks: Mapping[int, Scorable], key: str = "") -> dict[int, ScoredStack]:

@@ -1,9 +1,11 @@
 """Text search. Words are cut and stemmed here, so SQLite's FTS5 and PostgreSQL's GIN index give the same answers."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 
 import Stemmer
 from django.db import connection
@@ -30,9 +32,45 @@ RUN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
 Term = list[tuple[str, bool]]  # its stems, each with whether it is a prefix
 
 
-def index(texts: Mapping[int, Iterable[str]]) -> None:
-    """Make each entry, by its id, findable by these texts and no others."""
-    wanted = {entry: _wording(parts) for entry, parts in texts.items()}
+class Vocabulary:
+    """The stems of some texts, each with how many have it, so that a text can be taken out again.
+
+    Once it is full, a stem may leave before the last text that has it, but never after.
+    """
+
+    def __init__(self, stored: str = "[{}, {}]") -> None:
+        self._stored = stored
+        self._unread: list[tuple[str, int]] = []
+
+    def count(self, text: str, sign: int = 1) -> None:
+        self._unread.append((text, sign))
+
+    def tiers(self) -> list[dict[str, int]]:
+        """The parts of hashtags and handles, and then the words."""
+        for text, sign in self._unread:
+            text = LINK.sub(" ", text)
+            # "#HurricaneSandy" is found whole, and by each of its parts.
+            parts = HUMP.sub(" ", " ".join(dict.fromkeys(TAG.findall(text))))
+            for counts, words in zip(self._tiers, (parts, text), strict=True):
+                for stem in dict.fromkeys(stems(words)) if words else ():
+                    if (count := counts.get(stem, 0) + sign) <= 0:
+                        counts.pop(stem, None)
+                    elif stem in counts or len(counts) < MAX_WORDS:
+                        counts[stem] = count
+        self._unread = []
+        return self._tiers
+
+    def dumps(self) -> str:
+        return json.dumps(self.tiers()) if self._unread or "_tiers" in vars(self) else self._stored
+
+    @cached_property
+    def _tiers(self) -> list[dict[str, int]]:
+        return json.loads(self._stored)
+
+
+def index(texts: Mapping[int, Iterable[str]], posted: Mapping[int, Vocabulary] | None = None) -> None:
+    """Make each entry, by its id, findable by these texts and by what was `posted` with it, and by nothing else."""
+    wanted = {entry: _wording(parts, (posted or {}).get(entry) or Vocabulary()) for entry, parts in texts.items()}
     stored = dict(Wording.objects.filter(entry__in=wanted).values_list("entry", "words"))
     rows = [Wording(entry_id=entry, words=words) for entry, words in wanted.items() if stored.get(entry) != words]
     Wording.objects.bulk_create(rows, update_conflicts=True, unique_fields=["entry"], update_fields=["words"])
@@ -88,11 +126,10 @@ def _fts(words: Term) -> str:
     return "(" + " AND ".join(f'"{word}"{"*" * prefix}' for word, prefix in words) + ")"
 
 
-def _wording(texts: Iterable[str]) -> str:
-    text = LINK.sub(" ", " ".join(texts))
-    # "#HurricaneSandy" is found whole, and by each of its parts.
-    parts = HUMP.sub(" ", " ".join(dict.fromkeys(TAG.findall(text))))
-    return " ".join(islice(dict.fromkeys(stems(f"{parts} {text}")), MAX_WORDS))
+def _wording(texts: Iterable[str], posted: Vocabulary) -> str:
+    own = Vocabulary()
+    own.count(" ".join(texts))
+    return " ".join(islice(dict.fromkeys(chain(*own.tiers(), *posted.tiers())), MAX_WORDS))
 
 
 def stems(text: str, searching: bool = False) -> Iterator[str]:

@@ -109,12 +109,16 @@ def is_disputed(post: Posted) -> bool:
     return bool(post.doubt) or disputes(post.text)
 
 
+def agency_of(post: Posted) -> str:
+    return _named(post.text[:MAX_READ]) or _account(post.author[:MAX_READ])
+
+
 def disputes(text: str) -> bool:
     """Whether a post calls its picture fake, or asks if it is."""
     return _disputes(text[:MAX_READ])
 
 
-# A stack is assessed again with every new post, so each text is read once.
+# Reposts repeat one another, and a small stack is assessed again with every new post.
 @lru_cache(maxsize=20_000)
 def _disputes(text: str) -> bool:
     text = LINKS_AND_HANDLES.sub(" ", text)
@@ -167,8 +171,7 @@ def _agencies(posts: Sequence[Posted], metadata: list[dict[str, Any]]) -> Iterat
     for fields in metadata:
         yield from (_credited(fields.get(name, "")) for name in ("credit", "creator", "copyright"))
         yield from (_named(fields.get(name, "")) for name in ("credit", "creator", "copyright", "caption"))
-    for post in posts:
-        yield _named(post.text[:MAX_READ]) or _account(post.author[:MAX_READ])
+    yield from map(agency_of, posts)
 
 
 @lru_cache(maxsize=20_000)

@@ -1,20 +1,18 @@
 """What a story holds of a stack: its copies and their posts, from which an entry is derived."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from operator import itemgetter
-from pathlib import PurePosixPath
 
-from django.db.models import BigIntegerField, F, Min
-from django.db.models.functions import Coalesce
+from django.db.models import F, Min
 
 from newsroom.models import Arrival, Caption, Copy, Original, Permission, Post, Story, Video
 from newsroom.models.witnesses import Answer
-from newsroom.pipeline import verdicts
+from newsroom.pipeline import carriers, tallies, verdicts
 from newsroom.pipeline.rights import Rights
+from newsroom.pipeline.summary import Summary
 from ranking.models import Picture
 from ranking.vision.video.decoder import timecode
 
@@ -40,13 +38,8 @@ class Still:
 class StackData:
     story: Story
     rights: Rights = field(default_factory=Rights)
-    # Earliest first, and those with no date last.
-    posts: list[Post] = field(default_factory=list)
-    posts_by_picture: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
-    alts: dict[tuple[int, int], str] = field(default_factory=dict)  # by post and picture
+    summary: Summary = field(default_factory=lambda: Summary(set()))
     caption: Caption | None = None
-    file_names: list[str] = field(default_factory=list)
-    uploads: dict[int, str] = field(default_factory=dict)  # by picture, the name of the first file that brought it
     stills: dict[int, Still] = field(default_factory=dict)  # by picture
 
     @cached_property
@@ -57,14 +50,53 @@ class StackData:
     def copy_of(self, picture: int) -> Copy | None:
         return next((copy for copy in self.copies if copy.picture_id == picture), None)
 
+    @property
+    def post_count(self) -> int:
+        return self.summary.totals["posts"]
+
+    def carrying(self, ids: Iterable[int]) -> list[carriers.Carrier]:
+        """Those of these posts that show one of its pictures, in the same order."""
+        ids, at_hand = list(ids), self.summary.at_hand
+        if self.summary.tally:
+            found = carriers.of_posts(set(ids) - at_hand.keys())
+            at_hand.update({pk: carrier.of(self.summary.pictures) for pk, carrier in found.items()})
+        return [at_hand[pk] for pk in ids if pk in at_hand and at_hand[pk].shown]
+
+    def posts(self, ids: Iterable[int]) -> list[Post]:
+        return [carrier.post.as_model() for carrier in self.carrying(ids)]
+
+    def leading(self, leaders: str, most: int) -> list[Post]:
+        """The earliest post of each of the first "authors" or "disputes", or the most "reposted"."""
+        return self.posts([rank[-1] for rank in self.summary.first(leaders).values()][:most])
+
+    @cached_property
+    def earliest(self) -> Post | None:
+        """One with no date comes last."""
+        return next(iter(self.leading("authors", 1)), None)
+
+    def earliest_with(self, pictures: Collection[int]) -> Post | None:
+        ids = [rank[-1] for picture, rank in self.summary.first("pictures").items() if int(picture) in pictures]
+        if not ids and any(self.summary.posts[picture] for picture in pictures):
+            shown = carriers.attachments_of(self.story.pk, pictures).filter(hidden_at=None)
+            ids = list(
+                shown.order_by(F("post__created_at").asc(nulls_last=True), "post").values_list("post", flat=True)[:1]
+            )
+        return next(iter(self.posts(ids[:1])), None)
+
+    def alt(self, post: Post, picture: int) -> str:
+        places = (place for carrier in self.carrying([post.pk]) for place in carrier.shown)
+        return next((place.alt for place in places if place.picture == picture and place.alt), "")
+
     def social(self, picture: int) -> tuple[int | None, int | None, int | None, int | None]:
         """The paper's #RT, #FL, #UN and #DD. What no post tells is missing, not zero."""
-        if not self.posts:
+        if not self.post_count:
             return None, None, None, None
-        reposts = [post.reposts for post in self.posts if post.reposts is not None]
-        followers = [post.followers for post in self.posts if post.followers is not None]
-        own = len(self.posts_by_picture[picture])
-        return sum(reposts) if reposts else None, max(followers, default=None), own, len(self.posts) - own
+        totals, own = self.summary.totals, self.summary.posts[picture]
+        return totals["reposts"] if totals["with_reposts"] else None, self._followers, own, self.post_count - own
+
+    @cached_property
+    def _followers(self) -> int | None:
+        return next((-rank[0] for rank in self.summary.first("followed").values()), None)
 
     @property
     def facts(self) -> list[verdicts.CopyFacts]:
@@ -72,40 +104,32 @@ class StackData:
 
     @property
     def muted(self) -> bool:
-        return bool(self.posts) and all(post.muted for post in self.posts)
+        return bool(self.post_count) and not self.summary.totals["unmuted"]
 
     @property
     def marked(self) -> bool:
         """Every post breaks the story's post rule."""
-        story = self.story
-        return bool(self.posts) and all(
-            post.hashtags > story.max_hashtags or post.mentions > story.max_mentions or post.links > story.max_links
-            for post in self.posts
+        limits = self.story.max_hashtags, self.story.max_mentions, self.story.max_links
+        return bool(self.post_count) and all(
+            any(int(count) > limit for count, limit in zip(counts.split(), limits, strict=True))
+            for counts in +self.summary.rules
         )
 
     @property
-    def texts(self) -> list[str]:
-        """What it can be searched by, apart from labels."""
-        return [
-            *self.file_names,
-            *(filter(None, (self.caption.caption, self.caption.place)) if self.caption else ()),
-            *self.alts.values(),
-            *(text for post in self.posts for text in (post.author, post.text)),
-        ]
-
-    @property
     def network(self) -> str:
-        if self.posts:
-            return self.posts[0].network
+        if self.earliest:
+            return self.earliest.network
         return "reader" if any(answer.submitted for answer in self.rights.answers) else "upload"
 
     def has_lost(self, post: Post) -> bool:
         """Whether a post has been deleted or made private. One that a split took to another stack has not."""
-        return bool(post.deleted_at) or (post not in self.posts and post.attachments.exclude(hidden_at=None).exists())
+        if self.carrying([post.pk]):
+            return False
+        return bool(post.deleted_at) or post.attachments.exclude(hidden_at=None).exists()
 
     @property
     def posted_at(self) -> datetime:
-        return (self.posts[0].created_at if self.posts else None) or min(copy.created_at for copy in self.copies)
+        return (self.earliest.created_at if self.earliest else None) or min(copy.created_at for copy in self.copies)
 
 
 def stills_among(story: Story, pictures: Collection[int]) -> dict[int, Still]:
@@ -125,7 +149,7 @@ def load_stacks(story: Story, stack_ids: Collection[int]) -> dict[int, StackData
 
 
 def load_with_hidden(story: Story, stack_ids: Collection[int]) -> dict[int, StackData]:
-    """By stack, in a fixed number of queries. Each copy's `hidden` is worked out afresh."""
+    """By stack, in a fixed number of queries and a few for each tally. Each copy's `hidden` is worked out afresh."""
     stacks: dict[int, StackData] = defaultdict(lambda: StackData(story))
     # Ids are looked up step by step, since SQLite's planner would start from the story and read all of it.
     pictures = Picture.objects.filter(stack__in=stack_ids).values("pk")
@@ -140,45 +164,16 @@ def load_with_hidden(story: Story, stack_ids: Collection[int]) -> dict[int, Stac
         by_picture[caption.picture].caption = caption
     for pk, base in Original.objects.filter(copy__in=by_copy).order_by("pk").values_list("copy", "of"):
         by_copy[pk].originals[pk] = base
-    hidden = _load_posts(story, by_picture)
     for copy in copies:
-        copy.hidden = copy.picture_id in hidden and copy.pk not in by_copy[copy.pk].originals
         by_copy[copy.pk].copies.append(copy)
-    return dict(stacks)
-
-
-def _load_posts(story: Story, by_picture: dict[int, StackData]) -> set[int]:
-    """Returns the pictures that came only with posts which have gone missing."""
-    arrivals = Arrival.objects.filter(picture__in=by_picture).values_list(
-        # A still has the name and the posts of its video.
-        Coalesce("still_of__arrival", "pk", output_field=BigIntegerField()),
-        Coalesce("still_of__arrival__name", "name"),
-        Coalesce("still_of__arrival__file", "file"),
-        *("picture", "story", "still_of"),
-    )
-    pictures_of, filmed, missing = defaultdict(list), [], set()
-    for arrival, name, file, picture, story_id, video in sorted(arrivals, key=itemgetter(0)):
-        if story_id == story.pk:
-            pictures_of[arrival].append(picture)
-            filmed += [picture] if video else []
-            by_picture[picture].file_names.append(PurePosixPath(name).stem)
-            if file:
-                by_picture[picture].uploads.setdefault(picture, PurePosixPath(name).name)
-    for picture, still in stills_among(story, filmed).items():
+    held = {stack: [copy.picture_id for copy in each.rights.copies] for stack, each in stacks.items()}
+    for stack, summary in tallies.summaries(story.pk, held).items():
+        stacks[stack].summary, rights = summary, stacks[stack].rights
+        # It came only with posts, and they have all gone missing.
+        hidden = {p for p in +summary.missing if p not in summary.uploads and not summary.posts[p]}
+        for copy in rights.copies:
+            copy.hidden = copy.picture_id in hidden and copy.pk not in rights.originals
+    filmed = [picture for each in stacks.values() for picture in each.summary.filmed]
+    for picture, still in stills_among(story, filmed).items() if filmed else ():
         by_picture[picture].stills[picture] = still
-    posts = Post.objects.filter(attachments__arrival__in=list(pictures_of)).annotate(
-        arrival=F("attachments__arrival"), alt=F("attachments__alt"), hidden_at=F("attachments__hidden_at")
-    )
-    for post in posts.order_by(F("created_at").asc(nulls_last=True), "pk"):
-        for picture in pictures_of[post.arrival]:
-            stack_data = by_picture[picture]
-            if post.hidden_at:
-                missing.add(picture)
-                continue
-            # A post that carries two copies comes twice in a row, and counts once.
-            if not stack_data.posts or stack_data.posts[-1].pk != post.pk:
-                stack_data.posts.append(post)
-            stack_data.posts_by_picture[picture].add(post.pk)
-            if post.alt:
-                stack_data.alts[post.pk, picture] = post.alt
-    return {p for p in missing if p not in by_picture[p].uploads and not by_picture[p].posts_by_picture[p]}
+    return dict(stacks)

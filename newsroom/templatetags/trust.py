@@ -7,8 +7,9 @@ from django.utils.html import format_html
 
 from newsroom.models import Entry, Story, Verification
 from newsroom.pipeline import signals
+from newsroom.pipeline.stack_data import StackData
 from newsroom.trust import states
-from newsroom.trust.dossier import NETWORK_NAMES, credit_for, dossier_of
+from newsroom.trust.dossier import NETWORK_NAMES, credit_for, dossier_in
 from newsroom.trust.warnings import warnings
 
 register = template.Library()
@@ -23,12 +24,11 @@ def trust_flags(entry: Entry, story: Story) -> dict[str, Any]:
 
 
 @register.inclusion_tag("trust/panel.html", takes_context=True)
-def trust_panel(context: template.RequestContext, entry: Entry) -> dict[str, Any]:
-    dossier = dossier_of(entry)
-    firsts = {post.author: post for post in reversed(dossier.stack_data.posts)}
-    posters = [post for post in dossier.stack_data.posts if firsts[post.author] is post][:MAX_POSTERS]
-    if dossier.asked and dossier.asked in dossier.stack_data.posts and dossier.asked not in posters:
-        posters.append(dossier.asked)
+def trust_panel(context: template.RequestContext, entry: Entry, stack_data: StackData) -> dict[str, Any]:
+    dossier = dossier_in(stack_data, entry)
+    posters = dossier.stack_data.leading("authors", MAX_POSTERS)
+    if dossier.asked and dossier.asked not in posters:
+        posters += dossier.stack_data.posts([dossier.asked.pk])
     own_credit = dossier.picture.metadata.get("credit") or dossier.picture.metadata.get("creator")
     return {
         "user": context["user"],

@@ -60,7 +60,7 @@ class Dossier:
 
     @property
     def earliest(self) -> Post | None:
-        return self.stack_data.posts[0] if self.stack_data.posts else None
+        return self.stack_data.earliest
 
     @cached_property
     def verification(self) -> str:
@@ -104,9 +104,7 @@ class Dossier:
         """The post whose author was asked or else the earliest that carries this very file."""
         if self.permission and self.permission.post:
             return self.permission.post
-        by_picture = self.stack_data.posts_by_picture
-        own = set().union(*(by_picture[copy.picture_id] for copy in self.stack_data.rights.lineage(self.copy)))
-        return next((post for post in self.stack_data.posts if post.pk in own), None)
+        return self.stack_data.earliest_with([copy.picture_id for copy in self.stack_data.rights.lineage(self.copy)])
 
     @property
     def credit(self) -> str:
@@ -159,15 +157,15 @@ class Dossier:
     @cached_property
     def quotes(self) -> list[Post]:
         """The earliest posts that dispute it, without those that only repeat another."""
-        found: list[Post] = []
-        for post in self.stack_data.posts:
-            if len(found) < MAX_QUOTES and signals.is_disputed(post) and all(q.text not in post.text for q in found):
-                found.append(post)
-        return found
+        found: dict[str, int] = {}
+        for text, rank in self.stack_data.summary.read().first("disputes").items():
+            if len(found) < MAX_QUOTES and all(earlier not in text for earlier in found):
+                found[text] = rank[-1]
+        return self.stack_data.posts(found.values())
 
     @cached_property
     def spread(self) -> Spread | None:
-        return spread_of([post.created_at for post in self.stack_data.posts if post.created_at])
+        return spread_of(self.stack_data.summary.times)
 
     @cached_property
     def file(self) -> dict[str, Any]:
@@ -201,7 +199,7 @@ class Dossier:
     def address(self) -> str:
         """Where the picture is on the web. Search engines cannot reach our own copy, which needs a sign-in."""
         names = Arrival.objects.filter(picture__in=[copy.picture_id for copy in self.stack_data.copies])
-        names = names.filter(name__regex="^https?://", still_of=None)
+        names = names.filter(Q(name__startswith="https://") | Q(name__startswith="http://"), still_of=None)
         return names.order_by("pk").values_list("name", flat=True).first() or ""
 
     @property
@@ -268,7 +266,7 @@ def credit_for(post: Post | None) -> str:
 
 
 def dossiers(story: Story, entries: Sequence[Entry]) -> list[Dossier]:
-    """In a fixed number of queries. An entry whose picture has just left it is left out."""
+    """Their stacks are loaded together. An entry whose picture has just left it is left out."""
     stacks = load_stacks(story, [entry.stack_id for entry in entries])
     held = [(entry, stacks[entry.stack_id]) for entry in entries if entry.stack_id in stacks]
     return [Dossier(story, entry, data, copy) for entry, data in held if (copy := data.copy_of(entry.picture_id))]
@@ -276,7 +274,10 @@ def dossiers(story: Story, entries: Sequence[Entry]) -> list[Dossier]:
 
 def dossier_of(entry: Entry, picture: int | None = None) -> Dossier:
     """Of the copy that the entry shows, or of another."""
-    stack_data = load_stacks(entry.story, [entry.stack_id]).get(entry.stack_id)
+    return dossier_in(load_stacks(entry.story, [entry.stack_id]).get(entry.stack_id), entry, picture)
+
+
+def dossier_in(stack_data: StackData | None, entry: Entry, picture: int | None = None) -> Dossier:
     copy = stack_data and stack_data.copy_of(picture or entry.picture_id)
     if not (stack_data and copy):
         raise Stale("That file is no longer a copy of this picture. Look again.")

@@ -1,9 +1,12 @@
 """How a picture's posts fall over time."""
 
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import pairwise
+
+from newsroom.pipeline.summary import MICROSECOND, moment_of
 
 BARS = 40
 STEPS = {
@@ -33,10 +36,12 @@ class Spread:
         return max(self.counts)
 
 
-def spread_of(times: Sequence[datetime]) -> Spread | None:
+def spread_of(times: Sequence[int]) -> Spread | None:
+    """Of times in microseconds, earliest first."""
     if not times:
         return None
-    start, end = min(times), max(times)
+    start, end = moment_of(times[0]), moment_of(times[-1])
     name, step = next((name, step) for name, step in STEPS.items() if (end - start) / step < BARS)
-    counts = Counter((time - start) // step for time in times)
-    return Spread(start, end, name, [counts[bar] for bar in range(max(counts) + 1)])
+    width = step // MICROSECOND
+    edges = [bisect_left(times, edge) for edge in range(times[0], times[-1] + width + 1, width)]
+    return Spread(start, end, name, [later - earlier for earlier, later in pairwise(edges)])

@@ -105,10 +105,10 @@ def grant(
 
 def post_asked(dossier: Dossier, post: int | None) -> int | None:
     """The id of the post whose author is asked: this one or, by default, the same as before."""
-    posts = dossier.stack_data.posts
+    carrying = dossier.stack_data.carrying
     if post is None:
-        return dossier.asked.pk if dossier.asked and dossier.asked in posts else None
-    if all(post != carrying.pk for carrying in posts):
+        return dossier.asked.pk if dossier.asked and carrying([dossier.asked.pk]) else None
+    if not carrying([post]):
         raise Refusal("That post does not carry this picture.")
     return post
 

@@ -5,6 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from newsroom.gallery.api.decisions import DecisionSerializer
+from newsroom.gallery.details import Details
 from newsroom.models import Entry, Post
 from newsroom.pipeline import reasons
 from newsroom.pipeline.seen import Seen
@@ -110,8 +111,13 @@ class DetailsSerializer(serializers.Serializer):
     reasons = ReasonSerializer(many=True)
     labels = serializers.ListField(child=serializers.CharField())
     alts = serializers.ListField(child=serializers.CharField())
-    copies = CopySerializer(many=True)
+    copies = CopySerializer(many=True, help_text="A page of them: the one shown, and then the best.")
+    next_copies = serializers.SerializerMethodField(help_text="The path of this answer with the next page of copies.")
     post_count = serializers.IntegerField()
     posts = CarrierSerializer(many=True, help_text="The earliest, and then the most reposted.")
     shots = EntrySerializer(many=True, help_text="The best other shots of its scene.")
     history = DecisionSerializer(many=True)
+
+    def get_next_copies(self, details: Details) -> str | None:
+        path = reverse("api-entry", args=[details.entry.pk])
+        return f"{path}?copies={details.page.next_page_number()}" if details.page.has_next() else None

@@ -4,8 +4,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from newsroom.models import Entry, Story
-from newsroom.trust.dossier import dossier_of
+from newsroom.models import Entry, Post, Story
 from tests.support.pictures import photo
 from tests.support.pipeline import upload
 from tests.support.tagged import tags
@@ -59,7 +58,7 @@ def test_from_sandy_to_a_credited_file_by_keyboard_alone(shared, editor, visit):
     press(page, "Enter", "e")
     expect(page.locator("#earliest")).to_be_focused()
     entry = Entry.objects.get(pk=page.locator(".panel").get_attribute("data-id"))
-    posts = dossier_of(entry).stack_data.posts
+    posts = Post.objects.filter(attachments__arrival__picture__stack=entry.stack_id)
     assert entry.width > entry.height and any("flood" in post.text.lower() for post in posts)
     expect(page.locator("#earliest")).to_contain_text(min(posts, key=lambda post: post.created_at).author)
 

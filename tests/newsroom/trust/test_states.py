@@ -9,6 +9,7 @@ from newsroom.gallery.decisions import decide
 from newsroom.gallery.undoing import undo
 from newsroom.listening import hiding
 from newsroom.models import Attachment, Entry, Post, Story
+from newsroom.pipeline.summary import EPOCH, MICROSECOND
 from newsroom.trust import originals, states
 from newsroom.trust.dossier import dossier_of
 from newsroom.trust.spread import spread_of
@@ -146,7 +147,9 @@ def test_a_picture_from_an_earlier_story_is_flagged_without_an_event_start(story
 def test_the_spread_counts_every_post_however_far_apart():
     start = datetime(1, 1, 2, tzinfo=UTC)
     for days in (0, 0.01, 3, 400, 3_000_000):
-        spread = spread_of([start + timedelta(days=days * share) for share in (1, 0, 0.5, 0.5)])
+        spread = spread_of(
+            [(start - EPOCH + timedelta(days=days * share)) // MICROSECOND for share in (0, 0.5, 0.5, 1)]
+        )
         assert sum(spread.counts) == 4 and len(spread.counts) <= 40
 
 

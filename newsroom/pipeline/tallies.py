@@ -1,0 +1,199 @@
+"""Summaries of stacks. That of a stack with many posts is stored, and follows each change to one of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, F, QuerySet
+from django.db.models.functions import Coalesce
+
+from newsroom.models import Arrival, Story
+from newsroom.models.posts import Tally
+from newsroom.pipeline import carriers
+from newsroom.pipeline.summary import Summary
+
+MIN_POSTS = 100  # fewer are read each time
+POST_BATCH_SIZE = 1000  # read in one transaction
+MAX_FOLLOWED = 20  # by one change. The smaller ones that it touches are dropped, and made again by the workers.
+
+Stacks = Mapping[int, Collection[int]]  # a story's pictures, by stack
+
+
+class Stored(NamedTuple):
+    pk: int
+    reached: int | None
+    posts: dict[int, int]  # by picture
+
+
+def summaries(story: int, stacks: Stacks) -> dict[int, Summary]:
+    """By stack, as of now. It writes nothing, and needs no lock."""
+    found = {}
+    chosen = _choose(_stored(story), stacks)
+    rows = Tally.objects.in_bulk([stored.pk for stored in chosen.values()])
+    for stack, stored in chosen.items():
+        if stored.pk in rows and (summary := _resume(rows[stored.pk], set(stacks[stack]))).sound:
+            found[stack] = summary
+    fresh = {stack: Summary(set(pictures)) for stack, pictures in stacks.items() if stack not in found}
+    by_picture = {picture: summary for summary in fresh.values() for picture in summary.pictures}
+    if by_picture:
+        _count_files(carriers.arrivals_of(story, by_picture), by_picture)
+    for post, carrier in carriers.of_pictures(story, by_picture).items():
+        for summary in {id(own): own for place in carrier.places if (own := by_picture.get(place.picture))}.values():
+            summary.at_hand[post] = carrier.of(summary.pictures)
+            summary.count(summary.at_hand[post], 1)
+    return found | fresh
+
+
+def keep(story: int, made: Iterable[Summary]) -> None:
+    """Store those that are worth it, under the lock in which they were made."""
+    for summary in made:
+        if summary.changed and (summary.tally or summary.totals["posts"] >= MIN_POSTS):
+            _save(story, summary)
+
+
+@contextmanager
+def following(story: int, posts: Iterable[int] = ()) -> Iterator[set[int]]:
+    """Change these posts, or which pictures they carry, in here and under the story's lock.
+
+    The ids of new posts are to be added to the set that is given.
+    """
+    if not (stored := _stored(story)):
+        yield set()
+        return
+    ids, by_picture, touched = set(posts), defaultdict(list), defaultdict(set)
+    for each in stored:
+        for picture in each.posts:
+            by_picture[picture].append(each)
+    before = carriers.of_posts(ids, by_picture)
+    yield ids
+    after = carriers.of_posts(ids, by_picture)
+    for post, carrier in (*before.items(), *after.items()):
+        if before.get(post) != after.get(post):
+            for each in (each for place in carrier.places for each in by_picture[place.picture]):
+                if each.reached is None or post <= each.reached:
+                    touched[each.pk].add(post)
+    largest = [each.pk for each in stored if each.pk in touched][:MAX_FOLLOWED]
+    for tally in Tally.objects.filter(pk__in=largest):
+        summary = Summary.of(tally)
+        for post in sorted(touched[tally.pk]):
+            summary.replace(before.get(post), after.get(post))
+        if summary.sound:
+            Tally.objects.filter(pk=tally.pk).update(**summary.columns())
+            del touched[tally.pk]
+    if touched:
+        Tally.objects.filter(pk__in=touched).delete()
+
+
+def batches(story: int, stacks: Stacks) -> Iterator[list[int]]:
+    """The stacks, in batches with few posts left to read. Those of a larger one are read here, in short steps."""
+    counted = {p for each in _choose(_stored(story), stacks).values() if each.reached is None for p in each.posts}
+    stack_of = {picture: stack for stack, pictures in stacks.items() for picture in pictures if picture not in counted}
+    unread: Counter[int | None] = Counter()
+    if stack_of:
+        attached = carriers.attachments_of(story, stack_of).values_list(carriers.PICTURE)
+        for picture, count in attached.annotate(count=Count("pk")):
+            unread[stack_of.get(picture)] += count
+    batch: list[int] = []
+    weight = 0
+    for stack, pictures in stacks.items():
+        if unread[stack] > POST_BATCH_SIZE:
+            while _read_on(story, pictures):
+                pass
+        elif (weight := weight + unread[stack]) > POST_BATCH_SIZE:
+            yield batch
+            batch, weight = [], unread[stack]
+        batch.append(stack)
+    yield batch
+
+
+@transaction.atomic
+def _read_on(story: int, pictures: Collection[int]) -> bool:
+    """Count the next posts of these pictures. False when there are no more."""
+    if not Story.locking(story):
+        return False
+    begun = next((each.pk for each in _stored(story) if each.posts.keys() == set(pictures)), None)
+    tally = Tally.objects.get(pk=begun) if begun else None
+    if tally and tally.reached is None:
+        return False
+    summary, reached = (Summary.of(tally), tally.reached) if tally else (Summary(set(pictures)), 0)
+    by_picture = dict.fromkeys(pictures, summary)
+    later = carriers.attachments_of(story, pictures).annotate(number=F("post") + 0).filter(number__gt=reached or 0)
+    ids = list(later.order_by("number").values_list("number", flat=True)[:POST_BATCH_SIZE])
+    for carrier in carriers.of_posts(ids).values():
+        summary.replace(None, carrier)
+    files = carriers.arrivals_of(story, pictures).filter(pk__gt=summary.last_arrival)
+    more = _count_files(files, by_picture, most=POST_BATCH_SIZE) == POST_BATCH_SIZE or len(ids) == POST_BATCH_SIZE
+    _save(story, summary, max(ids, default=reached) if more else None)
+    return more
+
+
+def _stored(story: int) -> list[Stored]:
+    """The largest first."""
+    rows = Tally.objects.filter(story=story).values_list("pk", "reached", "pictures")
+    found = [Stored(pk, reached, dict(pictures)) for pk, reached, pictures in rows]
+    return sorted(found, key=lambda each: -sum(each.posts.values()))
+
+
+def _choose(stored: list[Stored], stacks: Stacks) -> dict[int, Stored]:
+    """For each stack, the largest tally of which it has most. So one outlasts merges and splits."""
+    stack_of = {picture: stack for stack, pictures in stacks.items() for picture in pictures} if stored else {}
+    chosen: dict[int, Stored] = {}
+    for each in stored:
+        shares: Counter[int] = Counter()
+        for picture in each.posts.keys() & stack_of.keys():
+            shares[stack_of[picture]] += each.posts[picture]
+        for stack, share in shares.items():
+            if 2 * share > sum(each.posts.values()):
+                chosen.setdefault(stack, each)
+    return chosen
+
+
+def _resume(tally: Tally, pictures: set[int]) -> Summary:
+    """Count in the pictures that have joined it, and count out those that have left."""
+    summary, story = Summary.of(tally), tally.story_id
+    before, reached = summary.pictures, tally.reached
+    joined, left = pictures - before, before - pictures
+    for post, carrier in carriers.of_posts(carriers.of_pictures(story, joined | left)).items():
+        if reached is None or post <= reached:
+            for own, sign in ((carrier.of(before), -1), (carrier.of(pictures), 1)):
+                if own.places:
+                    summary.count(own, sign)
+    summary.pictures = pictures
+    if reached is not None:
+        for carrier in carriers.of_pictures(story, pictures, after=reached).values():
+            summary.replace(None, carrier)
+    last, by_picture = summary.last_arrival, dict.fromkeys(before | pictures, summary)
+    for moved, sign in ((left, -1), (joined, 1)):
+        if moved:
+            _count_files(carriers.arrivals_of(story, moved).filter(pk__lte=last), by_picture, sign)
+    _count_files(carriers.arrivals_of(story, pictures).filter(pk__gt=last), by_picture)
+    summary.uploads = {picture: name for picture, name in summary.uploads.items() if picture in pictures}
+    summary.filmed &= pictures
+    summary.changed |= bool(joined or left) or reached is not None
+    return summary
+
+
+def _count_files(
+    arrivals: QuerySet[Arrival], by_picture: Mapping[int, Summary], sign: int = 1, most: int | None = None
+) -> int:
+    """An arrival that is a file or a still has its picture from the start, so later ones have higher ids."""
+    name, file = (Coalesce(f"still_of__arrival__{column}", column) for column in ("name", "file"))
+    rows = list(arrivals.order_by("pk").values_list("pk", "picture", "still_of", name, file)[:most])
+    for pk, picture, video, path, is_file in rows:
+        summary = by_picture[picture]
+        summary.last_arrival, summary.changed = max(summary.last_arrival, pk), True
+        if video:
+            summary.filmed.add(picture)
+        if is_file:
+            summary.count_file(picture, path, sign)
+    return len(rows)
+
+
+def _save(story: int, summary: Summary, reached: int | None = None) -> None:
+    """It takes the place of any other that has one of its pictures, unless most of that one's posts are elsewhere."""
+    own = {0: summary.pictures}
+    if others := [each.pk for each in _stored(story) if each.pk != summary.tally and _choose([each], own)]:
+        Tally.objects.filter(pk__in=others).delete()
+    Tally(pk=summary.tally, story_id=story, reached=reached, **summary.columns()).save()
