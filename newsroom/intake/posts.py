@@ -63,7 +63,7 @@ def add_posts(
 
     post_filter, new, changes = PostFilter.of(story), {}, {}
     for identity, record in latest.items():
-        values = _values(record) | {"muted": post_filter.excludes(record)}
+        values: Values = _values(record) | {"muted": post_filter.excludes(record)}
         if before := stored.get(identity):
             # What is stored has been read for warnings already.
             unread = [i.alt for i in record.images if present.get((before["id"], arrivals[i.location])) != i.alt]
