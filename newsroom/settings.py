@@ -121,7 +121,7 @@ CELERY_IMPORTS = ["newsroom.tasks", "newsroom.interest.tasks", "newsroom.operati
 WAITING_QUEUE = "waiting"
 CELERY_TASK_ROUTES = {
     pattern: {"queue": WAITING_QUEUE}
-    for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "*.send_*", "*.update_relevance", "newsroom.upkeep.*")
+    for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "*.send_*", "*.update_*", "newsroom.upkeep.*")
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

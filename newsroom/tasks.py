@@ -8,6 +8,7 @@ from newsroom.core.queue import app, enqueue, take_turn
 from newsroom.intake.fetching import fetch_next
 from newsroom.intake.uploads import unpack_next
 from newsroom.intake.videos import extract_next
+from newsroom.listening import muting
 from newsroom.models import Arrival, Upload, Video
 from newsroom.models.sending import Send
 from newsroom.pipeline import deepening, placing, relevance, rescoring
@@ -56,6 +57,13 @@ def update_relevance() -> None:
 
 
 @app.task
+def update_muted() -> None:
+    with exclusive("sifting", wait=False) as held:
+        if held:
+            take_turn(update_muted.name, muting.sift_next)
+
+
+@app.task
 def compare_uploads() -> None:
     with exclusive("comparing", wait=False) as held:
         if held:
@@ -83,6 +91,8 @@ def sweep() -> None:
     deep.queue_outdated()
     if rescoring.outdated().exists():
         enqueue(rescore_stories.name)
+    if muting.due().exists():
+        enqueue(update_muted.name)
     if answers.uncompared().exists():
         enqueue(compare_uploads.name)
     wake()

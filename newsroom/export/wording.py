@@ -25,7 +25,8 @@ DANGLING = ' "“”:;,-–—|>/'
 # What cameras, phones and programs write where a description belongs.
 BOILERPLATE = re.compile(
     r"""
-    (?:[\w.-]+\ ){0,3}(?:digital\ (?:still\ )?cam(?:era|corder)?|camera\ pictures|dsc)|digital\ (?:stillcamera|image|photo)
+    (?:[\w.-]+\ ){0,3}(?:digital\ (?:still\ )?cam(?:era|corder)?|camera\ pictures|dsc)
+    |digital\ (?:stillcamera|image|photo)
     |<[^<>]*(?:digimax|samsung|kenox|vluu)[^<>]*>|exif_jpeg\w*|dcim[\\/]?\d*\w*\S*|my\ beautiful\ picture
     |(?:img|dsc[fn]?|pict|pxl|dji|gopr|p)[_ -]?\d[\d_-]*(?:\.\w{3,4})?|[\w-]+\.(?:jpe?g|png|heic|tiff?)
     |(?:created|processed|edited|made)\ (?:with|by|in)\ (?:the\ )?(?:gimp|vsco|snapseed|picasa|photoshop).*

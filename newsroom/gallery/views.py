@@ -69,7 +69,8 @@ def search(request: SignedIn) -> HttpResponse:
 
 @require_safe
 def panel(request: SignedIn, pk: int) -> HttpResponse:
-    return render(request, "gallery/panel.html", {"details": details_of(get_object_or_404(query.showable(), pk=pk))})
+    details = details_of(get_object_or_404(query.showable(), pk=pk), request.GET.get("copies", 1))
+    return render(request, "gallery/panel.html", {"details": details})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

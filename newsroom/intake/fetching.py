@@ -13,6 +13,7 @@ from newsroom.intake import mending, videos
 from newsroom.intake.files import store
 from newsroom.models import Arrival, Copy, Story, Video
 from newsroom.models.intake import Download
+from newsroom.pipeline import tallies
 from newsroom.storage import cleanup, leftovers
 from ranking import pictures
 from ranking.models import Picture, Priority, State
@@ -105,7 +106,7 @@ def _settle(first: Arrival, written: Picture | Video) -> list[int]:
     if isinstance(written, Picture):
         picture = pictures.register([written], priority)[written.sha256]
         Picture.retryable().filter(pk=picture).update(**Picture.fresh())
-    arrivals = [arrival for arrival in arrivals if arrival.finish(picture=picture)]
+    arrivals = [arrival for arrival in arrivals if _finish(arrival, picture)]
     videos.drop_unread([arrival.pk for arrival in arrivals])
     if isinstance(written, Video):
         videos.register({arrival.pk: written for arrival in arrivals}, priority)
@@ -120,3 +121,8 @@ def _settle(first: Arrival, written: Picture | Video) -> list[int]:
     for story, old in replaced.items():
         mending.drop_unread_copies(story, [old])
     return list(replaced.values())
+
+
+def _finish(arrival: Arrival, picture: int | None) -> bool:
+    with tallies.following(arrival.story_id, arrival.attachments.values_list("post", flat=True)):
+        return arrival.finish(picture=picture)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from django.db.models import Q
 
 from newsroom.models import Arrival, Attachment, Copy, Post, Story
+from newsroom.pipeline import tallies
 from newsroom.storage import erasing
 from ranking.models import Picture, State
 
@@ -26,7 +27,10 @@ def supersede(story: Story, successors: Mapping[str, str], spared: Collection[st
     for pk, key in mended.items():
         heir = own.get(key=successors[key])
         posts = Attachment.objects.filter(arrival=heir).values("post")
-        if Attachment.objects.filter(arrival=pk).exclude(post__in=posts).update(arrival=heir):
+        orphans = Attachment.objects.filter(arrival=pk).exclude(post__in=posts)
+        with tallies.following(story.pk, orphans.values_list("post", flat=True)):
+            moved = orphans.update(arrival=heir)
+        if moved:
             copies = Copy.objects.filter(picture__in=Arrival.pictures_of([heir.pk]), story=story)
             copies.update(dirty=True)
     arrivals = Arrival.objects.filter(pk__in=mended)

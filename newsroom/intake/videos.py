@@ -14,7 +14,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from newsroom.models import Arrival, Copy, Story, Video
-from newsroom.pipeline import enqueueing
+from newsroom.pipeline import enqueueing, tallies
 from newsroom.storage import cleanup
 from ranking import pictures
 from ranking.errors import Refusal
@@ -84,17 +84,18 @@ def extract_next(most: int = 1) -> int:
 def add_still(video: Video, microseconds: int, picture: int) -> None:
     """The caller has locked the story."""
     source = video.arrival
-    Arrival.objects.update_or_create(
-        story_id=source.story_id,
-        key=Arrival.key_of(source.key, str(microseconds)),
-        defaults={
-            "name": f"{source.name}#t={microseconds / 1e6:.3f}",
-            "still_of": video,
-            "microseconds": microseconds,
-            "picture_id": picture,
-            "state": State.DONE,
-        },
-    )
+    with tallies.following(source.story_id, source.attachments.values_list("post", flat=True)):
+        Arrival.objects.update_or_create(
+            story_id=source.story_id,
+            key=Arrival.key_of(source.key, str(microseconds)),
+            defaults={
+                "name": f"{source.name}#t={microseconds / 1e6:.3f}",
+                "still_of": video,
+                "microseconds": microseconds,
+                "picture_id": picture,
+                "state": State.DONE,
+            },
+        )
     Copy.objects.update_or_create(story_id=source.story_id, picture_id=picture, defaults={"dirty": True})
 
 

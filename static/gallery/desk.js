@@ -113,6 +113,7 @@ const commands = {
   lift: (tiles, data) =>
     confirm("Lift “manipulated” from this file in every story?") && mark(data, { state: "unchecked", lift: true }),
   differences,
+  copies: (tiles, { page }) => viewer.turnCopies(page),
   frame: (tiles, { by }) => stepFrame(Number(by)),
   earlierFrame: () => stepFrame(-1),
   note,

@@ -14,6 +14,8 @@ let shown = null;
 let pinned = null; // the other picture of a comparison
 let panelTimer;
 let panelRequest;
+// The page of copies that was last turned to, and whose they are.
+let copies = {};
 let earlyKey = null;
 let leaving = false; // the browser has yet to go back to the grid's address
 
@@ -156,7 +158,7 @@ async function redrawPanel(elsewhere = false) {
   const { id } = shown.dataset;
   panelRequest?.abort();
   panelRequest = new AbortController();
-  const url = `${shown.querySelector(".frame").href}panel/`;
+  const url = `${shown.querySelector(".frame").href}panel/${copies.id === id ? `?copies=${copies.page}` : ""}`;
   const response = await send(url, { signal: panelRequest.signal }).catch((error) => {
     if (error.status !== 404) throw error;
   });
@@ -181,6 +183,11 @@ async function redrawPanel(elsewhere = false) {
   if (panel.querySelector("[data-shows]").dataset.shows !== shown.dataset.seen.split(".")[1]) await renewShown();
   if (earlyKey) root.dispatchEvent(new KeyboardEvent("keydown", { key: earlyKey, bubbles: true }));
   earlyKey = null;
+}
+
+export function turnCopies(page) {
+  copies = { id: shown.dataset.id, page };
+  return redrawPanel();
 }
 
 async function renewShown() {

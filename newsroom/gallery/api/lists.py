@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -112,9 +112,10 @@ class AllEntries(APIView):
 class OneEntry(APIView):
     """An entry with its copies, posts, labels and notes, and why it ranks where it does."""
 
-    @extend_schema(responses=DetailsSerializer)
+    @extend_schema(parameters=[OpenApiParameter("copies", int, description="A page.")], responses=DetailsSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        return Response(DetailsSerializer(details_of(generics.get_object_or_404(query.showable(), pk=pk))).data)
+        entry = generics.get_object_or_404(query.showable(), pk=pk)
+        return Response(DetailsSerializer(details_of(entry, request.GET.get("copies", 1))).data)
 
 
 class StoryNews(APIView):
