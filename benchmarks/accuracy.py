@@ -1,5 +1,10 @@
 """Ranking and spam on held-out stories and sources, beside simpler methods. docs/accuracy.md has the method.
 
+Newspapers' photos and the tweets are cropped to 448 px squares and saved at one JPEG quality, so that size and encoding
+give nothing away. Edited copies and synthetic spam stay in their original's fold, and spam stays in the ranking. The
+labels, the face head and the int8 ranges use no grades, and are fitted once to all the training pictures. Sandy is
+scored by the shipped weights without social signals. Its misses informed the synthetic television frames.
+
 The first run analyses some 9,500 pictures and keeps the results in the cache folder.
 """
 

@@ -1,4 +1,8 @@
-"""Events hidden among other pictures, Sandy among stray tweets, and false alarms. docs/relevance.md has the method."""
+"""Events hidden among other pictures, Sandy among stray tweets, and false alarms. docs/accuracy.md has the method.
+
+Events come from press/ and headlines/, and each figure is the mean of six draws for each of eight events. The constants
+were chosen on other draws of the Sandy mix, so that test is not held out.
+"""
 
 import csv
 import os

@@ -1,7 +1,8 @@
 """How far a picture belongs to a story, from its deep embedding and its posts' words.
 
 The answer is in log-odds, to be added to those of news quality. Evidence is in standard deviations of an unrelated
-picture's cosine to a phrase. docs/relevance.md says how the constants were chosen.
+picture's cosine to a phrase. docs/accuracy.md says on which events the constants were chosen. Whitening, and diffusion
+over neighbours, each add two points at most, so neither is used.
 """
 
 from dataclasses import dataclass

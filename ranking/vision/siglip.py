@@ -1,4 +1,8 @@
-"""Builds the deep model's graphs from the published weights of SigLIP 2's two towers."""
+"""Builds the deep model's graphs from the published weights of SigLIP 2's two towers.
+
+Cheaper graphs lose too much: merging tokens saves up to a quarter of the time, but the cosine to float32 falls from
+0.994 to 0.954 or less, and static int8 ranges save nothing. Batches cost the same for each picture.
+"""
 
 from pathlib import Path
 
