@@ -32,9 +32,9 @@ def analyse_next() -> int:
     """Analyse the most urgent pictures that wait, and return how many they were."""
     if not Picture.due().exists():
         return 0
-    from ranking.vision import backbone
+    from ranking import reading
 
-    backbone.load()  # before the claim, since a model that cannot be had is no picture's fault
+    reading.load()  # before the claim, since a model that cannot be had is no picture's fault
     pictures = Picture.claim(BATCH)
     analyse(pictures)
     return len(pictures)
@@ -42,6 +42,9 @@ def analyse_next() -> int:
 
 def analyse(pictures: Sequence[Picture]) -> None:
     """Analyse these waiting pictures here and now. One that cannot be read is refused on its row."""
+    from ranking import reading
+
+    reading.load()
     read, analyses = [], []
     storage = storage_threads()
     originals = [storage.submit(_original, picture) for picture in pictures[:1]]

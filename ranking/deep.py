@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from ranking.errors import Refusal
+from ranking.faults import loading_models
 from ranking.models import DeepAnalysis, Picture, Priority, State
 from ranking.pictures import FILE_MISSING
 from ranking.sensitive import Sensitive
@@ -73,10 +74,14 @@ def load() -> bool:
     """Have the model in memory, and return whether it could be had."""
     if not is_ready():
         return False
+    from ranking.labels import Labeller
     from ranking.vision import encoder
 
     try:
-        encoder.load()
+        with loading_models():
+            encoder.load()
+            Labeller.deep()
+            Sensitive.shipped()
     except Refusal as refusal:
         log.warning("The deep model was damaged, and cannot be built again. %s", refusal)
         return False

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
+from ranking.storage import keep
 from ranking.vision.limits import MAX_BYTES
 from ranking.vision.signatures import NOT_A_PICTURE, SIGNATURE
 
@@ -38,9 +40,7 @@ def write(data: bytes) -> Picture:
     check_size(len(data))
     check_signature(data)
     picture = Picture(sha256=hashlib.sha256(data).hexdigest(), size=len(data))
-    if not default_storage.exists(picture.path()):
-        default_storage.save(picture.path(), ContentFile(data))
-    elif len(data) <= SPARE_BYTES:
+    if not keep(picture.path(), ContentFile(data)) and len(data) <= SPARE_BYTES:
         picture.spare = data
     return picture
 
@@ -63,6 +63,18 @@ def register(written: Sequence[Picture], priority: int) -> dict[str, int]:
         if picture.spare and picture.sha256 in unread and not default_storage.exists(picture.path()):
             default_storage.save(picture.path(), ContentFile(picture.spare))
     return {row.sha256: row.pk for row in found}
+
+
+def preview_of(picture: Picture) -> bytes | None:
+    """Made from the original if the stored one cannot be read. None if neither can."""
+    with suppress(FileNotFoundError, Refusal):
+        return picture.read("preview")
+    from ranking.vision import renditions
+    from ranking.vision.decode import decode
+
+    with suppress(FileNotFoundError, Refusal):
+        return renditions.preview(decode(picture.read()))
+    return None
 
 
 def store(data: bytes, priority: int = Priority.BULK) -> Picture:

@@ -5,8 +5,11 @@ from typing import Any
 
 import cv2
 
+from ranking import faces, faults
 from ranking.describe import Description, describe
-from ranking.vision import renditions
+from ranking.labels import Labeller
+from ranking.learning.model import Model
+from ranking.vision import backbone, renditions
 from ranking.vision.decode import Source, decode
 from ranking.vision.fingerprint import fingerprint, phash
 from ranking.vision.metadata import read_metadata
@@ -24,6 +27,15 @@ class Reading:
     phash: int
     fingerprint: bytes
     renditions: dict[str, bytes]
+
+
+def load() -> None:
+    """Have every model that `read` needs in memory."""
+    with faults.loading_models():
+        backbone.load()
+        Model.starter()
+        Labeller.shipped()
+        faces.head()
 
 
 def read(data: bytes) -> Reading:

@@ -17,7 +17,6 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
@@ -26,7 +25,7 @@ from newsroom.backup import archive, manifest, tables
 from newsroom.backup.archive import Damaged, Member
 from newsroom.backup.manifest import Manifest
 from newsroom.models.services import NEVER
-from newsroom.operations.migrating import migrate
+from newsroom.operations.migrating import Executor, migrate
 from newsroom.storage import inventory
 from ranking.errors import Refusal
 from ranking.locks import exclusive
@@ -94,7 +93,7 @@ def _make_earlier_tables(described: Manifest) -> None:
                 cascade = " CASCADE" if connection.vendor == "postgresql" else ""
                 editor.execute(f"DROP TABLE IF EXISTS {editor.quote_name(table)}{cascade}")
         MigrationRecorder(connection).migration_qs.filter(app__in=ours).delete()
-    MigrationExecutor(connection).migrate(list(described.migrations.items()))
+    Executor(connection).migrate(list(described.migrations.items()))
 
 
 def _load_rows(file: IO[bytes], described: Manifest, models: dict[str, tables.Model]) -> None:

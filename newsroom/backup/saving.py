@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,6 +14,7 @@ from newsroom.backup import archive, tables
 from newsroom.backup.manifest import Manifest
 from newsroom.storage import cleanup, inventory
 from ranking.errors import Refusal
+from ranking.faults import UnusableFile, one_file
 from ranking.files import atomic_write, remove_drafts
 from ranking.locks import exclusive
 
@@ -20,7 +22,7 @@ from ranking.locks import exclusive
 @dataclass
 class Saved:
     files: int = 0
-    # Missing or altered in storage.
+    # Missing, unreadable or altered in storage.
     faulty: list[str] = field(default_factory=list)
 
 
@@ -44,8 +46,9 @@ def save(path: Path, on_file: Callable[[], object] = lambda: None) -> Saved:
             saved = _write_files(writer, (line.rstrip("\n") for line in paths), on_file)
             if replacing and saved.faulty:
                 raise Refusal(
-                    f"Stored files are missing or altered ({len(saved.faulty):,}), and the backup at {path} may hold "
-                    "them, so it was left as it is. Back up under another name, and run `photodesk integrity`."
+                    f"Stored files are missing, unreadable or altered ({len(saved.faulty):,}), and the backup at "
+                    f"{path} may hold them, so it was left as it is. Back up under another name, and run "
+                    "`photodesk integrity`."
                 )
             writer.finish()
     return saved
@@ -84,8 +87,9 @@ def _write_files(writer: archive.Writer, paths: Iterator[str], on_file: Callable
 
 
 def _open(path: str) -> tuple[str, IO[bytes] | None, bytes]:
-    try:
-        file: Any = default_storage.open(path).file
-    except FileNotFoundError:
-        return path, None, b""
-    return path, file, hashlib.file_digest(file, "sha256").digest()
+    with suppress(FileNotFoundError, UnusableFile), one_file(), ExitStack() as unless_read:
+        file: Any = unless_read.enter_context(default_storage.open(path)).file
+        digest = hashlib.file_digest(file, "sha256").digest()
+        unless_read.pop_all()
+        return path, file, digest
+    return path, None, b""

@@ -13,6 +13,7 @@ from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from ranking import faults
 from ranking.errors import Refusal
 
 log = logging.getLogger(__name__)
@@ -26,11 +27,17 @@ PLAIN = {
 
 def describe_error(error: Exception) -> tuple[str, int] | None:
     """The sentence and the HTTP status, or None for an error that is a bug."""
+    if isinstance(error.__cause__ or error, MemoryError):
+        log.error(faults.SHORT_OF_MEMORY)
+        return f"{faults.SHORT_OF_MEMORY} Try again in a moment.", 503
     if isinstance(error, Refusal):
         return str(error), getattr(error, "status", 400)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         log.error("The disk is full.")
         return "The server's disk is full, so this was not saved. Tell an admin, and then try again.", 507
+    if isinstance(error, OSError) and error.errno in faults.ONE_FILE:
+        log.error("A file cannot be used: %s", error)
+        return describe_error(faults.UnusableFile(error))
     if isinstance(error, OperationalError | InterfaceError):
         log.error("The database failed: %s", error)
         return "The database is busy, full or out of reach. Try again in a moment.", 503

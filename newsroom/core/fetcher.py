@@ -3,6 +3,8 @@
 Messages name the host and nothing else of an address, because paths and query strings can hold secrets.
 """
 
+import errno
+import io
 import logging
 import socket
 import time
@@ -11,6 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
+from typing import IO
 from urllib.parse import unquote_to_bytes, urljoin
 
 import urllib3
@@ -22,6 +25,7 @@ from ranking.errors import Refusal
 TOTAL_SECONDS = 30
 SLOWEST_UPLOAD = 200_000  # bytes a second
 MAX_REDIRECTS = 5
+CHUNK_BYTES = 256 * 1024
 HEADERS = {"User-Agent": "Photodesk/1 (picture desk)", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
 # Its warnings quote whole addresses.
@@ -68,18 +72,25 @@ def fetch(url: str, *, max_bytes: int) -> bytes:
 
 
 def request(
-    url: str, *, max_bytes: int, headers: Mapping[str, str] | None = None, body: bytes | None = None, cut: bool = False
+    url: str,
+    *,
+    max_bytes: int,
+    headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    cut: bool = False,
+    into: IO[bytes] | None = None,
 ) -> Reply:
     """GET, or POST when there is a body. Returns the last reply whatever its status; a POST is never redirected.
 
-    A reply over `max_bytes` is refused, unless it may be `cut` there.
+    A reply over `max_bytes` is refused, unless it may be `cut` there. Given a file, a success goes `into` that.
     """
     ssrf.deadline.set(time.monotonic() + TOTAL_SECONDS + len(body or b"") / SLOWEST_UPLOAD)
     target = first = parse(url)
     for _ in range(MAX_REDIRECTS + 1):
         # The caller's headers hold its token, which is for the server it named alone.
         same_server = (target.scheme, target.netloc) == (first.scheme, first.netloc)
-        reply = _exchange(target, {**HEADERS, **(headers if headers and same_server else {})}, body, max_bytes, cut)
+        sent = {**HEADERS, **(headers if headers and same_server else {})}
+        reply = _exchange(target, sent, body, max_bytes, cut, into)
         if body is not None or reply.status not in (301, 302, 303, 307, 308) or "Location" not in reply.headers:
             return reply
         target = parse(reply.headers["Location"], base=target.url)
@@ -96,7 +107,9 @@ def parse(url: str, base: str = "") -> Url:
     return parsed
 
 
-def _exchange(target: Url, headers: dict[str, str], body: bytes | None, max_bytes: int, cut: bool) -> Reply:
+def _exchange(
+    target: Url, headers: dict[str, str], body: bytes | None, max_bytes: int, cut: bool, into: IO[bytes] | None
+) -> Reply:
     host = str(target.host)
     if target.auth:
         headers["Authorization"] = "Basic " + b64encode(unquote_to_bytes(target.auth)).decode()
@@ -115,25 +128,30 @@ def _exchange(target: Url, headers: dict[str, str], body: bytes | None, max_byte
         )
         # Read to its end, a response has given its connection back; closing drops one that is only half read.
         with response:
-            content = response.read(max_bytes) if cut else _read(response, host, max_bytes)
-            return Reply(host, response.status, response.headers, content, target.url)
+            content = io.BytesIO()
+            if cut or (into and response.status >= 300):
+                content.write(response.read(max_bytes if cut else CHUNK_BYTES))
+            else:
+                _read(response, host, max_bytes, into or content)
+            return Reply(host, response.status, response.headers, content.getvalue(), target.url)
     except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            raise  # the disk's, and not the server's
         # The library's own message and traceback quote the address.
         raise describe_failure(error, host) from None
 
 
-def _read(response: urllib3.BaseHTTPResponse, host: str, max_bytes: int) -> bytes:
+def _read(response: urllib3.BaseHTTPResponse, host: str, max_bytes: int, out: IO[bytes]) -> None:
     too_large = Refusal(f"The file at {host} is larger than the limit of {max_bytes / 1e6:g} MB.")
     if (response.length_remaining or 0) > max_bytes:
         raise too_large
-    chunks, size = [], 0
+    size = 0
     # urllib3 inflates no more than is asked for, so a compressed bomb costs no more than a plain file.
-    for chunk in response.stream(256 * 1024):
+    for chunk in response.stream(CHUNK_BYTES):
         size += len(chunk)
         if size > max_bytes:
             raise too_large
-        chunks.append(chunk)
-    return b"".join(chunks)
+        out.write(chunk)
 
 
 def describe_failure(error: Exception, host: str) -> Refusal:

@@ -1,33 +1,28 @@
 """The stage that fetches the pictures and videos that posts name by URL."""
 
-import io
+import time
+from collections import Counter
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from threading import Semaphore
-from typing import TypeVar
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 
 from newsroom.intake import mending, videos
+from newsroom.intake.downloading import Downloads, Job
 from newsroom.intake.files import store
 from newsroom.models import Arrival, Copy, Story, Video
-from newsroom.models.intake import Download
 from newsroom.storage import cleanup, leftovers
 from ranking import pictures
-from ranking.models import Picture, Priority, State
+from ranking.models import Picture, State
 from ranking.vision.limits import MAX_BYTES
 
 BATCH_SIZE = 16
-MAX_WAIT_SECONDS = 900
-# Someone waits for an import to end, where a live story can outlast a server's bad minutes.
-TRIES = {Priority.LIVE: Arrival.MAX_ATTEMPTS, Priority.BULK: 3, Priority.BACKGROUND: 3}
+# A story's live pictures are one lane, and its imports another. Lanes share the downloads, and none waits for another.
+AT_ONCE, LEAST_A_LANE, MOST_A_LANE = 64, 2, 32
+LOOK_SECONDS = 0.25
 
-# An import from slow servers would otherwise take every thread, and keep live pictures waiting.
-_import_turns = Semaphore(2)
-
-Job = TypeVar("Job", bound=Download)
-Written = TypeVar("Written")
+Lane = tuple[int, int]  # story and priority
 
 
 def download(url: str) -> bytes:
@@ -38,58 +33,54 @@ def download(url: str) -> bytes:
 
 def download_all(jobs: Iterable[Job], settle: Callable[[Job, Picture], object]) -> None:
     """Fetch and store the pictures of claimed jobs together. `settle` gets each one's row for `pictures.register`."""
-    _download_all(jobs, pictures.write, settle)
+    with Downloads(lambda file: pictures.write(file.read()), settle) as downloads:
+        for job in jobs:
+            downloads.start(job)
 
 
-def _download_all(
-    jobs: Iterable[Job], write: Callable[[bytes], Written], settle: Callable[[Job, Written], object]
-) -> None:
-    from newsroom.core.fetcher import TransientError
-
-    with ThreadPoolExecutor(BATCH_SIZE) as pool:
-        downloads = {pool.submit(lambda url: write(download(url)), job.url): job for job in jobs}
-        for done in as_completed(downloads):
-            job = downloads[done]
-            with job.attempt():
-                try:
-                    settle(job, done.result())
-                except TransientError as error:
-                    if job.attempts >= TRIES[Priority(job.priority)]:
-                        raise
-                    job.postpone(min(error.retry_after or 4 ** (job.attempts - 1), MAX_WAIT_SECONDS), str(error))
-
-
-def fetch_next(on_saved: Callable[[], object] = lambda: None) -> int:
-    """Fetch the most urgent pictures that wait, together, and return how many they were."""
-    if live := Arrival.due().filter(priority=Priority.LIVE)[:BATCH_SIZE].count():
-        return _fetch(live, on_saved)
-    if not _import_turns.acquire(blocking=False):
-        return 0
-    try:
-        return _fetch(BATCH_SIZE, on_saved)
-    finally:
-        _import_turns.release()
-
-
-def _fetch(most: int, on_saved: Callable[[], object]) -> int:
-    arrivals = {arrival.key: arrival for arrival in Arrival.claim(most, alone_after_failure=False)}
-    count = len(arrivals)
+def fetch_next(
+    on_saved: Callable[[], object] = lambda: None, carry_on: Callable[[], bool] = lambda: True, **among: Any
+) -> int:
+    """Fetch what is due, and what falls due meanwhile for as long as `carry_on` holds. Returns how many they were."""
 
     def settle(arrival: Arrival, written: Picture | Video) -> None:
         leftovers.release(_settle(arrival, written))
         on_saved()
 
-    # Another story may have it already. What came damaged is fetched afresh, since the server may have mended it.
+    count, look_at = 0, 0.0
+    lanes: list[Lane] = []
+    with Downloads(store, settle) as downloads:
+        while not downloads.failure and carry_on():
+            if looking := not downloads.running or time.monotonic() >= look_at:
+                look_at = time.monotonic() + LOOK_SECONDS
+                lanes = list(Arrival.waiting().filter(**among).values_list("story", "priority").distinct())
+            busy = Counter((arrival.story_id, arrival.priority) for arrival in downloads.running.values())
+            share, before = max(LEAST_A_LANE, min(MOST_A_LANE, AT_ONCE // (len(lanes) or 1))), count
+            for lane in lanes:
+                # Between looks only in batches, since each claim is a transaction.
+                if (room := share - busy[lane]) > 0 and (looking or 0 < busy[lane] <= share // 2):
+                    arrivals = Arrival.claim(room, alone_after_failure=False, story=lane[0], priority=lane[1])
+                    count += len(arrivals)
+                    for arrival in _not_here(arrivals, settle):
+                        downloads.start(arrival)
+            if not downloads.running and count == before:
+                break
+            downloads.collect(LOOK_SECONDS)
+    return count
+
+
+def _not_here(claimed: list[Arrival], settle: Callable[[Arrival, Any], None]) -> Iterable[Arrival]:
+    """Another story may have it already. What came damaged is fetched afresh, since the server may have mended it."""
+    arrivals = {arrival.key: arrival for arrival in claimed}
     first_tries = [key for key, arrival in arrivals.items() if not arrival.picture_id]
     done = Arrival.objects.filter(key__in=first_tries, state=State.DONE)
     sound = Q(picture__erased=False) & ~Q(picture__state=State.REFUSED) | Q(video__state=State.DONE)
     for earlier in done.filter(sound).select_related("picture", "video"):
         if arrival := arrivals.pop(earlier.key, None):
             picture = earlier.picture and Picture(sha256=earlier.picture.sha256, size=earlier.picture.size)
-            settle(arrival, picture or earlier.video)
-    if arrivals:
-        _download_all(arrivals.values(), lambda data: store(io.BytesIO(data)), settle)
-    return count
+            with arrival.attempt():
+                settle(arrival, picture or earlier.video)
+    return arrivals.values()
 
 
 @transaction.atomic

@@ -19,6 +19,7 @@ from newsroom.models import Arrival, Story, Upload
 from newsroom.pipeline import enqueueing
 from newsroom.storage.cleanup import discard
 from ranking.errors import Refusal
+from ranking.faults import one_file
 from ranking.models import State
 
 
@@ -64,7 +65,8 @@ def _unpack(upload: Upload) -> None:
 
 def _open(path: str) -> BinaryIO:
     try:
-        return cast(BinaryIO, default_storage.open(path).file)
+        with one_file():
+            return cast(BinaryIO, default_storage.open(path).file)
     except FileNotFoundError:
         raise Refusal("The uploaded file is missing from storage. Add it again.") from None
 

@@ -19,6 +19,7 @@ from newsroom.storage import cleanup
 from ranking import pictures
 from ranking.errors import Refusal
 from ranking.models import Picture, Separation, State
+from ranking.storage import keep
 from ranking.vision.video import decoder, limits
 
 
@@ -37,9 +38,8 @@ def write(stream: IO[bytes]) -> Video:
     check_size(stream.seek(0, io.SEEK_END))
     stream.seek(0)
     video = Video(sha256=hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[call-overload]
-    if not default_storage.exists(video.path()):
-        stream.seek(0)
-        default_storage.save(video.path(), File(stream))
+    stream.seek(0)
+    keep(video.path(), File(stream))
     return video
 
 
@@ -73,8 +73,7 @@ def extract_next(most: int = 1) -> int:
     with ThreadPoolExecutor(most) as pool:
         running: dict[Future[dict[int, Picture]], Video] = {pool.submit(_extract, video): video for video in videos}
         while wait(running, settings.LEASE_SECONDS / 3).not_done:
-            for video in videos:
-                video.renew()
+            videos[0].renew(*videos[1:])
     for done, video in running.items():
         with video.attempt():
             _settle(video, done.result())

@@ -4,6 +4,7 @@ from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 
 from ranking.models import Job
 
@@ -20,6 +21,7 @@ class Download(Job):
     """A job that waits for a picture to be fetched from the address in its URL_FIELD."""
 
     URL_FIELD: ClassVar[str]
+    LONGEST_WAIT = 900
 
     class Meta(Job.Meta):
         abstract = True
@@ -55,6 +57,10 @@ class Arrival(Download):
 
     class Meta(Job.Meta):
         constraints = [models.UniqueConstraint(fields=["key", "story"], name="one_arrival_a_key")]
+        indexes = [
+            *Job.Meta.indexes,
+            models.Index(fields=["story", "priority", "id"], condition=Q(state="waiting"), name="arrival_lanes"),
+        ]
 
     @staticmethod
     def key_of(*parts: str) -> str:
@@ -68,8 +74,9 @@ class Arrival(Download):
 
     @classmethod
     def due(cls) -> models.QuerySet["Arrival"]:
-        # A URL that several stories wait for is fetched once, by the first of them.
-        return super().due().exclude(Exists(cls.waiting().filter(key=OuterRef("key"), pk__lt=OuterRef("pk"))))
+        # A URL that several stories wait for is fetched once, by the first to come to it.
+        taken = cls.waiting().filter(key=OuterRef("key"), attempts__gt=0, due_at__gt=timezone.now())
+        return super().due().exclude(Exists(taken))
 
     @classmethod
     def retryable(cls) -> models.QuerySet[Self]:

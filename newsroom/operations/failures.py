@@ -73,6 +73,12 @@ def retry(kind: str | None = None, like: int | None = None) -> int:
     return retried
 
 
+def retry_blameless() -> int:
+    """Not sends or retraining, which nobody should find begun again by themselves."""
+    found = (model.blameless() for model in (Upload, Arrival, Video, Picture, DeepAnalysis, Illustration))
+    return sum(_queue(rows) for rows in found if rows.exists())
+
+
 def _queue(rows: QuerySet[Any]) -> int:
     try:
         with transaction.atomic():

@@ -1,6 +1,7 @@
 """A command's wait for one story's ranking to be final, with a progress bar."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +14,8 @@ from newsroom.models import Story
 from newsroom.operations import inline
 from newsroom.pipeline import deepening, relevance
 from newsroom.pipeline.progress import progress_of
+
+FETCH_SECONDS = 1
 
 
 @contextmanager
@@ -36,6 +39,11 @@ def ranking_in(story: Story, jobs: int, deeply: bool) -> Iterator[inline.WorkerP
             bar.update(progress.ranked - bar.n)
             return not (progress.fetching or progress.analysing or provisional)
 
+        def fetch() -> int:
+            # In turns, since the pool cannot fork beside downloads. Other stories' slow servers are not waited for.
+            end = time.monotonic() + FETCH_SECONDS
+            return fetch_next(carry_on=lambda: time.monotonic() < end, story=story)
+
         yield pool
-        inline.work_until(done, [fetch_next, partial(extract_next, jobs)], pool)
+        inline.work_until(done, [fetch, partial(extract_next, jobs)], pool)
     relevance.finish(story)

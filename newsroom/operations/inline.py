@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connections
 
-from newsroom.operations import analyst, failures
+from newsroom.operations import analyst, clock, failures
 from newsroom.operations.deep_model import Download
 from newsroom.pipeline import deepening, enqueueing, placing, rescoring
 from ranking import analysis, deep
@@ -19,6 +19,7 @@ from ranking.models import Picture, Priority, State
 from ranking.vision import weights
 
 LOOK_SECONDS = 0.06
+CLOCK_SECONDS = 10
 # Placing costs less a picture in larger batches, and nobody watches a gallery here.
 PLACE_EVERY_SECONDS = 2
 PLACE_DEEP_EVERY_SECONDS = 0.5
@@ -80,6 +81,7 @@ def worker_pool(size: int, deeply: bool) -> Iterator[WorkerPool]:
     pool = WorkerPool(size, deeply and settings.DEEP)
     try:
         with enqueueing.without_workers():
+            failures.retry_blameless()
             yield pool
     finally:
         pool.stop()
@@ -96,11 +98,14 @@ def _is_reading_again() -> bool:
 @enqueueing.without_workers()
 def work_until(done: Callable[[], bool], steps: Sequence[Step] = (), pool: WorkerPool | None = None) -> None:
     """Run these steps, rescore and place in this process, while the pool analyses. Workers may take their share."""
-    placed_at = 0.0
+    placed_at, mend_at = 0.0, 0.0
     if pool:
         pool.scale()
         placing.load()  # while the pool reads its first pictures
     while True:
+        if time.monotonic() >= mend_at:
+            mend_at = time.monotonic() + CLOCK_SECONDS
+            clock.mend()
         worked = sum(step() for step in steps)
         if pool:
             pool.scale()

@@ -1,8 +1,9 @@
+from contextlib import nullcontext
 from importlib import import_module
+from typing import Any
 
 from django.apps import apps
-from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
@@ -11,10 +12,19 @@ from ranking.errors import Refusal
 from ranking.locks import exclusive
 
 
+class Executor(MigrationExecutor):
+    """Notes each migration in its own transaction. Django notes some afterwards, and may be stopped in between."""
+
+    def apply_migration(self, state: Any, migration: Any, fake: bool = False, fake_initial: bool = False) -> Any:
+        # SQLite cannot switch its checks off inside a transaction.
+        with connection.constraint_checks_disabled(), transaction.atomic() if migration.atomic else nullcontext():
+            return super().apply_migration(state, migration, fake, fake_initial)
+
+
 def migrate() -> None:
     """Bring the database up to date, so that an empty home or one from an earlier release just works."""
     with exclusive("migrate"):
-        executor = MigrationExecutor(connection)
+        executor = Executor(connection)
         loader = executor.loader
         ours = {app for app, _ in loader.graph.nodes}
         if any(app in ours and (app, name) not in loader.disk_migrations for app, name in loader.applied_migrations):
@@ -22,7 +32,8 @@ def migrate() -> None:
         if not connection.introspection.table_names():
             _create(loader)
         elif executor.migration_plan(loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            # Release 0.1.0 could be stopped with an app's first tables made, and not noted.
+            executor.migrate(loader.graph.leaf_nodes(), fake_initial=True)
 
 
 def _create(loader: MigrationLoader) -> None:

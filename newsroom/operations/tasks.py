@@ -2,7 +2,7 @@ from django.contrib.sessions.backends.db import SessionStore
 
 from newsroom.accounts import once, throttle
 from newsroom.core.queue import app, take_turn
-from newsroom.operations import heartbeat
+from newsroom.operations import clock, failures, heartbeat
 from newsroom.pipeline import changes
 from newsroom.storage import cleanup
 from newsroom.stories import deleting
@@ -27,3 +27,9 @@ def forget_what_has_lapsed() -> None:
     heartbeat.forget_old()
     once.forget_old()
     states.expire()
+    failures.retry_blameless()
+
+
+@app.task(name="newsroom.upkeep.tasks.follow_the_clock")
+def follow_the_clock() -> None:
+    clock.mend()

@@ -1,4 +1,4 @@
-"""Finding files that are missing, altered, orphaned or unused, while the site runs."""
+"""Finding files that are missing, unreadable, altered, orphaned or unused, while the site runs."""
 
 import hashlib
 import io
@@ -15,10 +15,12 @@ from PIL import Image
 
 from newsroom.models.operations import Discard
 from newsroom.storage import cleanup, inventory, leftovers
+from ranking.faults import UnusableFile, one_file
 from ranking.locks import exclusive
 from ranking.models import Picture, Priority, State
 
 MISSING, ALTERED, ORPHANED, UNUSED, DAMAGED = "missing", "altered", "orphaned", "unused", "damaged"
+UNREADABLE = "unreadable"
 # Intake writes a file before its row, so a new orphan gets a moment to be claimed, and an hour before it is removed.
 SETTLE_SECONDS = 2
 YOUNG = timedelta(hours=1)
@@ -39,7 +41,10 @@ def faults(on_file: Callable[[], object] = lambda: None) -> Iterator[Fault]:
         on_file()
         if fault and inventory.is_needed(fault.path):
             yield fault
-    suspects = [path for paths in inventory.batches(inventory.stored(), 1000) for path in _unclaimed(paths)]
+    closed: list[str] = []
+    stored = inventory.stored(on_unreadable=closed.append)
+    suspects = [path for paths in inventory.batches(stored, 1000) for path in _unclaimed(paths)]
+    yield from (Fault(UNREADABLE, f"{folder}/") for folder in closed)
     unused = leftovers.unused()
     if suspects or unused:
         time.sleep(SETTLE_SECONDS)
@@ -51,7 +56,7 @@ def faults(on_file: Callable[[], object] = lambda: None) -> Iterator[Fault]:
 def repair(fault: Fault) -> str:
     """Mend what can be mended, and say how, or return "". Only a backup can bring back an original."""
     if fault.kind == ORPHANED:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, UnusableFile), one_file():
             if timezone.now() - default_storage.get_modified_time(fault.path) > YOUNG:
                 cleanup.discard([fault.path])
                 return "removed"
@@ -78,14 +83,15 @@ def _database_faults() -> Iterator[Fault]:
 
 def _examine(path: str) -> Fault | None:
     try:
-        file = default_storage.open(path)
+        with one_file(), default_storage.open(path) as file:
+            if inventory.is_original(path):
+                sound = not inventory.is_altered(path, hashlib.file_digest(file, "sha256").hexdigest())
+            else:
+                sound = path.startswith("uploads/") or _is_whole_jpeg(file.read())
     except FileNotFoundError:
         return Fault(MISSING, path)
-    with file:
-        if inventory.is_original(path):
-            sound = not inventory.is_altered(path, hashlib.file_digest(file, "sha256").hexdigest())
-        else:
-            sound = path.startswith("uploads/") or _is_whole_jpeg(file.read())
+    except UnusableFile:
+        return Fault(UNREADABLE, path)
     return None if sound else Fault(ALTERED, path)
 
 

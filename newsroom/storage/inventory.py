@@ -4,13 +4,13 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
 from django.core.files.storage import default_storage
 
 from newsroom.models import Upload, Video
+from ranking.faults import UnusableFile, one_file
 from ranking.models import Picture, State
 from ranking.storage import storage_threads
 
@@ -53,12 +53,20 @@ def is_needed(path: str) -> bool:
     return Picture.objects.filter(sha256=name_of(path), erased=False, state=State.DONE).exists()
 
 
-def stored(folders: Iterable[str] = FOLDERS) -> Iterator[str]:
+def stored(
+    folders: Iterable[str] = FOLDERS, on_unreadable: Callable[[str], object] = lambda folder: None
+) -> Iterator[str]:
     for folder in folders:
-        with suppress(FileNotFoundError):
-            below, names = default_storage.listdir(folder)
-            yield from (f"{folder}/{name}" for name in names)
-            yield from stored(f"{folder}/{name}" for name in below)
+        try:
+            with one_file():
+                below, names = default_storage.listdir(folder)
+        except FileNotFoundError:
+            continue
+        except UnusableFile:
+            on_unreadable(folder)
+            continue
+        yield from (f"{folder}/{name}" for name in names)
+        yield from stored((f"{folder}/{name}" for name in below), on_unreadable)
 
 
 def name_of(path: str) -> str:

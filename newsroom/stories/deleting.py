@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import time
 import uuid
 
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 COPY_BATCH_SIZE = 200
 ROW_BATCH_SIZE = 2000
+NAME_KEPT = 150
 # How long a request works on a deletion before it leaves the rest to the workers.
 REQUEST_SECONDS = 5
 # SQLite hands its one lock to no waiter in particular, and they look only this often.
@@ -56,6 +58,12 @@ def expiry_of(story: Story) -> Expiry:
     return Expiry.objects.filter(story=story).first() or Expiry(story=story)
 
 
+def unfinished(name: str) -> list[Story]:
+    """The stories that had this name when deleting them began."""
+    renamed = re.compile(rf"{re.escape(name[:NAME_KEPT])} \(deleting \w+\)")
+    return [story for story in Story.objects.filter(expiry__begun=True) if renamed.fullmatch(story.name)]
+
+
 def delete_next() -> int:
     """Take a step on a story whose time has come, and return 0 if there is none."""
     candidates = Expiry.objects.filter(Q(begun=True) | Q(days__isnull=False, story__closed_at__isnull=False))
@@ -70,7 +78,7 @@ def _begin(expiry: Expiry) -> None:
     if not expiry.begun:
         expiry.begun, story = True, expiry.story
         expiry.save()
-        name = f"{story.name[:150]} (deleting {uuid.uuid4().hex[:6]})"
+        name = f"{story.name[:NAME_KEPT]} (deleting {uuid.uuid4().hex[:6]})"
         Story.objects.filter(pk=story.pk).update(name=name, origin="", closed_at=story.closed_at or timezone.now())
 
 

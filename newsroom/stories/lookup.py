@@ -14,7 +14,7 @@ MAX_NAME = 200
 
 def find(typed: str, loosely: bool = False) -> Story:
     """The story of this name. `loosely` also takes its number or another letter case, where that leaves no doubt."""
-    name = _name(typed)
+    name = as_name(typed)
     names = dict(Story.objects.order_by("-pk").values_list("pk", "name"))
     matches = [pk for pk, known in names.items() if known == name]
     if loosely and not matches:
@@ -28,10 +28,10 @@ def find(typed: str, loosely: bool = False) -> Story:
 
 
 def find_or_create(typed: str) -> Story:
-    return Story.objects.get_or_create(name=_name(typed))[0]
+    return Story.objects.get_or_create(name=as_name(typed))[0]
 
 
-def _name(typed: str) -> str:
+def as_name(typed: str) -> str:
     name = clean_text(typed).strip()
     if not 0 < len(name) <= MAX_NAME:
         raise Refusal(f"A story's name must have 1 to {MAX_NAME} characters.")

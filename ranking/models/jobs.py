@@ -14,9 +14,12 @@ from django.db import InterfaceError, OperationalError, models, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
+from ranking import faults
 from ranking.errors import Refusal
 
 log = logging.getLogger(__name__)
+
+PUT_OFF_SECONDS = 5
 
 
 class State(models.TextChoices):
@@ -37,6 +40,7 @@ def in_seconds(seconds: float) -> datetime:
 
 class Job(models.Model):
     MAX_ATTEMPTS = 4
+    LONGEST_WAIT = PUT_OFF_SECONDS  # between two attempts
 
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
     reason = models.TextField(blank=True)
@@ -66,6 +70,11 @@ class Job(models.Model):
     def retryable(cls) -> models.QuerySet[Self]:
         """The refused rows that another try may cure."""
         return cls._default_manager.filter(state=State.REFUSED)
+
+    @classmethod
+    def blameless(cls) -> models.QuerySet[Self]:
+        """The rows that were refused for a fault of the machine's, which may have passed."""
+        return cls.retryable().filter(Q(reason=faults.SHORT_OF_MEMORY) | Q(reason__startswith=faults.UNUSABLE_FILE))
 
     @classmethod
     def claim(cls, count: int = 1, alone_after_failure: bool = True, **among: Any) -> list[Self]:
@@ -109,20 +118,26 @@ class Job(models.Model):
     def attempt(self) -> Iterator[None]:
         """Settle a failure of the work inside: refuse bad input, and try anything else again."""
         try:
-            yield
-        except Refusal as refusal:
-            self.refuse(str(refusal))
+            with faults.one_file():
+                yield
         except (OSError, OperationalError, InterfaceError) as error:
             # A full disk or a lost server is no fault of this row's, so it does not count against it.
             log.warning("%r is put off: %s", self, error)
-            self._settle(attempts=self.attempts - 1, due_at=in_seconds(5))
+            self._settle(attempts=self.attempts - 1, due_at=in_seconds(PUT_OFF_SECONDS))
             raise
         except Exception as error:
-            log.exception("%r failed", self)
-            self.postpone(1, f"It could not be processed ({type(error).__name__}).")
+            if faults.is_lack_of_memory(error):
+                log.warning("%r is put off: %s", self, faults.SHORT_OF_MEMORY)
+                self.postpone(1, faults.SHORT_OF_MEMORY)
+            elif isinstance(error, Refusal):
+                self.refuse(str(error))
+            else:
+                log.exception("%r failed", self)
+                self.postpone(1, f"It could not be processed ({type(error).__name__}).")
 
-    def renew(self) -> None:
-        type(self).waiting().filter(pk=self.pk).update(due_at=in_seconds(settings.LEASE_SECONDS))
+    def renew(self, *others: Self) -> None:
+        ids = [job.pk for job in (self, *others)]
+        type(self).waiting().filter(pk__in=ids).update(due_at=in_seconds(settings.LEASE_SECONDS))
 
     def finish(self, **values: Any) -> bool:
         """False when someone else has settled the row first, as happens when work is delivered twice."""

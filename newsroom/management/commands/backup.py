@@ -29,7 +29,7 @@ class Command(HomeCommand):
             pass
         if saved.faulty:
             raise Refusal(
-                f"{file} is written, but stored files are missing or altered ({len(saved.faulty):,}). "
+                f"{file} is written, but stored files are missing, unreadable or altered ({len(saved.faulty):,}). "
                 "`photodesk integrity` lists them."
             )
         self.stdout.write(

@@ -10,7 +10,7 @@ from ranking.errors import Refusal
 
 
 class Command(HomeCommand):
-    help = "List stored files that are missing, altered, orphaned or unused. Exits 1 if any is."
+    help = "List stored files that are missing, unreadable, altered, orphaned or unused. Exits 1 if any is."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

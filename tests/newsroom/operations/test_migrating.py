@@ -21,3 +21,27 @@ def test_a_new_database_is_what_the_migrations_would_make(site, tmp_path):
     assert created.keys() == migrated.keys()
     for name in created:
         assert created[name] == migrated[name], name
+
+
+STOPPED = """
+from unittest.mock import patch
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from newsroom.operations.migrating import Executor, migrate
+
+def stop(executor, target):
+    with patch.object(executor, "record_migration", side_effect=KeyboardInterrupt):
+        try:
+            executor(connection).migrate([target])
+        except KeyboardInterrupt:
+            return "ranking_picture" in connection.introspection.table_names()
+
+answer = [stop(executor, ("ranking", "0001_initial")) for executor in (Executor, MigrationExecutor)]
+migrate()
+answer.append(Picture.objects.count())
+"""
+
+
+def test_a_stopped_migration_leaves_nothing_and_what_an_earlier_release_left_starts(tmp_path):
+    with Site(tmp_path, new=True) as new:
+        assert new.ask(STOPPED) == [False, True, 0]

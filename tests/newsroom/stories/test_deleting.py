@@ -180,3 +180,17 @@ def test_a_story_expires_only_when_it_has_been_closed_and_marked_for_that_long(s
     set_closed(set_closed(other, False), True)
     assert days_pass(29) == {"Fire", "Kept"}
     assert days_pass(2) == {"Kept"}
+
+
+def test_an_interrupted_command_can_be_repeated_and_spares_a_newer_story_of_that_name(story):
+    add_photos(story, [1])
+    assert not deleting.delete(story, "The operator", seconds=0)
+    call_command("delete", "Flood", yes=True)
+    assert not Story.objects.exists()
+
+    add_photos(second := Story.objects.create(name="Flood"), [1])
+    assert not deleting.delete(second, "The operator", seconds=0)
+    newer = Story.objects.create(name="Flood")
+    with pytest.raises(Refusal, match="earlier deletion"):
+        call_command("delete", "Flood", yes=True)
+    assert Story.objects.get() == newer

@@ -1,0 +1,14 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("newsroom", "0014_videos")]
+
+    operations = [
+        migrations.AddIndex(
+            "arrival",
+            models.Index(
+                condition=models.Q(("state", "waiting")), fields=["story", "priority", "id"], name="arrival_lanes"
+            ),
+        ),
+    ]
