@@ -18,6 +18,7 @@ from annotation.votefile import read_grades, read_votes
 from newsroom.tables import Table
 from newsroom.tables.table import quote
 from newsroom.tables.writing import csv_bytes
+from ranking.pictures import preview_of
 
 SHA256 = re.compile(r"[0-9a-f]{64}")
 
@@ -49,13 +50,18 @@ def grades_csv(campaign: Campaign) -> bytes:
 def write_pictures(campaign: Campaign, out: IO[bytes]) -> None:
     """A ZIP of what annotators see, with sensitive pictures in a folder of their own, and a list of the items."""
     items = Item.objects.filter(campaign=campaign).showable().with_sensitivity().select_related("picture")
-    rows = []
+    rows, left_out = [], []
     with zipfile.ZipFile(out, "w") as archive:
         for item in items.order_by("token"):
             name = f"{'sensitive' if item.sensitive else 'pictures'}/{item.picture.sha256}.jpg"
-            archive.writestr(name, item.picture.read("preview"))
+            if (preview := preview_of(item.picture)) is None:
+                left_out.append([item.picture.sha256, "Its stored files cannot be read."])
+                continue
+            archive.writestr(name, preview)
             rows.append([item.picture.sha256, name, campaign.question, int(item.sensitive)])
         archive.writestr("items.csv", csv_bytes(["item", "file", "question", "sensitive"], rows))
+        if left_out:
+            archive.writestr("left-out.csv", csv_bytes(["item", "reason"], left_out))
 
 
 def import_votes(campaign: Campaign, stream: IO[bytes], name: str) -> str:

@@ -134,6 +134,7 @@ PERIODIC_TASKS = {
     "annotation.tasks.sweep_choices": 60,
     "newsroom.tasks.send_alerts": 5,
     "newsroom.upkeep.tasks.delete_what_is_due": 5,
+    "newsroom.upkeep.tasks.follow_the_clock": 10,
     "newsroom.upkeep.tasks.forget_what_has_lapsed": 600,
 }
 
@@ -195,6 +196,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "newsroom.core.paging.NewestFirst",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": "newsroom.core.options.Description",
     "EXCEPTION_HANDLER": "newsroom.core.errors.explain",
 }
 SPECTACULAR_SETTINGS = {

@@ -4,6 +4,9 @@ No task is told what to work on. Each takes the most urgent work from the databa
 import, and a message that is lost or comes twice changes nothing.
 """
 
+from celery.worker import state
+
+from newsroom.core import shares
 from newsroom.core.queue import app, enqueue, take_turn
 from newsroom.intake.fetching import fetch_next
 from newsroom.intake.uploads import unpack_next
@@ -19,15 +22,19 @@ from ranking import analysis, deep
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, Picture
 
+_unpack = shares.at_most(shares.UNPACKING, unpack_next)
+_fetch = shares.at_most(shares.FETCHING, fetch_next)
+_deliver = shares.at_most(shares.SENDING, delivering.deliver_next)
+
 
 @app.task
 def unpack_uploads() -> None:
-    take_turn(unpack_uploads.name, unpack_next)
+    take_turn(unpack_uploads.name, _unpack)
 
 
 @app.task
 def fetch_pictures() -> None:
-    take_turn(fetch_pictures.name, lambda: fetch_next(wake_analysis))
+    _fetch(wake_analysis, carry_on=lambda: state.should_stop is None)
 
 
 @app.task
@@ -72,7 +79,7 @@ def compare_uploads() -> None:
 
 @app.task
 def send_pictures() -> None:
-    take_turn(send_pictures.name, delivering.deliver_next)
+    take_turn(send_pictures.name, _deliver)
 
 
 @app.task

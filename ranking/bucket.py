@@ -1,5 +1,6 @@
 """Files on S3 that fail as a disk does: with an OSError, which counts against no picture and is told in a line."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
@@ -26,7 +27,12 @@ class BucketStorage(S3Storage):
     @_as_os_errors()
     def _open(self, name: str, mode: str = "rb") -> File:
         # One request, where the parent makes three and takes a missing bucket for a missing file.
-        body = self.bucket.Object(self._normalize_name(name)).get()["Body"]
+        try:
+            body = self.bucket.Object(self._normalize_name(name)).get()["Body"]
+        except ClientError as error:
+            if (code := error.response.get("Error", {}).get("Code")) in ("AccessDenied", "InvalidObjectState"):
+                raise PermissionError(errno.EACCES, f"S3 answers {code}", name) from error
+            raise
         copy = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115  The caller closes it.
         for chunk in body.iter_chunks(2**20):
             copy.write(chunk)

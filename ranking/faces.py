@@ -22,9 +22,9 @@ def centres(patches: np.ndarray) -> list[tuple[float, float]]:
 
 def mask(patches: np.ndarray) -> np.ndarray:
     """1 for each patch that shows a face."""
-    return (_head()(patches.reshape(-1, patches.shape[2])) > 0).reshape(patches.shape[:2]).astype(np.uint8)
+    return (head()(patches.reshape(-1, patches.shape[2])) > 0).reshape(patches.shape[:2]).astype(np.uint8)
 
 
 @cache
-def _head() -> Linear:
+def head() -> Linear:
     return archive.loads(Linear, HEAD.read_bytes(), analysis=VERSION)

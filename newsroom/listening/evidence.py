@@ -8,6 +8,7 @@ from django.db.models import Q
 from newsroom.models import Clearance, Copy, Permission, Post, Proof
 from newsroom.models.deletions import Evidence, Handout
 from newsroom.models.witnesses import Answer
+from ranking.faults import UnusableFile
 
 PROOF = "The screenshot that an editor attached as proof of permission."
 
@@ -27,7 +28,7 @@ def keep(post: Post, copy: Copy, leaving: bool) -> None:
         digest = hashlib.sha256(proof.file).hexdigest()
         Evidence.objects.create(**about, history=[PROOF], sha256=digest, format=proof.format.upper(), file=proof.file)
     file = b""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, UnusableFile):
         file = copy.picture.read()
     Evidence.objects.create(
         **about,

@@ -15,6 +15,7 @@ from newsroom.models.services import Labelling, Services
 from newsroom.models.stories import Vision
 from newsroom.models.visibility import is_sensitive
 from newsroom.pipeline import enqueueing
+from ranking.faults import UnusableFile
 from ranking.models import Picture
 from ranking.models.jobs import in_seconds
 
@@ -108,7 +109,7 @@ def _next_images(most: int) -> dict[str, bytes]:
         allowed = allowed.filter(provisional=False)  # the deep analysis may yet find it sensitive
     images = {}
     for sha256 in allowed.order_by("-overall").values_list("picture__sha256", flat=True)[:most]:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, UnusableFile):
             # A thumbnail is large enough for labels, and carries no metadata.
             images[sha256] = Picture(sha256=sha256).read("thumbnail")
     return images

@@ -55,6 +55,7 @@ class Send(Job):
     """One file for one destination. As a job, it waits to be delivered."""
 
     MAX_ATTEMPTS = 8
+    LONGEST_WAIT = 600
 
     decision = models.ForeignKey("Decision", models.CASCADE, related_name="sends")
     copy = models.ForeignKey("Copy", models.CASCADE, related_name="sends")

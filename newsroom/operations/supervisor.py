@@ -13,6 +13,7 @@ import psutil
 from django.conf import settings
 from django.db import connections
 
+from newsroom.core import shares
 from newsroom.operations.heartbeat import beating
 from ranking.errors import Refusal
 
@@ -50,7 +51,7 @@ def workers(jobs: int) -> Commands:
             "--hostname=waiting@%h",
             f"--queues={settings.WAITING_QUEUE}",
             "--pool=threads",
-            "-c6",
+            f"--concurrency={shares.THREADS}",
         ],
     }
 

@@ -10,6 +10,7 @@ from newsroom.models import Copy
 from newsroom.pipeline import entries
 from newsroom.storage import erasing
 from ranking import predicting
+from ranking.faults import SHORT_OF_MEMORY, is_lack_of_memory
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, Picture, State
 
@@ -72,5 +73,6 @@ def _stack(pictures: list[Picture]) -> set[int]:
             return set().union(*(_stack([picture]) for picture in pictures))
         log.exception("%r could not be stacked", pictures)
         reason = f"It could not be compared with other pictures ({type(error).__name__})."
+        reason = SHORT_OF_MEMORY if is_lack_of_memory(error) else reason
         Picture.objects.filter(pk__in=[picture.pk for picture in pictures]).update(state=State.REFUSED, reason=reason)
         return set()

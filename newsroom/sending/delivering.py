@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from newsroom.export.embed import Embedded
 
 BATCH_SIZE = 20
-MAX_WAIT_SECONDS = 600
 CHANGED = "The picture, its caption or its permission changed before it could go. Look at it, and send it again."
 
 
@@ -174,6 +173,6 @@ def _succeed(send: Send, destination: Destination) -> None:
 def _fail(send: Send, refusal: Refusal) -> None:
     with _settling(send):
         if isinstance(refusal, TransientError) and send.attempts < Send.MAX_ATTEMPTS:
-            send.postpone(min(max(refusal.retry_after or 0, 3**send.attempts), MAX_WAIT_SECONDS), str(refusal))
+            send.postpone(min(max(refusal.retry_after or 0, 3**send.attempts), send.LONGEST_WAIT), str(refusal))
         else:
             send.refuse(str(refusal))

@@ -85,22 +85,22 @@ def call(url: str, headers: Mapping[str, str] | None = None, body: bytes | None 
     """One request, unless the limit of its host (or of one `bucket` there) is used up. Raises for transient errors."""
     target = fetcher.parse(url)
     key = f"{target.netloc}{bucket}"
-    if _resume_at.get(key, 0) < time.time():
+    if _resume_at.get(key, 0) < time.monotonic():
         reply = fetcher.request(url, max_bytes=MAX_REPLY_BYTES, headers=headers, body=body)
         remaining = _rate_header(reply, "Remaining")
         if remaining.isdecimal():
-            _left[key] = int(remaining), time.time() + _wait(reply)
+            _left[key] = int(remaining), time.monotonic() + _wait(reply)
         if reply.status == 429 or remaining == "0":
-            _resume_at[key] = time.time() + _wait(reply)
+            _resume_at[key] = time.monotonic() + _wait(reply)
         if reply.status != 429 or b"usage-capped" in reply.body:
             return reply.check() if reply.status >= 500 else reply
-    raise RateLimited(f"The rate limit of {target.host} is used up for now.", _resume_at[key] - time.time())
+    raise RateLimited(f"The rate limit of {target.host} is used up for now.", _resume_at[key] - time.monotonic())
 
 
 def wait_to_spare(server: str, rate: float) -> float:
     """The seconds until a request would leave `rate` a second of a server's limit for others."""
     remaining, until = _left.get(str(fetcher.parse(server).netloc), (0, 0))
-    return max(until - time.time() - remaining / rate, 0)
+    return max(until - time.monotonic() - remaining / rate, 0)
 
 
 def _rate_header(reply: Reply, name: str) -> str:

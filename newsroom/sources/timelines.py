@@ -90,7 +90,7 @@ def _take_top(place: Place, items: list[Item]) -> list[Item]:
     if below := _way_on(items):
         if place.newest and _order(below) > _order(place.newest):
             place.gaps.append([below, place.newest])
-        if not place.before and time.time() - place.swept_at > SWEEP_REST_SECONDS:
+        if not place.before and abs(time.time() - place.swept_at) > SWEEP_REST_SECONDS:
             place.before, place.pages = below, 1
     place.newest, place.top = items[0].id, [item.mark for item in items]
     return new

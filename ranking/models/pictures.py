@@ -4,6 +4,7 @@ from django.core.files.storage import default_storage
 from django.db import models
 from django.db.models import Q
 
+from ranking.faults import one_file
 from ranking.models.jobs import Job
 
 
@@ -55,7 +56,7 @@ class Picture(Job):
         return f"{kind}s/{self.sha256[:2]}/{self.sha256}"
 
     def read(self, kind: str = "original") -> bytes:
-        with default_storage.open(self.path(kind)) as stream:
+        with one_file(), default_storage.open(self.path(kind)) as stream:
             return stream.read()
 
 

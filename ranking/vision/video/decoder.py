@@ -37,7 +37,7 @@ def _run(file: IO[bytes], *arguments: int) -> list[Still]:
     except subprocess.TimeoutExpired:
         raise Refusal(f"The video took over {limits.MAX_DECODING_SECONDS} seconds to decode.") from None
     if done.returncode:
-        raise Refusal("The video stopped its decoder. It may be damaged.")
+        raise Refusal("The video stopped its decoder. It may be damaged.") from ChildProcessError(done.returncode)
     answer = json.loads(done.stdout)
     if "refusal" in answer:
         raise Refusal(answer["refusal"])
