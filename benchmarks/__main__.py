@@ -7,8 +7,8 @@ from benchmarks.home import DATA
 
 SPEED = "speed growth neighbours gallery rescoring voting retraining listening interest backup workers video finishing"
 ACCURACY = "accuracy relevance search copies consensus learning_curve decisions trust"
-ALL = [*SPEED.split(), *ACCURACY.split()]
-ALSO_ON_POSTGRESQL = {"gallery", "rescoring"}
+ALL = [*SPEED.split(), "night", *ACCURACY.split()]
+ALSO_ON_POSTGRESQL = {"gallery", "rescoring", "night"}
 
 
 def main(names: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import repeat
@@ -25,10 +26,10 @@ WORDS_EACH = 25
 
 def insert(model: type[models.Model], count: int, **columns: Sequence[Any] | Any) -> None:
     """A list or an array has a value for each row; anything else, or the field's default, goes in them all."""
-    fields = [field for field in model._meta.fields if not field.generated]
+    fields = [field for field in model._meta.fields if field.name in columns or not field.db_returning]
     values = []
     for field in fields:
-        given = columns.get(field.name, field.get_default())
+        given = columns[field.name] if field.name in columns else _default(field)
         given = given.tolist() if isinstance(given, np.ndarray) else given
         values.append(given if isinstance(given, list) else repeat(given, count))
     rows = zip(*values, strict=True)
@@ -43,11 +44,21 @@ def insert(model: type[models.Model], count: int, **columns: Sequence[Any] | Any
         cursor.copy_expert(f"COPY {table} FROM STDIN", text)
 
 
+def _default(field: models.Field) -> Any:
+    value = field.pre_save(field.model(), add=True)
+    return json.dumps(value) if isinstance(field, models.JSONField) else stamp(value)
+
+
+def stamp(value: Any) -> Any:
+    """A time as both databases read it."""
+    return str(value.astimezone(UTC).replace(tzinfo=None)) if isinstance(value, datetime) else value
+
+
 def _for_copy(value: Any) -> Any:
     return r"\N" if value is None else rf"\\x{value.hex()}" if isinstance(value, bytes) else value
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
@@ -109,8 +120,8 @@ def fill(count: int) -> Story:
 
     # Of an embedding, a search reads only the class token, so only that is stored.
     size = schema.CLASS_TOKEN.stop
-    subjects = _unit(random.standard_normal((SUBJECTS, size), np.float32))[random.integers(SUBJECTS, size=count)]
-    tokens = 0.4**0.5 * subjects + 0.6**0.5 * _unit(random.standard_normal((count, size), np.float32))
+    subjects = unit(random.standard_normal((SUBJECTS, size), np.float32))[random.integers(SUBJECTS, size=count)]
+    tokens = 0.4**0.5 * subjects + 0.6**0.5 * unit(random.standard_normal((count, size), np.float32))
     embeddings = [row.tobytes() for row in tokens.astype(np.float16)]
     insert(Analysis, count, picture=ids, embedding=embeddings, phash=0, labels="[]", created_at=times[0])
     bits = {name: random.integers(-(2**63), 2**63, count) for name in ("phash", "layout")}
@@ -122,9 +133,9 @@ def fill(count: int) -> Story:
 
 def _deepen(random: np.random.Generator, ids: np.ndarray, time: str) -> None:
     """Each picture lies near one of the labels' phrases, so that a description has many good matches."""
-    phrases = _unit(Labeller.deep().weights.T)[random.integers(len(Labeller.deep().names), size=len(ids))]
-    noise = _unit(random.standard_normal(phrases.shape, np.float32))
-    embeddings = [row.tobytes() for row in _unit(typical() + 0.1 * phrases + 0.7 * noise).astype(np.float16)]
+    phrases = unit(Labeller.deep().weights.T)[random.integers(len(Labeller.deep().names), size=len(ids))]
+    noise = unit(random.standard_normal(phrases.shape, np.float32))
+    embeddings = [row.tobytes() for row in unit(typical() + 0.1 * phrases + 0.7 * noise).astype(np.float16)]
     done = {"state": "done", "version": schema.DEEP_VERSION, "labels": '[["flood", 0.5]]'}
     times = dict.fromkeys(("created_at", "due_at", "applied_at"), time)
     insert(DeepAnalysis, len(ids), picture=ids, embedding=embeddings, **done, **times)

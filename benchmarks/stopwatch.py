@@ -17,15 +17,20 @@ class Cost:
     megabytes: float = 0
 
 
+def family(root: int | None = None) -> list[psutil.Process]:
+    parent = psutil.Process(root)
+    return [*([parent] if root else []), *parent.children(recursive=True)]
+
+
 @contextmanager
-def measure() -> Iterator[Cost]:
+def measure(root: int | None = None) -> Iterator[Cost]:
+    """With the id of a `root` process, the memory is that of it and its descendants."""
     cost, over = Cost(), threading.Event()
 
     def watch() -> None:
         while not over.wait(0.2):
             with suppress(psutil.Error):
-                family = psutil.Process().children(recursive=True)
-                cost.megabytes = max(cost.megabytes, sum(child.memory_info().rss for child in family) / 1e6)
+                cost.megabytes = max(cost.megabytes, sum(each.memory_info().rss for each in family(root)) / 1e6)
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
