@@ -15,6 +15,8 @@ class Cost:
     seconds: float = 0
     # Resident memory at its peak, summed over every process started from here. Shared pages count once for each.
     megabytes: float = 0
+    # The same with shared pages counted once, where the system tells. It is read only for a `root`, near each peak.
+    proportional: float = 0
 
 
 def family(root: int | None = None) -> list[psutil.Process]:
@@ -28,17 +30,27 @@ def measure(root: int | None = None) -> Iterator[Cost]:
     cost, over = Cost(), threading.Event()
 
     def watch() -> None:
-        while not over.wait(0.2):
+        read_at = 0.0
+        while True:
             with suppress(psutil.Error):
-                cost.megabytes = max(cost.megabytes, sum(each.memory_info().rss for each in family(root)) / 1e6)
+                processes = family(root)
+                resident = sum(each.memory_info().rss for each in processes) / 1e6
+                cost.megabytes = max(cost.megabytes, resident)
+                if root and psutil.LINUX and resident > 1.02 * read_at:  # it is slow to read
+                    shares = sum(each.memory_full_info().pss for each in processes) / 1e6
+                    cost.proportional, read_at = max(cost.proportional, shares), resident
+            if over.wait(0.2):
+                return
 
-    threading.Thread(target=watch, daemon=True).start()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     start = time.perf_counter()
     try:
         yield cost
     finally:
         cost.seconds = time.perf_counter() - start
         over.set()
+        watcher.join()
 
 
 def timed(*command: object) -> Cost:

@@ -26,9 +26,7 @@ def idle(night: Night) -> None:
         time.sleep(IDLE_SECONDS)
         spent = sum(seconds - before.get(pid, 0) for pid, seconds in _cpu_seconds(night).items())
         share = spent / (time.perf_counter() - start)
-    night.report(
-        f"{PEOPLE} idle galleries, with no database server counted", f"{share:.1%} of a core", "5%", share <= 0.05
-    )
+    night.report(f"{PEOPLE} idle galleries", f"{share:.1%} of a core", "5%", share <= 0.05)
     crowd.report({"poll": None})
 
 

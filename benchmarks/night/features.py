@@ -65,11 +65,9 @@ def _readers(night: Night) -> None:
     story = night.story(READERS)
     night.write_in(story)
     night.read(f"{night.plan(1000):,} readers' answers: page", f"/stories/{story.pk}/readers/")
-    night.read("The same: API", f"/api/stories/{story.pk}/readers/")
+    opened = night.read("The same: API", f"/api/stories/{story.pk}/readers/")
     night.read("Their gallery", f"/stories/{story.pk}/")
-    # A new address, since the secret of the one that was built may be sealed with another key.
-    opened = night.admin.patch(f"/api/stories/{story.pk}/readers/", json={"open": True, "renew": True}).json()
-    path = httpx.URL(opened["url"]).path
+    path = httpx.URL(opened.json()["url"]).path
     terms = re.search(r'name="terms_seen" value="(\w+)"', night.read("The public page", path).text)[1]
     form = {"receipt": secrets.token_urlsafe(16), "terms_seen": terms, "reply": "agreed", "own_work": "on"}
     night.once("One more answer", "POST", path, data=form | {"credit": "A"}, files={"uploads": ("a.jpg", photo(1))})

@@ -14,7 +14,7 @@ from django.test import Client
 
 from benchmarks.night.plan import STORM, Plan
 from benchmarks.night.probe import Probe
-from benchmarks.stopwatch import measure, row, table
+from benchmarks.stopwatch import Cost, measure, row, table
 from newsroom.models import Story, User
 from newsroom.pipeline import placing, relevance
 from ranking.models import Job
@@ -29,7 +29,7 @@ NEVER = float("inf")
 class Night:
     def __init__(self, site: Site, plan: Plan, patience: float) -> None:
         self.site, self.plan, self.patience = site, plan, patience
-        self.longest_wait = self.most_memory = 0.0
+        self.longest_wait, self.most_memory = 0.0, Cost()
 
     def __enter__(self) -> Self:
         self.pid = self.site.start().pid
@@ -37,6 +37,7 @@ class Night:
         self.site.stack.callback(self.probe.close)
         self.admin = self.client("admin", "admin")
         self.storm = self.story(STORM)
+        print("Memory counts shared pages once, and RSS in each process. PostgreSQL's memory and CPU are left out.")
         table(f"On {connection.display_name}, at scale {self.plan.scale:g}", "Figure", "Target", "")
         return self
 
@@ -75,9 +76,9 @@ class Night:
                 yield
         finally:
             self.write_in(None)
-            self._costs(self.case_wait, cost.megabytes)
+            self._costs(self.case_wait, cost)
             self.longest_wait = max(self.longest_wait, self.case_wait)
-            self.most_memory = max(self.most_memory, cost.megabytes)
+            self.most_memory = max(self.most_memory, cost, key=_megabytes)
 
     def write_in(self, story: Story | None) -> None:
         """Move the probe to the story that is being worked on."""
@@ -118,19 +119,24 @@ class Night:
             start = -NEVER
         self.time(name, time.perf_counter() - start)
 
-    def memory(self, name: str, megabytes: float) -> None:
-        self.report(name, f"{megabytes / 1000:.2f} GB", f"{SITE_MEGABYTES / 1000:g} GB", megabytes < SITE_MEGABYTES)
+    def memory(self, name: str, cost: Cost) -> None:
+        figure = f"{_megabytes(cost) / 1000:.2f} GB (RSS {cost.megabytes / 1000:.2f})"
+        self.report(name, figure, f"{SITE_MEGABYTES / 1000:g} GB", _megabytes(cost) < SITE_MEGABYTES)
 
     def report(self, name: str, figure: object, target: object = "", met: bool | None = None) -> None:
         row(name, figure, target, {None: "", True: "met", False: "MISSED"}[met])
 
-    def _costs(self, wait: float, megabytes: float) -> None:
+    def _costs(self, wait: float, cost: Cost) -> None:
         self.time("The longest that a writer waited", wait, WRITER_SECONDS)
-        self.memory("The site's peak memory", megabytes)
+        self.memory("The site's peak memory", cost)
+
+
+def _megabytes(cost: Cost) -> float:
+    return cost.proportional or cost.megabytes
 
 
 def duration(seconds: float) -> str:
-    return f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+    return f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{round(seconds, 1):g} s"
 
 
 def _check(reply: httpx.Response) -> None:

@@ -90,5 +90,5 @@ def _all_at_once(night: Night, name: str, count: int, method: str, path: str, **
 
     with measure(night.pid) as cost, ThreadPoolExecutor(count) as pool:
         whole = all(list(pool.map(fetch, range(count))))
-    night.memory(f"{name}, at once", cost.megabytes)
+    night.memory(f"{name}, at once", cost)
     night.time("Until the last has ended", cost.seconds if whole else NEVER)
