@@ -32,7 +32,7 @@ from newsroom.sending import sends
 from newsroom.sources.files import read_posts
 from newsroom.storage.inventory import batches
 from newsroom.witnesses import links
-from ranking import predicting
+from ranking import index, predicting
 from ranking.learning.model import Model
 from ranking.learning.retraining.fitting import fit
 from ranking.models import DeepAnalysis, ModelVersion, Picture, State
@@ -77,6 +77,8 @@ def build(plan: Plan) -> None:
             generated.add_entries(archive, generator.pictures(plan(100_000), files=False))
         with _step("Finishing"):
             work()
+            with index.current():  # which saves it, as a site that had taken these pictures in would have
+                pass
             if connection.vendor == "postgresql":
                 connection.cursor().execute("VACUUM ANALYZE")
     connection.close()

@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 
 from benchmarks.home import DATA
-from benchmarks.night.people import EDITOR_THINKS, VOTER_THINKS, Crowd
+from benchmarks.night.people import EDITOR_THINKS, PACE, VOTER_THINKS, Crowd
 from benchmarks.night.running import Night
 from benchmarks.stopwatch import family
 from newsroom.storage.inventory import batches
@@ -21,7 +21,7 @@ PARCEL_FILES = 32  # as in static/js/upload.js
 def idle(night: Night) -> None:
     night.write_in(None)  # nothing is written while a site is idle
     with Crowd(night, PEOPLE).present(working=False) as crowd:
-        time.sleep(3)  # for each page to find its pace
+        time.sleep(3 + PACE.get("QUIET_AFTER", 0) / 1000)  # for each page to find its pace
         before, start = _cpu_seconds(night), time.perf_counter()
         time.sleep(IDLE_SECONDS)
         spent = sum(seconds - before.get(pid, 0) for pid, seconds in _cpu_seconds(night).items())

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self
 
 import httpx
@@ -19,8 +20,10 @@ from benchmarks.night.running import NEVER, Night
 
 # Seconds of thought before each action, evenly between these. An editor picks twice for each page that they load.
 EDITOR_THINKS, VOTER_THINKS = (2, 6), (1, 3)
-# As in static/gallery/updates.js and templates/notices.html.
-EVERY, EVERY_WHEN_BUSY, REST, ALERTS_EVERY = 1, 4, 40, 10
+# The poll follows the gallery's own script, whose numbers are in milliseconds.
+SCRIPT = (Path(__file__).parents[2] / "static" / "gallery" / "updates.js").read_text()
+PACE = {name: float(value) for name, value in re.findall(r"^const ([A-Z_]+) = ([\d_]+);", SCRIPT, re.MULTILINE)}
+ALERTS_EVERY = 10  # seconds, as in templates/notices.html
 EAGER_THUMBNAILS = 20
 
 Routine = tuple[Callable[[], float], float]  # a step, which returns the pause before the next; and the first pause
@@ -53,19 +56,27 @@ class Editor(Person):
     def open(self) -> None:
         page = self.ask("gallery", "GET", f"/stories/{self.crowd.night.storm.pk}/").text
         self.state, self.tiles = _data(re.search(r'<div id="results"[^>]*>', page)[0]), _tiles(page)
+        self.stamp, self.answered, self.stirred = "", _now(), _now()
         self.look_at(re.findall(r'<img src="([^"]+/thumbnail)"', page)[:EAGER_THUMBNAILS])
 
     def routines(self, working: bool) -> list[Routine]:
-        watching = [(self.poll, EVERY), (self.alerts, ALERTS_EVERY)]
+        watching = [(self.poll, PACE["EVERY"] / 1000), (self.alerts, ALERTS_EVERY)]
         return [*watching, (self.act, EDITOR_THINKS[1])] if working else watching
 
     def poll(self) -> float:
-        start, state = time.perf_counter(), self.state
-        asked = f"{state['news']}?{state['query']}&newest={state['newest']}&decided={state['decided']}"
-        news = self.ask("poll", "GET", asked).json()
-        self.redraw([pk for pk in map(str, news["changed"]) if pk in self.tiles])
-        state["decided"] = news["decided"]
-        return min(max(EVERY, REST * (time.perf_counter() - start)), EVERY_WHEN_BUSY)
+        start, state = _now(), self.state
+        unless = self.stamp if self.stamp and start - self.answered < PACE["STAMP_LASTS"] else ""
+        asked = f"{state['query']}&newest={state['newest']}&decided={state['decided']}&unless={unless}"
+        if (reply := self.ask("poll", "GET", f"{state['news']}?{asked}")).content:
+            news, self.answered = reply.json(), _now()
+            if not self.stamp or self.stamp != news["stamp"]:
+                self.stirred = self.answered
+            self.redraw([pk for pk in map(str, news["changed"]) if pk in self.tiles])
+            moving = news["waiting"] or (news["provisional"] and news["deep_model"] is not None)
+            state["decided"], self.stamp = news["decided"], "" if moving else news.get("stamp", "")
+        quiet = self.stamp and start - self.stirred > PACE["QUIET_AFTER"]
+        every = PACE["EVERY_WHEN_QUIET" if quiet else "EVERY"]
+        return min(max(every, PACE["REST"] * (_now() - start)), PACE["EVERY_WHEN_BUSY"]) / 1000
 
     def alerts(self) -> float:
         self.ask("alerts", "GET", "/alerts/")
@@ -152,6 +163,10 @@ class Crowd:
             )
         first = f", the first being {self.errors[0]}" if self.errors else ""
         self.night.report("Requests that failed", f"{len(self.errors)}{first}", 0, not self.errors)
+
+
+def _now() -> float:
+    return 1000 * time.perf_counter()
 
 
 def _data(tag: str) -> dict[str, str]:
