@@ -102,7 +102,7 @@ def rescoring(night: Night) -> None:
     story = night.story(ARCHIVE)
     night.write_in(story)
     version, start = ModelVersion.objects.earliest("pk"), time.perf_counter()
+    assert not version.live, "That model is live already."
     night.admin.put("/api/live-model/", json={"version": version.pk})
     outdated = moving.outdated().filter(pk=story.pk)
-    assert outdated.exists(), "That model was live already."
     night.time(f"Rescoring {night.plan(100_000):,}", night.until(lambda: not outdated.exists(), start), 10)

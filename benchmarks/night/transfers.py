@@ -11,12 +11,12 @@ import httpx
 from benchmarks.night.crowds import PEOPLE, TARGETS
 from benchmarks.night.people import Crowd, Person
 from benchmarks.night.plan import JPEG, LARGE, TIFF
-from benchmarks.night.running import NEVER, Night
+from benchmarks.night.running import Night, duration
 from benchmarks.stopwatch import measure
 from tests.support.pipeline import entry_of
 
 STALLED, DOWNLOADS, VIEWS = 200, 100, 8
-STALL_SECONDS, START_SECONDS = 10, 15
+STALL_SECONDS, SILENCE_SECONDS = 10, 10
 PART = b'--part\r\nContent-Disposition: form-data; name="files"; filename="a.jpg"\r\n\r\n\xff\xd8\xff'
 
 
@@ -58,8 +58,8 @@ def _stall(night: Night, request: httpx.Request) -> socket.socket:
 
 
 def _begun(lines: list[socket.socket]) -> int:
-    """Preparing a download is work and not a stall, so the clock waits for each one's first bytes."""
-    begun, end = 0, time.perf_counter() + START_SECONDS
+    """Preparing a download is work and not a stall, so the clock waits for as long as downloads keep beginning."""
+    begun, end = 0, time.perf_counter() + SILENCE_SECONDS
     with selectors.DefaultSelector() as silent:
         for line in lines:
             silent.register(line, selectors.EVENT_READ)
@@ -67,6 +67,7 @@ def _begun(lines: list[socket.socket]) -> int:
             for key, _ in silent.select(0.1):
                 begun += key.fileobj.recv(12, socket.MSG_PEEK).endswith(b" 200")
                 silent.unregister(key.fileobj)
+                end = time.perf_counter() + SILENCE_SECONDS
     return begun
 
 
@@ -85,10 +86,10 @@ def _all_at_once(night: Night, name: str, count: int, method: str, path: str, **
         try:
             with night.admin.stream(method, path, **sent) as reply:
                 return sum(map(len, reply.iter_raw())) > 0
-        except httpx.TimeoutException:
+        except httpx.HTTPError:
             return False
 
     with measure(night.pid) as cost, ThreadPoolExecutor(count) as pool:
-        whole = all(list(pool.map(fetch, range(count))))
+        whole = sum(pool.map(fetch, range(count)))
     night.memory(f"{name}, at once", cost)
-    night.time("Until the last has ended", cost.seconds if whole else NEVER)
+    night.report("Those that arrived", f"{whole}, in {duration(cost.seconds)}", count, whole == count)
