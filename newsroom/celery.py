@@ -4,9 +4,10 @@ import os
 from typing import Any
 
 import billiard
-from celery import bootsteps
+from celery import bootsteps, signals
 from django.conf import settings
 
+from newsroom.core.memory import give_back
 from newsroom.core.queue import app, enqueue
 
 
@@ -18,6 +19,11 @@ class Clock(bootsteps.StartStopStep):
     def start(self, worker: Any) -> None:
         for name, seconds in settings.PERIODIC_TASKS.items():
             worker.timer.call_repeatedly(seconds, enqueue, (name,))
+
+
+@signals.task_postrun.connect
+def _tidy(**_: Any) -> None:
+    give_back()
 
 
 app.steps["worker"].add(Clock)

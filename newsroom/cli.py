@@ -16,8 +16,8 @@ def configure() -> None:
     if sys.platform == "darwin":
         # FAISS, scikit-learn and XGBoost each load an OpenMP of their own, and by default the second one aborts.
         os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
-        # Gunicorn can only fork, after which Apple's libraries would abort on being asked for the proxy settings.
-        os.environ.setdefault("OBJC_DISABLE_INITIALIZE_FORK_SAFETY", "YES")
+    # Otherwise glibc gives each thread a heap of its own, and keeps what was freed in each. It acts on child processes.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     # Python looks for cycles after every 700 new objects, which slows starting up and any work on many rows.
     gc.set_threshold(50_000)
 

@@ -13,7 +13,8 @@ ROOT = Path(__file__).resolve().parents[1]
 HOME = environment.home()
 SECRET_KEY = environment.secret_key(HOME)
 DEBUG = False
-JOBS = environment.number("PHOTODESK_JOBS", environment.cores())
+MAX_JOBS = 24  # unless more are asked for, since each has a database connection
+JOBS = environment.number("PHOTODESK_JOBS", min(environment.cores(), MAX_JOBS))
 DEEP = environment.switch("PHOTODESK_DEEP", True)
 LEASE_SECONDS = environment.number("PHOTODESK_LEASE_SECONDS", 60)
 

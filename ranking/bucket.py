@@ -9,7 +9,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
-IN_MEMORY_BYTES = 8 * 2**20
+IN_MEMORY_BYTES = 2**20
 
 
 @contextmanager

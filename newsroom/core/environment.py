@@ -1,7 +1,10 @@
 """Settings read from the environment, each refused by name when it makes no sense."""
 
+import math
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -81,5 +84,22 @@ def secret_key(folder: Path) -> str:
         return path.read_text()
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def cores(root: Path = Path("/")) -> int:
+    """Those that this process may run on, or fewer if its container or service has a quota."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([allowed, *_quotas(root)])
+
+
+def _quotas(root: Path) -> Iterator[int]:
+    """Of its control group and those above it, in the files of cgroup version 2 and of version 1."""
+    listing = root / "proc/self/cgroup"
+    for line in listing.read_text().splitlines() if listing.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        group = Path(path.lstrip("/"))
+        for each in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / controllers / each
+            with suppress(OSError, ValueError):  # no quota is a missing file, "max" or -1
+                quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
+                if quota > 0:
+                    yield math.ceil(quota / period)

@@ -19,15 +19,28 @@ IDLE_BYTES, SPARED_BYTES = 16, 4
 PNG_CHUNKS = b"IHDR PLTE IDAT IEND tRNS iCCP sRGB gAMA cHRM cICP sBIT bKGD pHYs acTL fcTL fdAT".split()
 WEBP_CHUNKS = (b"VP8X", b"ICCP", b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
 WEBP_METADATA_FLAGS = 0b1100
+BAND_ROWS = 128
 
 
-def bare_jpeg(data: bytes) -> bytes:
+# A file in pieces. Metadata belongs in the first, so the others need not be copied while it is written.
+Pieces = tuple[bytes, *tuple[bytes | memoryview, ...]]
+
+
+def digest(image: Image.Image) -> bytes:
+    """Of its pixels, by bands, so that comparing two pictures takes the memory of one."""
+    total = hashlib.sha256(repr(image.size).encode())
+    for top in range(0, image.height, BAND_ROWS):
+        total.update(image.crop((0, top, image.width, top + BAND_ROWS)).tobytes())
+    return total.digest()
+
+
+def bare_jpeg(data: bytes) -> Pieces:
     head, start, end = jpeg.layout(data)
-    scan = data[start:end]
-    return head + (scan if data[end:] == jpeg.END else _without_trailer(head, scan)) + jpeg.END
+    scan = memoryview(data)[start:end]
+    return head, scan if data[end:] == jpeg.END else _without_trailer(head, scan), jpeg.END
 
 
-def _without_trailer(head: bytes, scan: bytes) -> bytes:
+def _without_trailer(head: bytes, scan: memoryview) -> memoryview:
     """Where the end marker is missing, a trailer reads as more of the last scan, and may hold a marker by chance.
 
     Only decoding tells where the picture ends: at the shortest length that still gives the same pixels.
@@ -35,8 +48,8 @@ def _without_trailer(head: bytes, scan: bytes) -> bytes:
 
     def pixels(length: int) -> bytes:
         try:
-            with Image.open(io.BytesIO(head + scan[:length] + jpeg.END), formats=["JPEG"]) as image:
-                return hashlib.sha256(image.tobytes()).digest()
+            with Image.open(io.BytesIO(b"".join((head, scan[:length], jpeg.END))), formats=["JPEG"]) as image:
+                return digest(image)
         except OSError:
             raise Refusal("The picture's end cannot be found.") from None
 
@@ -46,17 +59,17 @@ def _without_trailer(head: bytes, scan: bytes) -> bytes:
     return scan[: bisect_left(range(shorter), True, key=lambda length: pixels(length) == whole) + SPARED_BYTES]
 
 
-def bare_png(data: bytes) -> bytes:
-    parts, at, name = [data[:8]], 8, b""
+def bare_png(data: bytes) -> Pieces:
+    parts, at, name = [memoryview(data)[:8]], 8, b""
     while name != b"IEND" and at + 8 <= len(data):
         size, name = struct.unpack_from(">I4s", data, at)
         if name in PNG_CHUNKS:
-            parts.append(data[at : at + 12 + size])
+            parts.append(memoryview(data)[at : at + 12 + size])
         at += 12 + size
-    return b"".join(parts)
+    return (b"".join(parts),)
 
 
-def bare_webp(data: bytes) -> bytes:
+def bare_webp(data: bytes) -> Pieces:
     body, at = bytearray(b"WEBP"), 12
     while at + 8 <= min(len(data), 8 + int.from_bytes(data[4:8], "little")):
         name, size = struct.unpack_from("<4sI", data, at)
@@ -66,4 +79,9 @@ def bare_webp(data: bytes) -> bytes:
         if name in WEBP_CHUNKS:
             body += chunk
         at += len(chunk)
-    return b"RIFF" + struct.pack("<I", len(body)) + body
+    return (b"RIFF" + struct.pack("<I", len(body)) + body,)
+
+
+def bare_tiff(data: bytes) -> Pieces:
+    """Its pixels and tags are one structure, which Exiv2 builds anew from the tags that are kept."""
+    return (data,)

@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from django.utils.text import slugify
 
+from newsroom.core.memory import converting
 from newsroom.export.captions import origin
 from newsroom.export.notice import notice_of
 from newsroom.models import Copy, Entry, Status, Story, User, Verdict
@@ -84,11 +85,12 @@ def credited(dossier: Dossier, release: Collection[int] = ()) -> "Embedded":
     from newsroom.export.embed import embed
 
     check_released(dossier, release)
+    notice, sidecar = notice_of(dossier), dossier.picture.metadata.get("sidecar")
     try:
-        data = dossier.picture.read()
+        with converting():
+            return embed(dossier.picture.read(), notice, dossier.anonymous, dossier.crop, sidecar)
     except FileNotFoundError:
         raise Refusal("The picture's file has been deleted.") from None
-    return embed(data, notice_of(dossier), dossier.anonymous, dossier.crop, dossier.picture.metadata.get("sidecar"))
 
 
 def check_released(dossier: Dossier, release: Collection[int]) -> None:
@@ -111,13 +113,11 @@ def write_zip(
         for number, dossier in enumerate(in_batches(story, entries), 1):
             row = row_of(dossier)
             try:
-                result = credited(dossier, release)
+                with converting():
+                    row |= _add_picture(archive, dossier, number, release)
             except Refusal as refusal:
                 row["problem"] = str(refusal)
             else:
-                row["file"] = stem(dossier, number) + result.suffix
-                row["pixels"] = pixels_of(dossier, result)
-                _add(archive, row["file"], result.data)
                 record_download(dossier, by)
             rows.append(row)
         if not any(row["file"] for row in rows):
@@ -129,6 +129,14 @@ def write_zip(
 
 def pixels_of(dossier: Dossier, file: "Embedded") -> str:
     return "untouched" if file.untouched else "cropped" if dossier.crop else "converted"
+
+
+def _add_picture(archive: zipfile.ZipFile, dossier: Dossier, number: int, release: Collection[int]) -> dict[str, str]:
+    """Return what the manifest says of the file."""
+    file = credited(dossier, release)
+    name = stem(dossier, number) + file.suffix
+    _add(archive, name, file.data)
+    return {"file": name, "pixels": pixels_of(dossier, file)}
 
 
 def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:

@@ -2,21 +2,19 @@
 
 import io
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import exiv2
-import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from newsroom.export.containers import bare_jpeg, bare_png, bare_webp
+from newsroom.export.containers import bare_jpeg, bare_png, bare_tiff, bare_webp, digest
 from newsroom.export.notice import Notice, joined
 from ranking.errors import Refusal
 from ranking.vision import charsets, spaces, tags
 from ranking.vision.box import Box
-from ranking.vision.decode import Source, decode, kind_of
+from ranking.vision.decode import Source, kind_of, whole
 from ranking.vision.metadata import MAX_TEXT, UNPRINTABLE, read_metadata
 from ranking.vision.sidecar import overlaid
 
@@ -33,8 +31,7 @@ class Embedded:
 
 
 SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "WEBP": ".webp", "TIFF": ".tif"}
-# A TIFF's pixels and tags are one structure, which Exiv2 builds anew from the tags that are kept.
-BARE: dict[str, Callable[[bytes], bytes]] = {"JPEG": bare_jpeg, "PNG": bare_png, "WEBP": bare_webp, "TIFF": bytes}
+BARE = {"JPEG": bare_jpeg, "PNG": bare_png, "WEBP": bare_webp, "TIFF": bare_tiff}
 
 # A notice's field: its XMP property, and its IIM dataset with the most bytes that this may hold.
 FIELDS = {
@@ -99,17 +96,19 @@ def embed(
             # Few programs know a colour space by its code, so it goes out as a profile.
             profile = spaces.profile_of(space) if space else None
             original = None if anonymous else data
-            written = _write(BARE[kind](data), original, notice, superseded, _orientation(image), profile)
-            if kind != "TIFF" or np.array_equal(decode(written, None).rgb, decode(source, None).rgb):
+            first, *rest = BARE[kind](data)
+            written = b"".join((_write(first, original, notice, superseded, _orientation(image), profile), *rest))
+            if kind != "TIFF" or digest(whole(written)) == digest(whole(source)):
                 return Embedded(written, SUFFIXES[kind], True)
     original = None if anonymous else _carrier(image) if kind in ("HEIF", "AVIF") else data
     kind = "JPEG" if kind in ("JPEG", "WEBP", "HEIF", "AVIF", "JXL") else "PNG"
-    rgb = decode(source, None).rgb
+    pixels = whole(source)
     if crop:
-        rgb = rgb[crop.y : crop.y + crop.height, crop.x : crop.x + crop.width]
+        pixels = pixels.crop((crop.x, crop.y, crop.x + crop.width, crop.y + crop.height))
     out = io.BytesIO()
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    Image.fromarray(rgb).save(out, kind, quality=97, subsampling=0, icc_profile=srgb)
+    pixels.save(out, kind, quality=97, subsampling=0, icc_profile=srgb)
+    del pixels
     try:
         return Embedded(_write(out.getvalue(), original, notice, superseded, orientation=None), SUFFIXES[kind], False)
     except exiv2.Exiv2Error as error:

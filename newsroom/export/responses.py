@@ -1,12 +1,11 @@
 """Downloads, for pages and the API alike."""
 
-import io
-import tempfile
 from collections.abc import Mapping
 from typing import Any
 
 from django.http import FileResponse
 
+from newsroom.core.memory import converting, filling
 from newsroom.export import delivery
 from newsroom.models import Entry, Story, User
 from newsroom.trust.dossier import dossier_of
@@ -18,12 +17,13 @@ def one_picture(entry: Entry, asked: Mapping[str, Any], by: User) -> FileRespons
     (entry,) = delivery.selection(entry.story, ids=[entry.pk])
     delivery.check(entry.story, [entry], asked["confirm"], asked["seen"])
     dossier = dossier_of(entry)
-    result = delivery.credited(dossier, asked["release"])
+    with converting(), filling() as out:
+        result = delivery.credited(dossier, asked["release"])
+        out.write(result.data)
+        name, media_type = delivery.stem(dossier) + result.suffix, result.media_type
+        del result
     delivery.record_download(dossier, by)
-    name = delivery.stem(dossier) + result.suffix
-    return FileResponse(
-        io.BytesIO(result.data), as_attachment=True, filename=name, content_type=result.media_type, headers=NO_STORE
-    )
+    return FileResponse(out, as_attachment=True, filename=name, content_type=media_type, headers=NO_STORE)
 
 
 def selected(story: Story, asked: Mapping[str, Any]) -> list[Entry]:
@@ -34,11 +34,6 @@ def archive(story: Story, asked: Mapping[str, Any], by: User) -> FileResponse:
     entries = selected(story, asked)
     delivery.check(story, entries, asked["confirm"], asked["seen"])
     # Built whole before it is sent, so that a failure is an error page and not half a ZIP.
-    out = tempfile.TemporaryFile()  # noqa: SIM115  The response closes it.
-    try:
+    with filling() as out:
         delivery.write_zip(story, entries, out, asked["release"], by)
-    except BaseException:
-        out.close()
-        raise
-    out.seek(0)
     return FileResponse(out, as_attachment=True, filename=f"{delivery.file_name(story)}.zip", headers=NO_STORE)

@@ -1,12 +1,13 @@
 """The long-running processes, and keeping them running."""
 
 import logging
+import os
 import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 import psutil
@@ -19,24 +20,30 @@ from ranking.errors import Refusal
 log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 8
+# With MAX_JOBS in the settings, this keeps one machine within the 100 connections that PostgreSQL allows by default.
+MAX_WEB_PROCESSES = 4
+WEB = "newsroom.wsgi"
 Commands = Mapping[str, list[str]]
 
 
-def web(host: str, port: int) -> Commands:
+def listen(host: str, port: int) -> socket.socket:
+    """The web processes share it, and visitors wait in its queue while one starts."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
+        both = family == socket.AF_INET6 and socket.has_dualstack_ipv6()
+        listening = socket.create_server((host, port), family=family, backlog=2048, dualstack_ipv6=both)
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", None) or error).partition(" (")[0].rstrip(".").lower()
         raise Refusal(f"Port {port} on {host} cannot be used ({cause}). Choose another with --port.") from None
-    bind = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    return {
-        "web": [
-            *("gunicorn", "newsroom.wsgi", f"--bind={bind}", f"--workers={max(1, settings.JOBS // 2)}"),
-            *("--threads=8", "--graceful-timeout=3", "--log-level=warning", "--no-control-socket"),
-            "--forwarded-allow-ips=",  # the settings alone say which proxy is believed
-        ]
-    }
+    # Every connection inherits these. The second ends one whose other end has vanished.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listening.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    return listening
+
+
+def web(listening: socket.socket) -> Commands:
+    others = range(2, min(settings.JOBS // 2, MAX_WEB_PROCESSES) + 1)
+    return dict.fromkeys(["web", *(f"web {number}" for number in others)], [WEB, str(listening.fileno())])
 
 
 def workers(jobs: int) -> Commands:
@@ -59,15 +66,15 @@ def listener() -> Commands:
     return {"listener": ["newsroom", "listen"]}
 
 
-def supervise(commands: Commands, is_ready: Callable[[], bool] = lambda: True) -> None:
-    """Run Python modules until told to stop, and start again any that dies. `is_ready` is called until it is true."""
+def supervise(commands: Commands, greeting: str = "") -> None:
+    """Run Python modules until told to stop, and start again any that dies."""
     stop = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.append(True))
     connections.close_all()
     running: dict[str, subprocess.Popen[bytes]] = {}
     due = dict.fromkeys(commands, 0.0)
-    ready = False
+    tether, _held = os.pipe()
     try:
         with beating(running):
             while not stop:
@@ -78,16 +85,19 @@ def supervise(commands: Commands, is_ready: Callable[[], bool] = lambda: True) -
                         )
                         due[name] = time.monotonic() + 1
                     if name not in running and time.monotonic() >= due[name]:
-                        running[name] = _start(command)
-                ready = ready or is_ready()
+                        running[name] = _start(command, tether)
+                if greeting:
+                    print(greeting, flush=True)
+                    greeting = ""
                 time.sleep(0.1)
     finally:
         _stop(list(running.values()))
 
 
-def _start(command: list[str]) -> subprocess.Popen[bytes]:
+def _start(command: list[str], tether: int) -> subprocess.Popen[bytes]:
     # -P keeps the current folder's files from being imported in place of ours.
-    return subprocess.Popen([sys.executable, "-P", "-m", *command], stdin=subprocess.DEVNULL)
+    python = [sys.executable, "-P", "-m", "newsroom.operations.tether"]
+    return subprocess.Popen([*python, *command], stdin=tether, pass_fds=[int(command[1])] if command[0] == WEB else [])
 
 
 def _stop(children: list[subprocess.Popen[bytes]]) -> None:

@@ -1,10 +1,11 @@
 """A stored picture as an HTTP response. The caller has checked who asks."""
 
-import io
+from typing import IO
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpResponseBase
 
+from newsroom.core.memory import converting, filling
 from ranking.models import Picture
 
 SHOWN_BY_BROWSERS = {"JPEG": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
@@ -20,13 +21,17 @@ def serve(picture: Picture, kind: str) -> HttpResponseBase:
                 default_storage.open(picture.path()), content_type=SHOWN_BY_BROWSERS[picture.format]
             )
         else:
-            from ranking.vision import renditions
-            from ranking.vision.decode import decode
-
-            converted = renditions.preview(decode(picture.read(), None))
-            response = FileResponse(io.BytesIO(converted), content_type="image/jpeg")
+            response = FileResponse(_converted(picture), content_type="image/jpeg")
     except FileNotFoundError:
         raise Http404 from None
     del response["Content-Disposition"]  # it would give the picture's hash to an annotator
     response["Cache-Control"] = "private, max-age=86400"
     return response
+
+
+def _converted(picture: Picture) -> IO[bytes]:
+    from ranking.vision import renditions
+
+    with converting(), filling() as out:
+        renditions.write_full(picture.read(), out)
+    return out

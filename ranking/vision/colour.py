@@ -27,9 +27,10 @@ def eight_bit(image: Image.Image) -> Image.Image:
 
 
 def srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """An RGB picture is changed in place."""
     transform = _transform(profile, image.mode) if isinstance(profile, bytes) else None
     if transform:
-        return transform.apply(image)
+        return transform.apply(image, image if image.mode == "RGB" and not image.readonly else None)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 

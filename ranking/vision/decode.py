@@ -86,7 +86,20 @@ def kind_of(image: Image.Image) -> str:
 def decode(file: bytes | Source, longest: int | None = 1600) -> Frame:
     """The first frame of a picture, no longer than `longest` on either side, or at full size given None."""
     with _refusing():
-        return _decode(Source.of(file), longest)
+        image, size, kind = _decode(Source.of(file), longest)
+        rgb = np.asarray(image)
+        if longest:
+            rgb = fit(rgb, longest, longest)
+    rgb.flags.writeable = False
+    return Frame(rgb, *size, kind)
+
+
+def whole(file: bytes | Source) -> Image.Image:
+    """The pixels of `decode` at full size, with no metadata, and without the copies that making an array takes."""
+    with _refusing():
+        image = _decode(Source.of(file), None)[0]
+    image.info = {}
+    return image
 
 
 @contextmanager
@@ -103,7 +116,8 @@ def _refusing() -> Iterator[None]:
         raise Refusal("The picture is damaged or cut short.") from error
 
 
-def _decode(source: Source, longest: int | None) -> Frame:
+def _decode(source: Source, longest: int | None) -> tuple[Image.Image, tuple[int, int], str]:
+    """Upright and in sRGB, with the size and the format of the original."""
     image: Image.Image = source.open()
     data = source.data
     kind = kind_of(image)
@@ -130,11 +144,7 @@ def _decode(source: Source, longest: int | None) -> Frame:
         image = image.transpose(turn)
     if turn in SIDEWAYS:
         width, height = height, width
-    rgb = np.asarray(image)
-    if longest:
-        rgb = fit(rgb, longest, longest)
-    rgb.flags.writeable = False
-    return Frame(rgb, width, height, source.packed_as or kind)
+    return image, (width, height), source.packed_as or kind
 
 
 def _check_size(image: Image.Image, kind: str, data: bytes) -> None:

@@ -1,13 +1,16 @@
-"""The two sizes that pages show. Both are sRGB JPEGs with no metadata, so neither leaks where it was taken."""
+"""The sizes that pages show. All are sRGB JPEGs with no metadata, so none leaks where it was taken."""
+
+from typing import IO
 
 import cv2
 import numpy as np
 
-from ranking.vision.decode import Frame
+from ranking.vision.decode import Frame, whole
 from ranking.vision.scale import fit
 
 THUMBNAIL_HEIGHT = 400
 THUMBNAIL_WIDTH = 1200  # only panoramas reach it
+PREVIEW_QUALITY = 86
 
 
 def thumbnail(frame: Frame) -> bytes:
@@ -15,7 +18,11 @@ def thumbnail(frame: Frame) -> bytes:
 
 
 def preview(frame: Frame) -> bytes:
-    return _jpeg(frame.rgb, quality=86)
+    return _jpeg(frame.rgb, quality=PREVIEW_QUALITY)
+
+
+def write_full(file: bytes, out: IO[bytes]) -> None:
+    whole(file).save(out, "JPEG", quality=PREVIEW_QUALITY)
 
 
 def _jpeg(rgb: np.ndarray, quality: int) -> bytes:

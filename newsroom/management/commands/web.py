@@ -1,4 +1,3 @@
-import socket
 from argparse import ArgumentParser
 from typing import Any
 
@@ -19,18 +18,9 @@ class Command(HomeCommand):
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        commands = {**supervisor.web(host, port), **self.other_processes()}
-        greeting = self.greeting(settings.SITE_URL or f"http://127.0.0.1:{port}")
-
-        def greet() -> bool:
-            try:
-                socket.create_connection(("localhost" if host in ("0.0.0.0", "::") else host, port), 1).close()
-            except OSError:
-                return False
-            print(greeting, flush=True)
-            return True
-
-        supervisor.supervise(commands, greet)
+        with supervisor.listen(host, port) as listening:
+            commands = {**supervisor.web(listening), **self.other_processes()}
+            supervisor.supervise(commands, self.greeting(settings.SITE_URL or f"http://127.0.0.1:{port}"))
 
     def other_processes(self) -> supervisor.Commands:
         return {}

@@ -27,9 +27,9 @@ def test_a_jpeg_with_no_end_marker_loses_its_trailer_and_keeps_its_pixels(option
     whole = jpeg(**options)
     noise = [random.Random(seed).randbytes(3000) for seed in range(8)]
     for rest in [b"", b"\xff\xd9 by chance", whole, *noise]:
-        bare = bare_jpeg(whole[:-2] + VIDEO + rest + VIDEO)
+        bare = b"".join(bare_jpeg(whole[:-2] + VIDEO + rest + VIDEO))
         assert b"ftyp" not in bare and POSITION not in bare and pixels(bare) == pixels(whole)
-        assert bare_jpeg(whole + VIDEO + rest) == bare_jpeg(whole[:-2]) == whole
+        assert b"".join(bare_jpeg(whole + VIDEO + rest)) == b"".join(bare_jpeg(whole[:-2])) == whole
 
 
 @pytest.mark.parametrize("rest", [b"", random.Random(1).randbytes(30_000)], ids=["header", "video"])

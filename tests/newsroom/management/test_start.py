@@ -36,7 +36,7 @@ def test_a_new_home_serves_ranks_an_upload_and_stops_on_ctrl_c(site):
     assert server.wait(60) == 0
     assert not [child for child in family if child.is_running() and child.status() != psutil.STATUS_ZOMBIE]
     assert not listening(site.port)
-    assert "Traceback" not in site.log
+    assert "Traceback" not in site.log and "out of memory" not in site.log
 
 
 @pytest.mark.one_set_up
