@@ -65,7 +65,7 @@ def serve(application: Callable[..., Any], listening: socket.socket) -> None:
     uvicorn.Server(config).run([listening])
 
 
-class Body(io.RawIOBase):
+class Body:
     """A large one is taken in only when a view reads it, so that a request can be refused by its headers alone."""
 
     def __init__(self, receive: Receive, length: int) -> None:
@@ -83,13 +83,17 @@ class Body(io.RawIOBase):
                 raise BadRequest("The request was cut short.")
         self.file.seek(0)
 
-    def readinto(self, buffer: Any) -> int:
+    def read(self, size: int = -1) -> bytes:
+        return self._arrived().read(size)
+
+    def readline(self, size: int = -1) -> bytes:
+        return self._arrived().readline(size)
+
+    def _arrived(self) -> IO[bytes]:
         if self.missing > 0:
             with aside():
                 asyncio.run_coroutine_threadsafe(self.arrive(), self.loop).result()
-        data = self.file.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+        return self.file
 
 
 @dataclass(frozen=True)

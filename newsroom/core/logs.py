@@ -3,7 +3,7 @@
 import re
 from logging import LogRecord
 
-LINK = re.compile(r"/(join|witness)/[\w/-]+")
+LINK = re.compile(r"/(join|witness)(/[\w-]+)+")
 
 
 def tidy(record: LogRecord) -> bool:

@@ -42,7 +42,8 @@ def test_stalled_lines_hold_up_nobody_and_a_killed_supervisor_frees_its_port(tmp
         uploads = f"/api/stories/{story}/uploads/"
         assert admin.post(uploads, files={"files": ("noise.png", noise.getvalue())}).status_code == 202
         full = f"/pictures/{site.ask(READ)}/full"
-        readers = httpx.URL(admin.put(f"/api/stories/{story}/readers/", json={"open": True}).json()["url"]).path
+        opened = admin.put(f"/api/stories/{story}/readers/", json={"open": True, "prompt": "The flood"})
+        readers = httpx.URL(opened.json()["url"]).path
         idle = lines.enter_context(line(site, admin.build_request("GET", "/health")))
         before = web.memory_info().rss
 
