@@ -35,7 +35,8 @@ STOP_SECONDS = 3
 MAX_FILES = 10_240  # as many as macOS allows
 
 Message = dict[str, Any]
-Receive, Send = Callable[[], Awaitable[Message]], Callable[[Message], Awaitable[None]]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
 
 # Large downloads send a part in turn, so that a hundred of them delay other answers no more than one does.
 _turn = asyncio.Lock()

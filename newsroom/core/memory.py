@@ -39,7 +39,7 @@ def give_back() -> None:
 
 def spool() -> IO[bytes]:
     """A file with no name. It is in the home, since the system's temporary folder may itself be memory."""
-    return tempfile.SpooledTemporaryFile(SMALL_BYTES, dir=settings.HOME)
+    return tempfile.SpooledTemporaryFile(SMALL_BYTES, dir=str(settings.HOME))
 
 
 @contextmanager

@@ -14,10 +14,11 @@ NO_STORE = {"Cache-Control": "no-store"}
 
 
 def one_picture(entry: Entry, asked: Mapping[str, Any], by: User) -> FileResponse:
-    (entry,) = delivery.selection(entry.story, ids=[entry.pk])
-    delivery.check(entry.story, [entry], asked["confirm"], asked["seen"])
-    dossier = dossier_of(entry)
+    # It is checked when its turn comes, since the entry may change while it waits.
     with converting(), filling() as out:
+        (entry,) = delivery.selection(entry.story, ids=[entry.pk])
+        delivery.check(entry.story, [entry], asked["confirm"], asked["seen"])
+        dossier = dossier_of(entry)
         result = delivery.credited(dossier, asked["release"])
         out.write(result.data)
         name, media_type = delivery.stem(dossier) + result.suffix, result.media_type
