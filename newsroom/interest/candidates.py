@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from newsroom.core.memory import converting
 from newsroom.intake.files import File
 from newsroom.models import Entry, Publisher, Status, Story, Verdict
 from newsroom.pipeline.estimates import TYPICAL, Estimate, explain, explain_stored, obstacle
@@ -87,7 +88,8 @@ def _read(file: File, publisher: Publisher, headline: str, reason: str) -> Candi
     from ranking.vision.decode import decode
 
     try:
-        frame = decode(file.read())
+        with converting():
+            frame = decode(file.read())
     except Refusal as refusal:
         return Candidate(file.name, reason=str(refusal))
     seen, match = describe(frame), None

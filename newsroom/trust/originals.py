@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from django.db import transaction
 
+from newsroom.core.memory import converting
 from newsroom.models import Copy, Entry, Original, Status, User
 from newsroom.models.gallery import Action, Decision
 from newsroom.pipeline import entries
@@ -86,11 +87,13 @@ def _stacked(data: bytes) -> Picture:
     from ranking.vision import weights
     from ranking.vision.decode import decode
 
-    decode(data, 64)  # refuses what is no picture, before anything is stored
+    with converting():
+        decode(data, 64)  # refuses what is no picture, before anything is stored
     weights.prepare()
     picture = pictures.store(data, Priority.LIVE)
     if picture.state == State.WAITING:
-        analyse([picture])
+        with converting():
+            analyse([picture])
         picture.refresh_from_db()
     if picture.state != State.DONE:
         raise Refusal(picture.reason or "The file could not be analysed. Try again.")

@@ -146,7 +146,7 @@ def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig,
             time.sleep(1)
             server.start()
 
-        faults = [partial(kill, word) for word in ("listen", "gunicorn", "waiting@", "ranking@")]
+        faults = [partial(kill, word) for word in ("listen", "wsgi", "waiting@", "ranking@")]
         faults += [fill_disk, *(partial(restart, server) for server in servers)]
         share = math.ceil(len(uploads) / len(faults))
         for number, fault in enumerate(faults):

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from newsroom.core.memory import converting
 from newsroom.core.validation import validated
 from newsroom.gallery import angles, query, similarity, tray
 from newsroom.gallery.api.entries import DetailsSerializer, EntrySerializer
@@ -146,7 +147,8 @@ class Looks(generics.GenericAPIView):
         sent = self.get_serializer(data=request.data)
         sent.is_valid(raise_exception=True)
         pictures.check_size(sent.validated_data["file"].size)
-        look = similarity.look_of_file(sent.validated_data["file"].read())
+        with converting():
+            look = similarity.look_of_file(sent.validated_data["file"].read())
         return Response({"look": look, "page": f"{reverse('search')}?look={look}"})
 
 
