@@ -38,6 +38,11 @@ def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
     return hand + fresh
 
 
+def left(campaign: Campaign, annotator: Annotator) -> int:
+    """How many pictures still want this annotator's vote."""
+    return 0 if annotator.excluded else _unseen(campaign, annotator).filter(missing__gt=0).count()
+
+
 def _unseen(campaign: Campaign, annotator: Annotator) -> QuerySet[Item]:
     answered = Vote.objects.filter(item=OuterRef("pk"), annotator=annotator)
     items = Item.objects.filter(campaign=campaign).showable().with_sensitivity().exclude(Exists(answered))
@@ -72,14 +77,16 @@ def cast(item: Item, annotator: Annotator, answer: str, seconds: float | None = 
     """Record an answer. Sending it again changes nothing, and another answer replaces it."""
     _lock(item)
     earlier = item.votes.filter(annotator=annotator).first()
-    if earlier and earlier.answer == answer:
+    if earlier and earlier.answer == answer and not earlier.source_id:
         return
     if not item.campaign.is_open:
         raise Refusal("This campaign has been closed.")
     has_place = earlier is not None and earlier.answer != Answer.SKIP
     if answer != Answer.SKIP and not has_place and not _has_room(item, annotator):
         raise Refusal("The picture went to someone else while you were away, and has enough votes.")
-    Vote.objects.update_or_create(item=item, annotator=annotator, defaults={"answer": answer, "seconds": seconds})
+    Vote.objects.update_or_create(
+        item=item, annotator=annotator, defaults={"answer": answer, "seconds": seconds, "source": None}
+    )
     item.holds.filter(annotator=annotator).delete()
     recount(item.campaign, item)
 

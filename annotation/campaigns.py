@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 
 from annotation.ballots import recount
 from annotation.models import Annotator, Campaign, Item, Vote
-from annotation.models.campaigns import ENOUGH_VOTES
+from annotation.models.campaigns import ENOUGH_VOTES, TEAM_VOTES
 from annotation.sampling import sample
 from newsroom.models import Story
 from newsroom.storage import leftovers
@@ -37,7 +37,7 @@ class Standing:
 
 def create(stories: Sequence[Story], size: int, **values: Any) -> Campaign:
     """A campaign of up to `size` pictures."""
-    campaign = Campaign(**values)
+    campaign = Campaign(**_with_votes(values))
     _check(campaign)
     # One at a time, so that two campaigns cannot both take a picture.
     with exclusive("sampling"):
@@ -65,7 +65,7 @@ def change(campaign: Campaign, values: dict[str, Any]) -> Campaign:
     campaign.lock()
     if values.get("question", campaign.question) != campaign.question and _has_answers(campaign):
         raise Refusal("The question cannot change once it has been answered. Start another campaign.")
-    for name, value in values.items():
+    for name, value in _with_votes(values).items():
         setattr(campaign, name, value)
     _check(campaign)
     campaign.save()
@@ -87,6 +87,14 @@ def set_gold(item: Item, answer: bool | None) -> Item:
     item.gold = answer
     item.save(update_fields=["gold"])
     return item
+
+
+def _with_votes(values: dict[str, Any]) -> dict[str, Any]:
+    """A `team` stands for the numbers of votes that are not given."""
+    given = {name: value for name, value in values.items() if value is not None}
+    if team := given.pop("team", None):
+        return dict(zip(("min_votes", "max_votes"), TEAM_VOTES[team], strict=True)) | given
+    return given
 
 
 def _has_answers(campaign: Campaign) -> bool:
@@ -120,16 +128,18 @@ def standing(campaign: Campaign) -> Standing:
 
 
 def _too_few_voters(campaign: Campaign, team: Sequence[Annotator]) -> str:
-    if len(team) >= campaign.min_votes:
+    if len(team) >= campaign.min_votes or campaign.min_votes == 1:
         return ""
     so_far = {0: "nobody has", 1: "only one has"}.get(len(team), f"only {len(team)} have")
-    needed = "a vote" if campaign.min_votes == 1 else f"votes from {campaign.min_votes} different people"
+    needed = f"votes from {campaign.min_votes} different people"
     return f"No picture can complete yet: each needs {needed}, and {so_far} voted."
 
 
 def _obstacles(campaign: Campaign, team: Sequence[Annotator]) -> list[str]:
     if few := _too_few_voters(campaign, team):
         return [f"{few} Invite more annotators, or lower the number of votes."]
+    if not team:
+        return []
     waiting = Item.objects.filter(campaign=campaign, missing__gt=0).showable()
     answers = Count("votes", filter=Q(votes__annotator__excluded=False))
     exhausted = waiting.annotate(answers=answers).filter(answers__gte=len(team))

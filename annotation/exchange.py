@@ -8,13 +8,12 @@ import zipfile
 from collections.abc import Callable
 from typing import IO
 
-from django.db import transaction
-
-from annotation.ballots import recount
-from annotation.models import Annotator, Answer, Campaign, Item, Vote
+from annotation import imports, namesakes
+from annotation.models import Answer, Campaign, Item, Vote
 from annotation.tally import agreement
 from annotation.truth import GroundTruth
 from annotation.votefile import read_grades, read_votes
+from newsroom.models import User
 from newsroom.tables import Table
 from newsroom.tables.table import quote
 from newsroom.tables.writing import csv_bytes
@@ -58,7 +57,7 @@ def write_pictures(campaign: Campaign, out: IO[bytes]) -> None:
         archive.writestr("items.csv", csv_bytes(["item", "file", "question", "sensitive"], rows))
 
 
-def import_votes(campaign: Campaign, stream: IO[bytes], name: str) -> str:
+def import_votes(campaign: Campaign, stream: IO[bytes], name: str, by: User | None = None) -> str:
     """Add a file's votes, all or none, and say what was done. A vote that is here already stays as it is."""
     table, rows = read_votes(stream, name)
     find = _finder(campaign, table)
@@ -66,27 +65,16 @@ def import_votes(campaign: Campaign, stream: IO[bytes], name: str) -> str:
     for row in rows:
         if answers.setdefault((find(row.index, row.item), row.worker), row.yes) != row.yes:
             raise table.refusal(row.index, f"{quote(row.worker)} gave the opposite answer on the same picture above")
-    with transaction.atomic():
-        campaign.lock()
-        workers = {worker for _, worker in answers}
-        Annotator.objects.bulk_create([Annotator(name=worker) for worker in workers], ignore_conflicts=True)
-        annotators = Annotator.objects.in_bulk(workers, field_name="name")
-        here = set(Vote.objects.filter(item__campaign=campaign).values_list("item", "annotator__name"))
-        added = Vote.objects.bulk_create(
-            [
-                Vote(item_id=item, annotator=annotators[worker], answer=Answer.YES if yes else Answer.NO)
-                for (item, worker), yes in answers.items()
-                if (item, worker) not in here
-            ],
-            batch_size=2000,
-        )
-        recount(campaign)
-    known = len(answers) - len(added)
-    note = f" Left as they were, since the worker had answered already: {known:,}." if known else ""
-    return f"Votes added: {len(added):,}.{note}"
+    imported, added = imports.add_votes(campaign, name, [[*key, yes] for key, yes in answers.items()], by)
+    known, doubts = len(answers) - added, len(namesakes.doubts(imported))
+    notes = {
+        f" Left as they were, since the worker had answered already: {known:,}.": known,
+        f" Names that may be people with an account here: {doubts:,}. Say who they are.": doubts,
+    }
+    return f"Votes added: {added:,}.{''.join(note for note, count in notes.items() if count)}"
 
 
-def import_grades(campaign: Campaign, stream: IO[bytes], name: str) -> str:
+def import_grades(campaign: Campaign, stream: IO[bytes], name: str, by: User | None = None) -> str:
     """Grade the pictures that lack enough votes from a file, all or none, and say what was done."""
     table, rows = read_grades(stream, name)
     find = _finder(campaign, table)
@@ -94,16 +82,10 @@ def import_grades(campaign: Campaign, stream: IO[bytes], name: str) -> str:
     for index, cell, grade in rows:
         if grades.setdefault(find(index, cell), grade) != grade:
             raise table.refusal(index, f"{quote(cell)} has another grade above; keep one of the two")
-    with transaction.atomic():
-        campaign.lock()
-        short = [item for item in campaign.items.all() if item.pk in grades and not item.has_enough_votes]
-        for item in short:
-            item.given_grade = grades[item.pk]
-        Item.objects.bulk_update(short, ["given_grade"], batch_size=500)
-        recount(campaign)
-    voted = len(grades) - len(short)
+    graded = imports.add_grades(campaign, name, grades, by)
+    voted = len(grades) - graded
     note = f" Left as they were, since their votes grade them: {voted:,}." if voted else ""
-    return f"Pictures graded: {len(short):,}.{note}"
+    return f"Pictures graded: {graded:,}.{note}"
 
 
 def _finder(campaign: Campaign, table: Table) -> Callable[[int, str], int]:

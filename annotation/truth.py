@@ -12,9 +12,6 @@ from ranking.learning.agreement import krippendorff_alpha
 if TYPE_CHECKING:
     from ranking.learning.consensus import Consensus
 
-# Below this skill an annotator's answers say little more than a coin's, once there are enough to tell.
-CARELESS_SKILL, VOTES_TO_JUDGE = 0.2, 20
-
 
 @dataclass(frozen=True)
 class Grade:
@@ -111,8 +108,7 @@ class GroundTruth:
         matches = [(lead > 0) == yes for lead, yes in leads if lead]
         gold = [item.gold == yes for item, yes in given if item.gold is not None]
         times = [vote.seconds for vote in votes if vote.seconds is not None]
-        reliability = self.consensus.reliability.get(annotator.pk)
-        skill = reliability.skill if reliability and matches else None
+        reliability = self.consensus.reliability.get(annotator.pk) if matches else None
         return Performance(
             annotator=annotator,
             votes=len(given),
@@ -121,8 +117,8 @@ class GroundTruth:
             agreement=mean(matches) if matches else None,
             gold_right=sum(gold),
             gold_seen=len(gold),
-            reliability=skill,
-            careless=skill is not None and skill < CARELESS_SKILL and len(matches) >= VOTES_TO_JUDGE,
+            reliability=reliability.skill if reliability else None,
+            careless=bool(reliability and reliability.careless),
         )
 
 

@@ -2,9 +2,10 @@ from django.urls import path
 
 from annotation.api import annotators as annotators_api
 from annotation.api import campaigns as campaigns_api
+from annotation.api import imports as imports_api
 from annotation.api import versions as versions_api
 from annotation.api import voting as voting_api
-from annotation.views import campaigns, versions, voting
+from annotation.views import campaigns, imports, versions, voting
 
 urlpatterns = [
     path("vote/", voting.choose, name="vote"),
@@ -16,6 +17,8 @@ urlpatterns = [
     path("campaigns/<int:pk>/files/", campaigns.files, name="campaign-files"),
     path("campaigns/<int:pk>/settings/", campaigns.settings, name="campaign-settings"),
     path("campaigns/<int:pk>/annotators/<int:annotator_pk>/", campaigns.exclude, name="exclude-annotator"),
+    path("imports/<int:pk>/", imports.one, name="import"),
+    path("imports/<int:pk>/take-back/", imports.take_back, name="take-back-import"),
     path("models/", versions.index, name="models"),
     path("models/starter/promote/", versions.promote, name="promote"),
     path("models/<int:pk>/", versions.report, name="model-report"),
@@ -32,6 +35,8 @@ urlpatterns = [
     path("api/campaigns/<int:pk>/votes/", campaigns_api.VoteFile.as_view(), name="api-campaign-votes"),
     path("api/campaigns/<int:pk>/grades/", campaigns_api.GradeFile.as_view(), name="api-campaign-grades"),
     path("api/campaigns/<int:pk>/pictures/", campaigns_api.PictureArchive.as_view(), name="api-campaign-pictures"),
+    path("api/campaigns/<int:pk>/imports/", imports_api.Imports.as_view(), name="api-campaign-imports"),
+    path("api/imports/<int:pk>/", imports_api.OneImport.as_view(), name="api-import"),
     path("api/items/<int:pk>/", campaigns_api.OneItem.as_view(), name="api-item"),
     path("api/annotators/", annotators_api.Annotators.as_view(), name="api-annotators"),
     path("api/annotators/<int:pk>/", annotators_api.OneAnnotator.as_view(), name="api-annotator"),

@@ -13,7 +13,7 @@ from tests.support.browser import chromium
 from tests.support.site import Site
 
 TARGET_MS = 50
-PAUSE_MS = 300
+PAUSE_MS = 300  # the page takes no key in a picture's first 250
 # Times each key, from the moment the browser took it to the end of the first frame drawn with another picture.
 STOPWATCH = """() => {
   window.times = [];

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from django.http import FileResponse
@@ -15,17 +15,25 @@ from rest_framework.response import Response
 
 from annotation import campaigns, exchange, references
 from annotation.api.annotators import AnnotatorSerializer
-from annotation.models import Campaign, Item, Reference
+from annotation.models import Campaign, Item, Reference, Team
 from annotation.truth import GroundTruth
 from newsroom.accounts.permissions import IsAdmin
+from newsroom.models import User
 
 CSV = {(200, "text/csv"): OpenApiTypes.BINARY}
 
 
+def team_field() -> serializers.ChoiceField:
+    about = "Sets `min_votes` and `max_votes`, where those are not given. Null when they are no team's."
+    return serializers.ChoiceField(Team.choices, required=False, allow_null=True, help_text=about)
+
+
 class CampaignSerializer(serializers.ModelSerializer):
+    team = team_field()
+
     class Meta:
         model = Campaign
-        fields = ["id", "stories", "sampling", "created_at", *campaigns.SETTINGS]
+        fields = ["id", "stories", "sampling", "created_at", "team", *campaigns.SETTINGS]
         read_only_fields = ["stories", "sampling"]
 
     def update(self, instance: Campaign, validated_data: dict[str, Any]) -> Campaign:
@@ -33,6 +41,7 @@ class CampaignSerializer(serializers.ModelSerializer):
 
 
 class NewCampaignSerializer(serializers.ModelSerializer):
+    team = team_field()
     size = serializers.IntegerField(min_value=1, max_value=campaigns.MAX_SIZE, write_only=True)
 
     class Meta:
@@ -181,7 +190,7 @@ class VoteFile(CampaignView):
 
     def post(self, request: Request, pk: int) -> Response:
         campaign, file = self.get_object(), self.sent()["file"]
-        return Response({"detail": exchange.import_votes(campaign, file, file.name)})
+        return Response({"detail": exchange.import_votes(campaign, file, file.name, cast(User, request.user))})
 
 
 class GradeFile(CampaignView):
@@ -194,7 +203,7 @@ class GradeFile(CampaignView):
 
     def post(self, request: Request, pk: int) -> Response:
         campaign, file = self.get_object(), self.sent()["file"]
-        return Response({"detail": exchange.import_grades(campaign, file, file.name)})
+        return Response({"detail": exchange.import_grades(campaign, file, file.name, cast(User, request.user))})
 
 
 class PictureArchive(CampaignView):

@@ -23,9 +23,14 @@ MAX_SECONDS = 3600  # seconds; past that the page was left open
 
 
 class QuestionSerializer(serializers.ModelSerializer):
+    left = serializers.SerializerMethodField(help_text="How many pictures still want your vote.")
+
     class Meta:
         model = Campaign
-        fields = ["id", "question"]
+        fields = ["id", "question", "left"]
+
+    def get_left(self, campaign: Campaign) -> int:
+        return ballots.left(campaign, Annotator.of(self.context["request"].user))
 
 
 class BallotSerializer(serializers.Serializer):

@@ -2,7 +2,7 @@ import uuid
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Case, Exists, F, OuterRef, Q, When
 from django.urls import reverse
 
 from annotation.tally import TOP_GRADE, Tally
@@ -12,13 +12,23 @@ from ranking.models import State
 
 DEFAULT_QUESTION = "Could this image have appeared in the New York Times?"
 # `Item.has_enough_votes`, for a query.
-ENOUGH_VOTES = Q(yes__gte=models.F("campaign__min_votes") - models.F("no"))
+ENOUGH_VOTES = Q(yes__gte=F("campaign__min_votes") - F("no"))
 
 
 class Sampling(models.TextChoices):
     RANDOM = "random", "At random"
     UNSURE = "unsure", "Where the model is least sure"
     POOLED = "pooled", "The pooled top pictures of several models"
+
+
+class Team(models.TextChoices):
+    PAPER = "paper", "Five or more people: 5 to 7 votes a picture, as in the paper"
+    SMALL = "small", "Small team: 2 votes a picture, and a third if they differ"
+    SOLO = "solo", "Just me: 1 vote a picture"
+
+
+# The usual number of votes a picture, and the most.
+TEAM_VOTES: dict[str, tuple[int, int]] = {Team.PAPER: (5, 7), Team.SMALL: (2, 3), Team.SOLO: (1, 1)}
 
 
 class Campaign(models.Model):
@@ -46,6 +56,10 @@ class Campaign(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("campaign", args=[self.pk])
 
+    @property
+    def team(self) -> str | None:
+        return next((team for team, votes in TEAM_VOTES.items() if votes == (self.min_votes, self.max_votes)), None)
+
     def lock(self) -> None:
         """Inside a transaction: wait for others who are changing its votes, and see its present settings."""
         self.refresh_from_db(from_queryset=Campaign.objects.select_for_update(no_key=True))
@@ -64,6 +78,12 @@ class Items(models.QuerySet["Item"]):
 
     def graded(self) -> "Items":
         return self.filter(ENOUGH_VOTES | Q(given_grade__isnull=False))
+
+    def best_first(self) -> "Items":
+        """By `Item.share`, and then those that have none yet."""
+        voted = F("yes") * 1.0 / (F("yes") + F("no"))
+        share = Case(When(ENOUGH_VOTES, voted), default=F("given_grade") / TOP_GRADE, output_field=models.FloatField())
+        return self.order_by(share.desc(nulls_last=True), F("no") - F("yes"), "token")
 
     def with_sensitivity(self) -> "Items":
         return self.annotate(sensitive=Q(flagged=True) | is_sensitive("picture__"))

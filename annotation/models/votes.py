@@ -18,11 +18,16 @@ class Annotator(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @staticmethod
+    def names_for(user: User) -> tuple[str, str]:
+        """Their own, and one for when an imported worker has that already. No username holds a space."""
+        return user.username, f"{user.username} ({user.pk})"
+
     @classmethod
     def of(cls, user: User) -> Self:
         def free_name() -> str:
-            # An imported worker may have the name already. No username holds a space.
-            return f"{user.username} ({user.pk})" if cls.objects.filter(name=user.username).exists() else user.username
+            own, spare = cls.names_for(user)
+            return spare if cls.objects.filter(name=own).exists() else own
 
         return cls.objects.get_or_create(user=user, defaults={"name": free_name})[0]
 
@@ -46,6 +51,7 @@ class Vote(models.Model):
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="votes")
     answer = models.CharField(max_length=4, choices=Answer)
     seconds = models.FloatField(null=True, help_text="How long the picture was on screen.")
+    source = models.ForeignKey("Import", models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = Votes.as_manager()

@@ -2,19 +2,18 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import ballots, campaigns, exchange, references
+from annotation import ballots, campaigns, exchange, namesakes, references
 from annotation.forms import CampaignForm, ImportForm, NewCampaignForm
-from annotation.models import Annotator, Campaign
+from annotation.models import Annotator, Campaign, Import, Team
 from annotation.truth import GroundTruth
 from annotation.views.notices import refusal_as_notice
 from newsroom.accounts.access import SignedIn, needs
 from newsroom.core.validation import validated
-from newsroom.models import Role
+from newsroom.models import Role, User
 from ranking.errors import Refusal
 
 CAMPAIGNS_A_PAGE, PICTURES_A_PAGE = 20, 60
@@ -41,14 +40,21 @@ def new(request: SignedIn) -> HttpResponse:
             if (found := campaign.items.count()) < values["size"]:
                 messages.info(request, f"Those stories had only {found:,} pictures to ask about; all were taken.")
             references.receive(campaign, files or [])
-            return redirect(campaign)
+            return redirect("vote-in" if campaign.team == Team.SOLO else "campaign", campaign.pk)
     return render(request, "annotation/new_campaign.html", {"form": form})
 
 
 @needs(Role.ADMIN)
 def results(request: SignedIn, pk: int) -> HttpResponse:
     campaign = get_object_or_404(Campaign, pk=pk)
-    return render(request, "annotation/campaign.html", {"campaign": campaign, **GroundTruth(campaign).results()})
+    context = {"campaign": campaign, "doubtful": _doubtful(campaign), **GroundTruth(campaign).results()}
+    return render(request, "annotation/campaign.html", context)
+
+
+def _doubtful(campaign: Campaign) -> dict[Import, dict[str, User]]:
+    """The imports with names that may be users', who may have joined since."""
+    files = campaign.imports.defer("votes", "grades")
+    return {imported: doubts for imported in files if (doubts := namesakes.doubts(imported))}
 
 
 @needs(Role.ADMIN)
@@ -64,7 +70,7 @@ def exclude(request: SignedIn, pk: int, annotator_pk: int) -> HttpResponse:
 @needs(Role.ADMIN)
 def pictures(request: SignedIn, pk: int) -> HttpResponse:
     campaign = get_object_or_404(Campaign, pk=pk)
-    items = campaign.items.with_sensitivity().select_related("picture").order_by(F("no") - F("yes"), "token")
+    items = campaign.items.with_sensitivity().select_related("picture").best_first()
     page = Paginator(items, PICTURES_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "annotation/pictures.html", {"campaign": campaign, "page": page})
 
@@ -79,11 +85,14 @@ def files(request: SignedIn, pk: int) -> HttpResponse:
             else:
                 sent = validated(ImportForm(request.POST, request.FILES))
                 read = exchange.import_votes if sent["kind"] == "votes" else exchange.import_grades
-                messages.success(request, read(campaign, sent["file"], sent["file"].name))
+                messages.success(request, read(campaign, sent["file"], sent["file"].name, request.user))
+                if sent["kind"] == "votes" and (doubtful := list(_doubtful(campaign))):
+                    return redirect(doubtful[-1])
         return redirect("campaign-files", pk)
     context = {
         "campaign": campaign,
         "form": ImportForm(),
+        "imports": campaign.imports.select_related("created_by").order_by("-pk"),
         "admitted": campaign.references.filter(settled=True, reason="").count(),
         "analysing": campaign.references.filter(settled=False).count(),
         "left_out": campaign.references.exclude(reason="").order_by("pk"),

@@ -1,19 +1,20 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.models import Campaign
+from annotation import ballots
+from annotation.models import Annotator, Campaign
 from newsroom.accounts.access import SignedIn, needs
 from newsroom.models import Role
 
 
 @needs(Role.ANNOTATOR)
 def choose(request: SignedIn) -> HttpResponse:
-    campaigns = Campaign.objects.filter(is_open=True)
-    # Finished ones are offered only when there is no other, since their page says that they are finished.
-    offered = list(campaigns.filter(items__missing__gt=0).distinct()) or list(campaigns[:1])
+    annotator, campaigns = Annotator.of(request.user), Campaign.objects.filter(is_open=True)
+    offered = [(campaign, left) for campaign in campaigns if (left := ballots.left(campaign, annotator))]
     if len(offered) == 1:
-        return redirect("vote-in", offered[0].pk)
-    return render(request, "annotation/choose.html", {"campaigns": offered})
+        return redirect("vote-in", offered[0][0].pk)
+    context = {"offered": offered, "campaigns": campaigns, "annotator": annotator}
+    return render(request, "annotation/choose.html", context)
 
 
 @needs(Role.ANNOTATOR)

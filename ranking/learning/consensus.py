@@ -5,10 +5,12 @@ rate of saying yes to true items and another of saying no to false ones, and a v
 """
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import digamma, expit
+
+from ranking.learning.reliability import Reliability, reliabilities
 
 Answer = tuple[Hashable, Hashable, bool]  # item, worker, yes
 
@@ -19,36 +21,45 @@ MAX_ROUNDS = 300
 MIN_WEIGHT = 0.05
 
 
-@dataclass(frozen=True)
-class Reliability:
-    sensitivity: float  # how often a true item gets this voter's yes
-    specificity: float  # how often a false item gets this voter's no
-
-    @property
-    def skill(self) -> float:
-        """Youden's J: 1 when always right, and 0 for a coin or for the same answer every time."""
-        return self.sensitivity + self.specificity - 1
-
-
-@dataclass(frozen=True)
 class Consensus:
-    probability: dict[Hashable, float]  # that each item is true, in order of first appearance
-    share: dict[Hashable, float]  # of yes votes, with each vote weighted by its voter's skill
-    reliability: dict[Hashable, Reliability]
+    """Items and voters are in order of first appearance."""
+
+    def __init__(self, answers: Iterable[Answer]) -> None:
+        items: dict[Hashable, int] = {}
+        voters: dict[Hashable, int] = {}
+        rows = [(items.setdefault(i, len(items)), voters.setdefault(w, len(voters)), yes) for i, w, yes in answers]
+        self.items, self.voters = list(items), list(voters)
+        self.item, self.voter, self.yes = np.array(rows, dtype=np.int64).reshape(-1, 3).T
+
+    @cached_property
+    def probability(self) -> dict[Hashable, float]:
+        """That each item is true."""
+        found = _beliefs(self.item, self.voter, self.yes).tolist() if self.items else []
+        return dict(zip(self.items, found, strict=True))
+
+    @cached_property
+    def reliability(self) -> dict[Hashable, Reliability]:
+        found = reliabilities(self.item, self.voter, self.yes) if self.items else []
+        return dict(zip(self.voters, found, strict=True))
+
+    @cached_property
+    def share(self) -> dict[Hashable, float]:
+        """Of yes votes, with each vote weighted by its voter's skill."""
+        weight = np.array([max(voter.skill, MIN_WEIGHT) for voter in self.reliability.values()])[self.voter]
+        weighted = np.bincount(self.item, weight * self.yes) / np.bincount(self.item, weight)
+        return dict(zip(self.items, weighted.tolist(), strict=True))
 
 
 def estimate(answers: Iterable[Answer]) -> Consensus:
-    items: dict[Hashable, int] = {}
-    workers: dict[Hashable, int] = {}
-    rows = [(items.setdefault(i, len(items)), workers.setdefault(w, len(workers)), yes) for i, w, yes in answers]
-    if not rows:
-        return Consensus({}, {}, {})
-    item, worker, yes = np.array(rows, dtype=np.int64).T
-    cell = 2 * worker + yes
+    return Consensus(answers)
+
+
+def _beliefs(item: np.ndarray, voter: np.ndarray, yes: np.ndarray) -> np.ndarray:
+    cell, cells = 2 * voter + yes, 2 * (voter.max() + 1)
 
     def tally(weight: np.ndarray) -> np.ndarray:
         """Each voter's weighted count of (no, yes)."""
-        return np.bincount(cell, weight[item], 2 * len(workers)).reshape(-1, 2)
+        return np.bincount(cell, weight[item], cells).reshape(-1, 2)
 
     belief = shares = np.bincount(item, yes) / np.bincount(item)
     for _ in range(MAX_ROUNDS):
@@ -57,20 +68,11 @@ def estimate(answers: Iterable[Answer]) -> Consensus:
         evidence = _expected_log(on_true) - _expected_log(on_false)
         # The raw shares anchor the base rate, which can otherwise drift to one side when votes are few.
         true = belief.sum() + shares.sum()
-        base_rate = np.log((true + 1) / (2 * len(items) - true + 1))
+        base_rate = np.log((true + 1) / (2 * len(shares) - true + 1))
         previous, belief = belief, expit(base_rate + np.bincount(item, evidence.ravel()[cell]))
         if np.abs(belief - previous).max() < TOLERANCE:
             break
-
-    rates = on_true[:, 1] / on_true.sum(axis=1), on_false[:, 0] / on_false.sum(axis=1)
-    voters = [Reliability(*pair) for pair in np.column_stack(rates).tolist()]
-    weight = np.array([max(voter.skill, MIN_WEIGHT) for voter in voters])[worker]
-    weighted = np.bincount(item, weight * yes) / np.bincount(item, weight)
-    return Consensus(
-        probability=dict(zip(items, belief.tolist(), strict=True)),
-        share=dict(zip(items, weighted.tolist(), strict=True)),
-        reliability=dict(zip(workers, voters, strict=True)),
-    )
+    return belief
 
 
 def _expected_log(counts: np.ndarray) -> np.ndarray:

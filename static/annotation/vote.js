@@ -8,6 +8,10 @@ const KEYS = {
   y: "yes", arrowright: "yes", n: "no", arrowleft: "no", s: "skip", arrowdown: "skip",
   u: "undo", z: "undo", backspace: "undo", r: "reveal",
 };
+const ANSWERS = ["yes", "no", "skip"];
+// Nobody judges a picture sooner than this, so an earlier answer is the rest of a double press or a double tap.
+const GLANCE_MS = { key: 250, tap: 450 };
+const LOADING = "Loading…";
 const UNDO_DEPTH = 20;
 const REQUEST_TIMEOUT_MS = 15000;
 const MAX_RETRY_MS = 10000;
@@ -22,12 +26,14 @@ let hand = []; // the first is on screen
 const answered = [];
 let moves = 0;
 let voted = 0;
-let emptyMessage = "Loading…";
+let emptyMessage = LOADING;
 let shownAt = 0;
 let syncing = false;
 let failures = 0;
-let refused = 0;
+const refused = { answers: 0, undos: 0 };
+let deleted = false;
 let timer;
+let glance;
 let optOut; // a choice that the server has yet to hear of
 
 const blurAll = document.documentElement.classList.contains("blur-all");
@@ -44,6 +50,13 @@ function prepare(ballot) {
   return card;
 }
 
+function startLooking() {
+  shownAt = performance.now();
+  for (const answer of ANSWERS) button(answer).ariaDisabled = "true";
+  clearTimeout(glance);
+  glance = setTimeout(() => ANSWERS.forEach((answer) => (button(answer).ariaDisabled = null)), GLANCE_MS.tap);
+}
+
 function show() {
   const card = hand[0];
   const ready = card?.state === "ready";
@@ -52,11 +65,12 @@ function show() {
     part("stage").replaceChildren();
   } else if (!card.picture.isConnected) {
     part("stage").replaceChildren(card.picture);
-    shownAt = performance.now();
+    startLooking();
   }
-  const trouble = card?.state === "broken" ? "This picture did not load. Trying again; you can also skip it." : "Loading…";
+  const trouble = card?.state === "broken" ? "This picture did not load. Trying again; you can also skip it." : LOADING;
   part("message").textContent = ready ? "" : card ? trouble : emptyMessage;
   part("cover").hidden = !(ready && card.covered);
+  part("onward").hidden = Boolean(card) || emptyMessage === LOADING;
   part("count").textContent = voted;
   // Nobody may vote on a picture they cannot see.
   button("yes").disabled = button("no").disabled = !ready || card.covered;
@@ -65,8 +79,10 @@ function show() {
   button("reveal").disabled = part("cover").hidden;
 }
 
-function act(action) {
-  if (button(action).disabled) return;
+function act(action, by) {
+  const looked = performance.now() - shownAt;
+  if (button(action).disabled || (ANSWERS.includes(action) && looked < GLANCE_MS[by])) return;
+  startLooking();
   if (action === "reveal") {
     hand[0].covered = false;
     show();
@@ -84,10 +100,10 @@ function act(action) {
     answered.push(card);
     if (answered.length > UNDO_DEPTH) answered.shift();
     if (action !== "skip") voted += 1;
-    outbox.put(card.id, { answer: action, seconds: (performance.now() - shownAt) / 1000 });
+    outbox.put(card.id, { answer: action, seconds: looked / 1000 });
   }
   moves += 1;
-  emptyMessage = "Loading…";
+  emptyMessage = LOADING;
   show();
   sync();
 }
@@ -102,9 +118,11 @@ async function save(id, vote) {
     await (vote.answer ? call("PUT", url, vote) : call("DELETE", url));
   } catch (failure) {
     if (![400, 404].includes(failure.status)) throw failure;
-    // Sending it again cannot help, so say that it was not counted.
-    refused += 1;
-    part("refused").textContent = `${refused} of your answers could not be counted. ${failure.message}`;
+    // Sending it again cannot help, so say what became of it.
+    const outcome = vote.answer
+      ? `${(refused.answers += 1)} of your answers could not be counted.`
+      : `${(refused.undos += 1)} of your answers could not be taken back, and ${refused.undos > 1 ? "stand" : "stands"} as given.`;
+    part("refused").textContent = `${outcome} ${failure.message}`;
   }
   outbox.settle(id, vote);
 }
@@ -134,18 +152,20 @@ async function deal() {
 }
 
 async function sync() {
-  if (syncing) return;
+  if (syncing || deleted) return;
   syncing = true;
   clearTimeout(timer);
   try {
     do {
-      for (const [id, vote] of [...outbox.waiting]) await save(id, vote);
+      // What is answered or undone meanwhile goes too, or the hand would be dealt without it.
+      while (outbox.waiting.size) await save(...outbox.waiting.entries().next().value);
     } while (!(await deal()));
     failures = 0;
     part("unsaved").textContent = "";
     // Dealing renews the holds, so an idle page with a picture on it stays quiet and lets them lapse.
     if (!hand.length || hand.some((card) => card.state !== "ready")) timer = setTimeout(sync, LOOK_AGAIN_MS);
   } catch (failure) {
+    if (failure.status === 404) return stop();
     const count = outbox.waiting.size;
     const cause = `${failure.message} ${failure.status === 403 ? "Reload the page." : "Trying again."}`;
     part("unsaved").textContent = count ? `${count} not saved yet, and kept in this browser. ${cause}` : cause;
@@ -155,17 +175,29 @@ async function sync() {
   }
 }
 
+function stop() {
+  deleted = true;
+  hand = [];
+  answered.length = voted = 0;
+  emptyMessage = "This campaign has been deleted.";
+  part("unsaved").textContent = part("refused").textContent = "";
+  part("opt-out").disabled = true;
+  part("results")?.remove();
+  show();
+}
+
 booth.addEventListener("click", (event) => {
   const action = event.target.closest("[data-action]")?.dataset.action;
-  if (action) act(action);
+  if (action) act(action, event.detail ? "tap" : "key");
 });
 
 document.addEventListener("keydown", (event) => {
   const action = KEYS[event.key.toLowerCase()];
-  // A key held down must not vote on pictures that nobody looked at.
+  // A key held down must not vote on pictures that nobody looked at. Enter would click its button again and again.
+  if (event.repeat && event.key === "Enter") event.preventDefault();
   if (!action || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  act(action);
+  act(action, "key");
 });
 
 part("opt-out").addEventListener("change", () => {
@@ -183,7 +215,7 @@ addEventListener("beforeunload", (event) => {
   if (outbox.waiting.size) event.preventDefault();
 });
 addEventListener("pagehide", () => {
-  if (!outbox.waiting.size) api(booth.dataset.hand, { method: "DELETE", keepalive: true }).catch(() => {});
+  if (!outbox.waiting.size && !deleted) api(booth.dataset.hand, { method: "DELETE", keepalive: true }).catch(() => {});
 });
 
 sync();

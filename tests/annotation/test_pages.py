@@ -7,8 +7,8 @@ from django.test import Client
 from django.urls import reverse
 from PIL import Image
 
-from annotation import urls
-from annotation.models import Campaign, Vote
+from annotation import ballots, campaigns, urls
+from annotation.models import Annotator, Campaign, Vote
 from tests.support.pictures import photo
 from tests.support.pipeline import upload
 from tests.support.voting import add_votes, campaign_of, noisy, team
@@ -88,3 +88,51 @@ def test_the_api_does_the_same(story, taste, as_admin):
     assert f"{item['item']},7.0,1,0".encode() in b"".join(as_admin.get(f"{home}grades/"))
     as_admin.patch(f"/api/annotators/{results['annotators'][0]['annotator']['id']}/", {"excluded": True}, JSON)
     assert (as_admin.get(f"{home}results/").json()["standing"]["graded"], Vote.objects.count()) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("sent", "votes", "team"),
+    [
+        ({}, (5, 7), "paper"),
+        ({"team": "solo"}, (1, 1), "solo"),
+        ({"team": "small"}, (2, 3), "small"),
+        ({"team": "small", "max_votes": 4}, (2, 4), None),
+    ],
+)
+def test_a_team_sets_the_number_of_votes(story, taste, as_admin, sent, votes, team):
+    values = {"name": "Taste", "stories": [story.pk], "size": 3, "sampling": "random", "question": "Front?", **sent}
+    as_admin.post("/campaigns/new/", values)
+    made = as_admin.post("/api/campaigns/", values, JSON).json()
+    assert (list(Campaign.objects.values_list("min_votes", "max_votes")), made["team"]) == ([votes, votes], team)
+    assert as_admin.patch(f"/api/campaigns/{made['id']}/", {"team": "solo"}, JSON).json()["max_votes"] == 1
+
+
+def test_one_person_alone_finishes_a_campaign_and_is_not_told_to_invite_others(story, taste):
+    campaign = campaign_of(story, 3, team="solo")
+    assert campaigns.standing(campaign).obstacles == []
+    add_votes(campaign, noisy(taste), voters=1)
+    assert (campaigns.standing(campaign).graded, campaigns.standing(campaign).obstacles) == (3, [])
+
+
+def test_the_chooser_offers_only_campaigns_with_work_for_this_person(story, taste, editor):
+    client, voter = signed_in(editor), Annotator.of(editor)
+    done, begun, fresh = (campaign_of(story, 3, question=f"Question {name}?") for name in "ABC")
+    for item in [*done.items.all(), begun.items.first()]:
+        ballots.cast(item, voter, "yes")
+    assert 'href="/vote/"' in client.get("/").text
+    page = client.get("/vote/").text
+    assert "Question A" not in page and "2 pictures left for you" in page and "3 pictures left for you" in page
+    assert {row["id"]: row["left"] for row in client.get("/api/voting/").json()["results"]}[begun.pk] == 2
+    campaigns.change(begun, {"is_open": False})
+    assert client.get("/vote/")["Location"] == f"/vote/{fresh.pk}/"
+    campaigns.delete(fresh)
+    assert "Nothing is left for you" in client.get("/vote/").text
+
+
+def test_best_first_is_in_the_order_of_grades(story, taste, as_admin):
+    campaign = campaign_of(story, 6)
+    counts = [(4, 0, None), (0, 5, None), (4, 1, None), (0, 0, 6.5), (9, 4, None), (1, 0, 1)]
+    for item, (yes, no, grade) in zip(campaign.items.all(), counts, strict=True):
+        campaign.items.filter(pk=item.pk).update(yes=yes, no=no, given_grade=grade)
+    page = as_admin.get(f"/campaigns/{campaign.pk}/pictures/").context["page"]
+    assert [item.grade for item in page] == [6.5, 5.6, 4.85, 1, 0, None]

@@ -19,6 +19,7 @@ def campaign(transactional_db, story):
 
 def press(page, key):
     """Answer the picture on screen, and return its ballot."""
+    expect(page.get_by_role("button", name="Yes")).to_be_enabled()
     ballot = page.locator("#booth img").get_attribute("data-ballot")
     page.keyboard.press(key)
     return ballot
@@ -73,3 +74,35 @@ def test_on_a_phone_a_sensitive_picture_is_blurred_until_asked_for(campaign, ann
     page.get_by_label("Leave out sensitive pictures").check()
     expect(page.get_by_text("Nothing is left for you")).to_be_visible()
     saved({ballot: "yes"})
+
+
+def test_slips_cast_no_votes_and_troubles_are_told_truly(campaign, story, annotator, visit):
+    page = visit(annotator, "/vote/", viewport={"width": 390, "height": 700})
+    yes, count = page.get_by_role("button", name="Yes"), page.locator("[data-part=count]")
+    yes.dblclick()
+    expect(yes).to_be_enabled()
+    page.keyboard.down("Enter")
+    expect(yes).to_be_enabled()
+    page.keyboard.down("Enter")  # as a held key repeats
+    page.keyboard.up("Enter")
+    wait_for(lambda: Vote.objects.count() == 2)
+    expect(count).to_have_text("2")
+
+    campaigns.change(campaign, {"is_open": False})
+    page.keyboard.press("u")
+    expect(page.get_by_text("could not be taken back, and stands")).to_be_visible()
+    expect(count).to_have_text("2")
+
+    other = campaign_of(story, 3, question="Is it sharp?")
+    page.goto("/vote/")
+    expect(yes).to_be_enabled()
+    page.context.set_offline(True)
+    page.keyboard.type("yy")
+    banner = page.get_by_text("1 not saved yet")
+    expect(banner).to_be_visible()
+    frame = page.locator(".frame").bounding_box()
+    assert banner.bounding_box()["y"] >= frame["y"] + frame["height"]
+    campaigns.delete(other)
+    page.context.set_offline(False)
+    expect(page.get_by_text("This campaign has been deleted.")).to_be_visible()
+    expect(page.get_by_text("Trying again")).to_be_hidden()

@@ -14,14 +14,13 @@ from tests.support.servers import wait_for
 from tests.support.site import PASSWORD
 
 PICTURES = 50
-# All that a simulated annotator knows is what the page shows: the picture's brightness, or null when none is left.
+# All that a simulated annotator knows is what the page shows: the picture's brightness.
 LOOK = """() => {
   const picture = document.querySelector("#booth img");
-  if (!picture) return document.querySelector("#booth").innerText.includes("Thank you") && { brightness: null };
   const canvas = new OffscreenCanvas(16, 16).getContext("2d");
   canvas.drawImage(picture, 0, 0, 16, 16);
   const greens = canvas.getImageData(0, 0, 16, 16).data.filter((_, place) => place % 4 === 1);
-  return { brightness: greens.reduce((sum, green) => sum + green, 0) / greens.length };
+  return greens.reduce((sum, green) => sum + green, 0) / greens.length;
 }"""
 
 
@@ -57,15 +56,20 @@ def vote_through_the_api(client, random):
 
 
 def vote_for_dusk(page, random):
-    while (brightness := page.wait_for_function(LOOK, polling=20).json_value()["brightness"]) is not None:
+    """A few pictures in the browser, which takes no answer faster than a person could give it."""
+    for _ in range(5):
+        expect(page.get_by_role("button", name="Yes")).to_be_enabled(timeout=90_000)
+        brightness = page.evaluate(LOOK)
         page.keyboard.press("y" if likes(brightness, random) else "n")
+    expect(page.get_by_text("Your votes: 5")).to_be_visible()
+    page.wait_for_function("() => !Object.keys(localStorage).some((key) => key.includes('.vote.'))")
 
 
 def gallery_order(page):
     return page.locator(".tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.id)")
 
 
-def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, browser, tmp_path):
+def test_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, browser, tmp_path):
     write_photos(tmp_path / "Dusk")
     site.rank(tmp_path / "Dusk")
     entries = site.ask("answer = list(Arrival.objects.values_list('picture__copies__entry', 'name'))")
@@ -85,7 +89,7 @@ def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site
         link = admin.locator("#link").input_value()
 
         vote_for_dusk(join(visitor, link, "first"), np.random.default_rng(1))
-        for number, client in enumerate(sign_up(site, "annotator", 6), 2):
+        for number, client in enumerate(sign_up(site, "annotator", 7), 2):
             vote_through_the_api(client, np.random.default_rng(number))
 
         admin.goto("/campaigns/1/")
