@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def gather(apps, editor):
+def gather(apps: Any, editor: Any) -> None:
     """What was imported before imports were recorded becomes one of votes and one of grades for each campaign."""
     Import, Vote = (apps.get_model("annotation", name) for name in ("Import", "Vote"))
     for campaign in apps.get_model("annotation", "Campaign").objects.all():
