@@ -3,6 +3,7 @@
 import io
 import re
 
+import httpx
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
@@ -55,21 +56,25 @@ def vote_through_the_api(client, random):
             client.put(f"/api/ballots/{ballot['id']}/", json={"answer": answer}).raise_for_status()
 
 
-def vote_for_dusk(page, random):
-    """A few pictures in the browser, which takes no answer faster than a person could give it."""
+def vote_for_dusk(site, page, random):
+    """A few pictures in the browser, which takes no answer faster than a person could give it. Then the rest."""
     for _ in range(5):
         expect(page.get_by_role("button", name="Yes")).to_be_enabled(timeout=90_000)
         brightness = page.evaluate(LOOK)
         page.keyboard.press("y" if likes(brightness, random) else "n")
     expect(page.get_by_text("Your votes: 5")).to_be_visible()
     page.wait_for_function("() => !Object.keys(localStorage).some((key) => key.includes('.vote.'))")
+    cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+    session = {"cookies": cookies, "headers": {"X-CSRFToken": cookies["csrftoken"]}}
+    with httpx.Client(base_url=site.url, timeout=120, trust_env=False, **session) as client:
+        vote_through_the_api(client, random)
 
 
 def gallery_order(page):
     return page.locator(".tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.id)")
 
 
-def test_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, browser, tmp_path):
+def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, browser, tmp_path):
     write_photos(tmp_path / "Dusk")
     site.rank(tmp_path / "Dusk")
     entries = site.ask("answer = list(Arrival.objects.values_list('picture__copies__entry', 'name'))")
@@ -88,8 +93,8 @@ def test_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, brow
         admin.get_by_role("button", name="Invite annotators").click()
         link = admin.locator("#link").input_value()
 
-        vote_for_dusk(join(visitor, link, "first"), np.random.default_rng(1))
-        for number, client in enumerate(sign_up(site, "annotator", 7), 2):
+        vote_for_dusk(site, join(visitor, link, "first"), np.random.default_rng(1))
+        for number, client in enumerate(sign_up(site, "annotator", 6), 2):
             vote_through_the_api(client, np.random.default_rng(number))
 
         admin.goto("/campaigns/1/")
