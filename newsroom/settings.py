@@ -49,6 +49,7 @@ MIDDLEWARE = [
     "newsroom.gallery.redirects.MergedEntryMiddleware",
     "newsroom.core.errors.RefusalMiddleware",
 ]
+CSRF_FAILURE_VIEW = "newsroom.accounts.views.sessions.out_of_date"
 # The outermost package joins the URLs, so that imports keep running one way.
 ROOT_URLCONF = "annotation.site"
 TIME_ZONE = "UTC"

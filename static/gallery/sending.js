@@ -15,7 +15,7 @@ export function captionsAreSaved(part) {
 
 export async function sendPictures(tiles, body) {
   try {
-    toast((await api(grid.inStory("sends", tiles[0]), { body })).summary);
+    toast((await api(grid.inStory("sends", tiles[0]), { body, once: true })).summary);
   } finally {
     await grid.redraw(tiles.map((tile) => tile.dataset.id));
     await viewer.refresh();

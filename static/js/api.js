@@ -1,5 +1,7 @@
 // Talking to the server, with every failure put in words that a person can act on.
 
+import { turn } from "./once.js";
+
 export const csrfToken = document.querySelector("meta[name=csrf-token]").content;
 
 export class Failure extends Error {
@@ -10,9 +12,14 @@ export class Failure extends Error {
   }
 }
 
-/** The response, if it is a good one. A `body` goes as JSON unless it is FormData, and makes the method POST. */
-export async function send(url, { body, method = body === undefined ? "GET" : "POST", ...rest } = {}) {
+/**
+ * The response, if it is a good one. A `body` goes as JSON unless it is FormData, and makes the method POST.
+ * With `once`, as any form has it, sending the same again gets the first answer.
+ */
+export async function send(url, { body, method = body === undefined ? "GET" : "POST", once = body instanceof FormData, ...rest } = {}) {
   const headers = { "X-CSRFToken": csrfToken };
+  const write = method !== "GET" && turn(url, body);
+  if (once) headers["Idempotency-Key"] = write.key;
   if (body !== undefined && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
@@ -20,6 +27,7 @@ export async function send(url, { body, method = body === undefined ? "GET" : "P
   const response = await fetch(url, { method, headers, body, ...rest }).catch((error) => {
     throw error.name === "AbortError" ? error : new Failure("The server cannot be reached.", 0);
   });
+  if (write && response.status < 500) write.answered();
   if (response.status === 401 || (response.redirected && new URL(response.url).searchParams.has("next"))) {
     throw new Failure("You are signed out. Reload the page to sign in.", 401);
   }

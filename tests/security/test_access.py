@@ -24,6 +24,7 @@ OPEN_TO = {
         api-destination api-check-destination
         analytics-columns delete-publisher api-analytics
         campaigns new-campaign campaign campaign-pictures campaign-files campaign-settings
+        import take-back-import api-campaign-imports api-import
         exclude-annotator models promote decline-model model-report
         api-campaigns api-campaign api-campaign-results api-campaign-items api-campaign-references api-campaign-votes
         api-campaign-grades api-campaign-pictures api-item api-annotators api-annotator

@@ -1,4 +1,4 @@
-from annotation import ballots, campaigns
+from annotation import ballots, campaigns, imports
 from annotation.models import Annotator, Training
 from newsroom.gallery.decisions import decide
 from newsroom.models import Invite, Publisher
@@ -25,6 +25,7 @@ def populate(story, user):
         "campaigns": campaign.pk,
         "voting": campaign.pk,
         "items": item.pk,
+        "imports": imports.add_votes(campaign, "crowd.csv", [[item.pk, "worker-1", True]], user)[0].pk,
         "ballots": str(item.token),
         "annotators": annotator.pk,
         "invites": Invite.issue("annotator")[0].pk,

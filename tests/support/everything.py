@@ -5,7 +5,7 @@ import io
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from annotation import ballots, campaigns, references, retraining
+from annotation import ballots, campaigns, imports, references, retraining
 from annotation.models import Annotator, Item
 from newsroom.accounts import people
 from newsroom.export import captions, delivery
@@ -142,7 +142,8 @@ def _model(admin, annotators):
     retraining.request(admin)
     retraining.run_next()
     predicting.promote(ModelVersion.objects.get())
-    ballots.deal(campaigns.create([story], 2, name="Sharpness", question="Is it sharp?"), other)
+    sharpness = campaigns.create([story], 2, name="Sharpness", question="Is it sharp?")
+    imports.add_votes(sharpness, "crowd.csv", [[ballots.deal(sharpness, other)[0].pk, "worker-1", True]], admin)
 
 
 def _publishers(story):
