@@ -119,7 +119,7 @@ def test_what_an_earlier_release_imported_can_be_taken_back(campaign, editor):
     for annotator in (Annotator.of(editor), Annotator.objects.create(name="w1")):
         ballots.cast(first, annotator, "yes")
     campaign.items.filter(pk=second.pk).update(given_grade=3)
-    import_module("annotation.migrations.0004_earlier_imports").gather(apps, None)
+    import_module("annotation.migrations.0005_earlier_imports").gather(apps, None)
     for imported in Import.objects.all():
         imports.take_back(imported)
     assert (voters(), campaign.items.graded().count()) == ({("editor", editor.pk, "yes")}, 0)
