@@ -133,6 +133,7 @@ def judging(story: Any, user: Any) -> None:
         for entry in story.entries.filter(verdict="kept", status="undecided").order_by("-overall")[:10]:
             start = time.perf_counter()
             decide(story, user, action, [entry.pk])
+            relevance.learn(story)  # as a worker does after a pick
             times.append(1000 * (time.perf_counter() - start))
         row(f"`{action}` reaches the head of the gallery, median", f"{np.median(times):.0f}", "1,000")
 

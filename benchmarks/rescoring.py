@@ -50,14 +50,15 @@ def retrained() -> str:
     from ranking import predicting
     from ranking.learning.model import Model
     from ranking.learning.retraining.fitting import fit
-    from ranking.learning.retraining.graded import Graded
+    from ranking.learning.retraining.graded import VOTED, Graded
     from ranking.models import ModelVersion
     from ranking.vision import schema
     from tests.support.voting import likes_bright, made_up
 
     batch = made_up(300)
     share = np.clip(likes_bright(batch), 0, 1)
-    weights = fit(Model.starter(), Graded(batch, share, (share > 0.5).astype(float)))[0].dumps()
+    graded = Graded(batch, share, (share > 0.5).astype(float), np.ones(len(batch)), np.full(len(batch), VOTED))
+    weights = fit(Model.starter(), graded)[0].dumps()
     stamps = {"analysis_version": schema.VERSION, "vocabulary": schema.VOCABULARY}
     predicting.promote(ModelVersion.objects.create(weights=weights, **stamps))
     return predicting.live_key()
@@ -116,7 +117,7 @@ def main() -> None:
         table(f"Rescoring {count:,} pictures on {connection.display_name}", "Seconds", "Target")
         row("The whole story", f"{seconds:.1f}", 10)
         row("Slowest gallery page meanwhile", f"{slowest_page:.2f}", "usable")
-        row("Longest wait to save a row, such as a vote", f"{slowest_write:.2f}", "")
+        row("Longest wait to save a row, such as a vote", f"{slowest_write:.2f}", 0.5)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
 """Writing many rows quickly."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection, models
 
 
 def update_rows(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Set numbers or booleans, each row being the fields' values and then the primary key.
+    """Set numbers, booleans or text, each row being the fields' values and then the primary key.
 
     Django's `bulk_update` builds an expression for every value, which takes some thirty times as long.
     """
@@ -30,16 +29,3 @@ def update_rows(model: type[models.Model], fields: Sequence[str], rows: Sequence
         else:
             settings = ", ".join(f"{quote(field.column or '')} = %s" for field in targets)
             cursor.executemany(f"UPDATE {table} SET {settings} WHERE id = %s", rows)
-
-
-@contextmanager
-def room_for(rows: int) -> Iterator[None]:
-    """Let SQLite hold these rows' index pages, which it would write again and again while other writers wait."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    with connection.cursor() as cursor:
-        (usual,) = cursor.execute("PRAGMA cache_size").fetchone()
-        cursor.execute(f"PRAGMA cache_size = {min(usual, -2 * rows)}")  # negative is kilobytes
-        yield
-        cursor.execute(f"PRAGMA cache_size = {usual}")

@@ -6,10 +6,9 @@ from newsroom.models import Entry, Story, Verdict
 from ranking.learning.retraining import attention
 
 
-def passed_over(story: Story, picks: Collection[Entry]) -> list[int]:
-    """The pictures around these in the gallery's default order, where each scene shows only its best shot."""
+def passed_over(story: Story, picked: Collection[int]) -> list[int]:
+    """The pictures around these entries in the gallery's default order, where each scene shows only its best shot."""
     kept = story.entries.filter(verdict=Verdict.KEPT).order_by("-overall", "pk")
-    picked = {entry.pk for entry in picks}
     order, scenes = [], set()
     for pk, scene in kept.values_list("pk", "scene")[: attention.MAX_DEPTH]:
         if scene is None or scene not in scenes or pk in picked:

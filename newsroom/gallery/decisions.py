@@ -36,11 +36,11 @@ def decide(
 
     A move on the shortlist goes `before` that entry, or else to the end.
     """
+    passed_over = attention.passed_over(story, entry_ids) if action == Action.PICK else []  # needs no lock
     with deciding(story, by, action) as edit:
+        edit.decision.passed_over = passed_over
         shown = edit.on_screen(entry_ids, seen.read(saw), status=True)
         copies = Copy.objects.filter(entry__in=entry_ids)
-        if action == Action.PICK:
-            edit.decision.passed_over = attention.passed_over(story, shown)
         if action in STATUSES:
             edit.set_status(entry_ids, shown.values(), STATUSES[Action(action)], action == Action.OFF_TOPIC)
         elif action == Action.NOTE:

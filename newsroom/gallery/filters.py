@@ -31,11 +31,12 @@ class Sort:
     folds: bool = True
 
 
+# A bound that every entry meets leads SQLite to a generated column's index, which it takes for no better than others.
 SORTS = {
-    "best": Sort("Best", "overall"),
+    "best": Sort("Best", "overall", Q(overall__gte=0)),
     "quality": Sort("News quality", "score"),
     "plain": Sort("News quality, without social signals", "plain"),
-    "recent": Sort("Best recent", "recency"),
+    "recent": Sort("Best recent", "recency", Q(recency__gt=-1e9)),
     "newest": Sort("Newest", "posted_at", folds=False),
     "shared": Sort("Most shared", "shares"),
     "interest": Sort("Reader interest", "interest", ESTIMATED),

@@ -77,3 +77,8 @@ class Following(serializers.Serializer):
 
 class Watching(Filters, Following):
     newest = Id(0, help_text='The "newest" of the first page: later entries count as new.')
+    unless = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        help_text='The "stamp" of the last answer. While nothing has arrived or been decided, the answer is 204.',
+    )

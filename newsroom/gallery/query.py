@@ -1,7 +1,7 @@
 """The one query behind every list of entries.
 
-A page walks its sort's index from a cursor. That index also holds every filtered column, so a deep page costs what
-the first does, and the rarest filter costs one pass over the index and none over the table.
+A page walks its sort's index from a cursor, so a deep page costs what the first does. Filters cost one pass over the
+index that holds every filtered column, and none over the table.
 """
 
 import math
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Count, Exists, F, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
@@ -22,6 +22,8 @@ from newsroom.pipeline import search_index, shortlist
 from ranking.errors import Refusal
 
 Asked = Mapping[str, Any]  # as `params.Filters.read` returns it
+# The parameters whose columns are all in `entries.FILTERED`.
+INDEXED = (*(name for name in FILTERS if name != "warnings"), "since", "until", "kind")
 
 
 @dataclass(frozen=True)
@@ -37,19 +39,25 @@ class Page:
 
 def matching(story: Story | None, asked: Asked) -> QuerySet[Entry]:
     """The entries that pass the filters, in one story or in all."""
-    entries, few = _filtered(story, asked)
+    entries, few = _filtered(story, asked, walked=False)
     return entries.filter(Search(story, asked["q"]).among(entries, few).condition) if asked.get("q") else entries
 
 
-def _filtered(story: Story | None, asked: Asked) -> tuple[QuerySet[Entry], QuerySet[Entry]]:
-    """Before any search: as a query to walk, and as one to pick a few from."""
+def _filtered(story: Story | None, asked: Asked, walked: bool = True) -> tuple[QuerySet[Entry], QuerySet[Entry]]:
+    """Before any search: as a query to walk in order or else to count, and as one to pick a few from."""
     filters = _filters(asked)
     few = (within(story) if story else Entry.objects.all()).filter(filters)
     if story and (asked.get("suggested") or "angle" in asked):
         ids = angles.suggest(story) if asked.get("suggested") else _angle(story, asked["angle"])
         return few.filter(pk__in=ids), few.filter(pk__in=ids)
     # Naming every story lets the database use the indexes that begin with one.
-    return Entry.objects.filter(Q(story=story) if story else Q(story__in=Story.objects.values("pk")), filters), few
+    entries = Entry.objects.filter(Q(story=story) if story else Q(story__in=Story.objects.values("pk")))
+    if not (walked and any(asked.get(name, "any") != "any" for name in INDEXED)):
+        return entries.filter(filters), few
+    passing = entries.filter(_filters({name: asked[name] for name in (*INDEXED, "shelf") if name in asked}))
+    # Adding zero keeps the planner to the sort's index, where it would fetch and sort all that pass.
+    walk = entries.alias(own_id=F("pk") + 0).filter(own_id__in=passing.values("pk"))
+    return walk.filter(_filters({name: asked[name] for name in asked.keys() - INDEXED} | {"status": "any"})), few
 
 
 def _angle(story: Story, entry: int) -> list[int]:
@@ -86,9 +94,9 @@ def page(story: Story | None, asked: Asked) -> Page:
 
 def _by_match(entries: QuerySet[Entry], found: Found, asked: Asked) -> Page:
     _, end, newest = _span(asked)
-    exact = entries.filter(found.exact, pk__lte=newest).exclude(pk__in=found.before).order_by("-overall", "pk")
+    exact = entries.filter(found.exact, SORTS["best"].only, pk__lte=newest).exclude(pk__in=found.before)
     ids = [pk for pk in found.before if pk <= newest]
-    ids += exact.values_list("pk", flat=True)[: max(0, end + 1 - len(ids))]
+    ids += exact.order_by("-overall", "pk").values_list("pk", flat=True)[: max(0, end + 1 - len(ids))]
     return _listed(ids + [pk for pk in found.after if pk <= newest], asked)
 
 

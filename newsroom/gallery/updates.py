@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db import connection
+from django.db.models import Count, Q, QuerySet
 
 from newsroom.gallery import query
 from newsroom.gallery.filters import NEWSWORTHY, SHELVES
-from newsroom.models import Entry, Story
+from newsroom.models import Arrival, Entry, Story, Upload
+from newsroom.models.gallery import EntryChange
 from newsroom.models.operations import Process
 from newsroom.pipeline import changes, shortlist
-from newsroom.pipeline.progress import progress_of
+from newsroom.pipeline.progress import waiting_in
 
 TOP = 10  # an arrival among a story's best this many is worth an interruption
 MAX_CHANGES = 2000  # in one answer; the next goes on from there
@@ -28,6 +30,7 @@ class Updates:
     returned: list[int]
     decided: int
     shortlist: list[int] | None
+    stamp: str
 
 
 @dataclass(frozen=True)
@@ -38,28 +41,45 @@ class Changes:
     rescored: bool = False
 
 
+def stamp_of(story: int) -> str:
+    """It changes when the story takes something in, or an entry is made or looks different. "" for no such story.
+
+    Every open gallery asks for it all night, and building the query would cost ten times what running it does.
+    """
+    latest = [f"SELECT MAX(id) FROM {model._meta.db_table}" for model in (EntryChange, Upload, Arrival, Entry)]
+    own = ", ".join(f"({select} WHERE story_id = story.id)" for select in latest[:-1])
+    sql = f"SELECT {own}, ({latest[-1]}), unsettled FROM {Story._meta.db_table} story WHERE id = %s"
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [story])
+        return ".".join(str(int(number or 0)) for number in cursor.fetchone() or ())
+
+
 def updates_of(story: Story, asked: query.Asked) -> Updates:
-    newest = asked["newest"]
+    stamp, newest = stamp_of(story.pk), asked["newest"]  # first, so that what happens meanwhile is heard of next time
     matching = query.matching(story, asked)
     counts = matching.aggregate(total=Count("pk"), new=Count("pk", filter=Q(pk__gt=newest)))
     best = Entry.objects.filter(SHELVES["ranked"], story=story).order_by("-overall", "pk").values_list("pk", flat=True)
-    arrived = matching.filter(NEWSWORTHY, pk__in=[pk for pk in best[:TOP] if pk > newest])
-    top = query.loaded(arrived.order_by("-overall").values_list("pk", flat=True))
+    top = _among(matching.filter(NEWSWORTHY), [pk for pk in best[:TOP] if pk > newest]) if counts["new"] else []
 
     since = changes_since(story, asked.get("decided"))
-    returned = matching.filter(pk__in=since.shelved, pk__lte=newest).values_list("pk", flat=True)
     return Updates(
-        waiting=progress_of(story).waiting,
+        waiting=waiting_in(story),
         provisional=story.entries.filter(SHELVES[asked.get("shelf", "ranked")], provisional=True).count(),
         deep_model=Process.deep_model_share(),
         rescored=since.rescored,
-        top=top,
+        top=query.loaded(top),
         changed=since.changed,
-        returned=list(returned),
+        returned=_among(matching, [pk for pk in dict.fromkeys(since.shelved) if pk <= newest]),
         decided=since.decided,
         shortlist=shortlist.entries(story) if asked.get("shortlist") and since.changed else None,
+        stamp=stamp if since.decided == asked.get("decided", since.decided) else "",
         **counts,
     )
+
+
+def _among(entries: QuerySet[Entry], ids: list[int]) -> list[int]:
+    found = set(entries.filter(pk__in=ids).values_list("pk", flat=True)) if ids else set()
+    return [pk for pk in ids if pk in found]
 
 
 def changes_since(story: Story | None, cursor: int | None) -> Changes:

@@ -7,7 +7,7 @@ from django.utils import timezone
 NEWS_QUALITY = 0.5
 # A picture whose relevance is below this is probably not of its story.
 STRAY = 0.1
-# Every sort's index carries the columns that the gallery filters by, so that filtering never visits the table.
+# The columns that the gallery filters by. Two indexes carry them, so that filtering never visits the table.
 FILTERED = (
     *("status", "scene", "posted_at", "network", "width", "height", "faces", "news"),
     *("verification", "permission", "repost", "agency", "ai_generated", "kind"),
@@ -53,9 +53,10 @@ class Days(models.Func):
         return self.as_sql(compiler, connection, template=days)
 
 
-def _sort_index(column: str, **options: Any) -> models.Index:
-    rest = [name for name in FILTERED if name != column]
-    return models.Index(fields=["story", "verdict", f"-{column}", "id", *rest], name=f"entry_by_{column}", **options)
+def _sort_index(column: str, *more: str, **options: Any) -> models.Index:
+    """It has only what an unfiltered page reads, since a new model or a pick's relevance rewrites it whole."""
+    fields = ["story", "verdict", f"-{column}", "id", "status", "scene", *more]
+    return models.Index(fields=fields, name=f"entry_by_{column}", **options)
 
 
 class Copy(models.Model):
@@ -66,6 +67,7 @@ class Copy(models.Model):
     entry = models.ForeignKey("Entry", models.SET_NULL, null=True, related_name="copies")
     # Its entry has yet to catch up with it.
     dirty = models.BooleanField(default=True)
+    failed_at = models.DateTimeField(null=True, help_text="When deriving its entry last raised an error.")
     # Derived: every post that carries it has gone missing, and may yet come back.
     hidden = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -82,6 +84,7 @@ class Copy(models.Model):
         constraints = [models.UniqueConstraint(fields=["story", "picture"], name="one_copy_a_picture")]
         indexes = [
             models.Index(fields=["id"], condition=Q(dirty=True), name="copy_dirty"),
+            models.Index(fields=["story", "picture"], condition=Q(dirty=True), name="copy_dirty_in_story"),
             models.Index(fields=["story", "id"], condition=Q(off_topic=True), name="copy_off_topic"),
             models.Index(fields=["story", "position"], condition=Q(position__isnull=False), name="copy_by_position"),
         ]
@@ -170,21 +173,10 @@ class Entry(models.Model):
             models.Index(
                 fields=["story", "verdict", "picture"], condition=Q(provisional=True), name="entry_provisional"
             ),
-            _sort_index("interest", condition=Q(interest__isnull=False)),
+            _sort_index("interest", "news", condition=Q(interest__isnull=False)),
+            models.Index(fields=["story", "verdict", *FILTERED, "id"], name="entry_filtered"),
             models.Index(
-                fields=[
-                    "scene",
-                    "-overall",
-                    "story",
-                    "verdict",
-                    "score",
-                    "plain",
-                    "recency",
-                    "shares",
-                    "interest",
-                    "id",
-                ]
-                + [name for name in FILTERED if name != "scene"],
+                fields=["scene", "story", "verdict", "id", *(name for name in FILTERED if name != "scene")],
                 name="entry_in_scene",
             ),
         ]

@@ -3,6 +3,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 MAX_ABOUT = 500
+FILTER_FIELDS = ("min_side", "max_hashtags", "max_mentions", "max_links", "enforce_post_rule")
 
 
 class Vision(models.TextChoices):
@@ -42,8 +43,9 @@ class Story(models.Model):
     estimated_with = models.CharField(max_length=32, blank=True)
     # Identifies the paths that `photodesk rank` made it from, so that the same command finds it again.
     origin = models.CharField(max_length=64, blank=True)
-    # The model behind every score in the story. It changes in the same transaction as the scores.
+    # The model behind every score in the story, and whether some entries have yet to catch up with it or the filter.
     scored_with = models.CharField(max_length=64, blank=True)
+    unsettled = models.BooleanField(default=False)
 
     min_side = models.PositiveSmallIntegerField(
         "shortest side", default=200, help_text="A picture with a side under this many pixels is set aside."
@@ -86,4 +88,8 @@ class Topic(models.Model):
     # The story has changed since the model was fitted, which is done again no sooner than this.
     outdated = models.BooleanField(default=True)
     due_at = models.DateTimeField(default=timezone.now)
-    applied_to = models.BigIntegerField(null=True, help_text="Entries with higher ids await the model. Null for none.")
+    # How many decisions of editors there are to learn from, and how many of them the model has seen.
+    judgements = models.PositiveIntegerField(default=0)
+    learnt = models.PositiveIntegerField(default=0)
+    fitted_at = models.DateTimeField(null=True)
+    applied_to = models.BigIntegerField(null=True, help_text="Entries of later stacks await the model. Null for none.")

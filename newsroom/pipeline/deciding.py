@@ -12,6 +12,7 @@ from newsroom.core.rows import update_rows
 from newsroom.models import Copy, Entry, Status, Story, User
 from newsroom.models.gallery import REMARKS, Action, Decision
 from newsroom.pipeline import changes, enqueueing, entries, relevance, seen, shortlist
+from newsroom.pipeline.faults import fails
 from newsroom.storage import erasing
 from ranking import predicting
 from ranking.locks import exclusive
@@ -92,19 +93,21 @@ def deciding(story: Story, by: User | None, action: str, restacks: bool = False)
             edit.decision.save()
             # Under the lock, so that the next write is checked against the result of this one.
             entries.refresh_story(story, edit.stacks)
-            if _teaches(edit.decision.undoes or edit.decision):
-                relevance.learn(story)
+            changed = (edit.decision.undoes or edit.decision).changes
+            # A plain rejection teaches nothing, since a poor picture may well be of the story.
+            strays = any(name == "off_topic" for _, name, *_ in changed)
+            if teaches := strays or any(Status.PICKED in values for _, _, *values, _ in changed):
+                relevance.teach(story)
             changes.touch(story, set(filter(None, edit.decision.copies.values_list("entry", flat=True))))
             copies = Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=edit.stacks).values("pk"))
             if shared := copies.exclude(story=story).exists():
                 # Should this process die before the other stories have caught up, a worker sees to them.
                 enqueueing.mark_dirty(copies.filter(story=story))
         if shared:
-            entries.refresh(edit.stacks)
+            fails(entries.refresh, edit.stacks)
         if restacks:
             erasing.drop_empty_stacks(edit.stacks)
-
-
-def _teaches(decision: Decision) -> bool:
-    """A plain rejection does not, since a poor picture may well be of the story."""
-    return any(name == "off_topic" or Status.PICKED in values for _, name, *values, _ in decision.changes)
+    if strays:  # the editor waits to see their like sink
+        fails(relevance.learn, story)
+    elif teaches:
+        enqueueing.send("newsroom.tasks.update_relevance")

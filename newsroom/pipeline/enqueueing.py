@@ -20,7 +20,7 @@ _held_back = ContextVar("held_back", default=False)
 
 def mark_dirty(copies: QuerySet[Copy]) -> None:
     """Have these copies' entries derived again. Call it in the transaction that outdates them, so a crash heals."""
-    if copies.update(dirty=True):
+    if copies.update(dirty=True, failed_at=None):
         wake()
 
 
@@ -35,6 +35,12 @@ def wake() -> None:
     """Tell the workers of whatever is due, once the caller's transaction has made it visible to them."""
     if not _held_back.get():
         transaction.on_commit(_send)
+
+
+def send(task: str) -> None:
+    """As `wake`, for a caller who knows the one task that has work."""
+    if not _held_back.get():
+        transaction.on_commit(lambda: enqueue(task))
 
 
 def wake_analysis() -> None:

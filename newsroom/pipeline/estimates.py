@@ -6,12 +6,12 @@ from functools import lru_cache
 from itertools import starmap
 
 import numpy as np
-from django.db import transaction
 from django.db.models import F, QuerySet
 
 from newsroom.core.rows import update_rows
 from newsroom.models import Entry, Publisher, Story
 from newsroom.pipeline.providers import labels_of, provider_name
+from newsroom.pipeline.turns import in_turns
 from ranking import predicting
 from ranking.learning.batch import Batch, Depth
 from ranking.learning.interest.estimator import Estimator
@@ -20,6 +20,8 @@ from ranking.vision import schema
 
 TYPICAL = 1.0
 PICTURE_BATCH_SIZE = 2000
+ESTIMATES_A_TURN = 1000
+PARTLY = "partly"  # no model's stamp, so a story that is left half done is taken up again
 
 
 @dataclass(frozen=True)
@@ -149,17 +151,22 @@ def outdated() -> QuerySet[Story]:
 
 
 def estimate_story(story: Story) -> None:
-    """Move a story to its publisher's latest model. Estimates are worked out first, and then all switch at once."""
+    """Move a story to its publisher's latest model. Estimates are worked out first, and then written in short turns."""
     publisher = Publisher.listed().filter(pk=story.publisher_id or 0).first()
     estimator = publisher and estimator_of(publisher)
     ratios = _ratios(publisher, list(story.entries.values_list("picture", flat=True))) if estimator else {}
-    with transaction.atomic():
-        for locked in Story.locking(story.pk).filter(publisher=publisher):
-            if estimator:
-                shown = list(locked.entries.values_list("pk", "picture"))
-                ratios |= _ratios(publisher, [picture for _, picture in shown if picture not in ratios])
-                update_rows(Entry, ["interest"], [(ratios[picture], pk) for pk, picture in shown])
-            else:
-                locked.entries.exclude(interest=None).update(interest=None)
-            locked.shows_interest, locked.estimated_with = bool(estimator), publisher.stamp if publisher else ""
-            locked.save(update_fields=["shows_interest", "estimated_with"])
+
+    def write(ids: Sequence[int]) -> None:
+        entries = Entry.objects.filter(pk__in=ids)
+        if estimator:
+            shown = list(entries.values_list("pk", "picture"))
+            ratios.update(_ratios(publisher, [picture for _, picture in shown if picture not in ratios]))
+            update_rows(Entry, ["interest"], [(ratios[picture], pk) for pk, picture in shown])
+        else:
+            entries.exclude(interest=None).update(interest=None)
+
+    # From here on a refresh keeps its own entry's estimate up to date.
+    unchanged = Story.objects.filter(pk=story.pk, publisher=publisher)
+    if unchanged.update(shows_interest=bool(estimator), estimated_with=PARTLY):
+        in_turns(story, list(story.entries.order_by("pk").values_list("pk", flat=True)), ESTIMATES_A_TURN, write)
+        unchanged.update(estimated_with=publisher.stamp if publisher else "")

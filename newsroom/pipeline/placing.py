@@ -1,14 +1,18 @@
 """The stage that stacks analysed pictures and brings the gallery up to date. One process runs it at a time."""
 
 import logging
+from datetime import timedelta
 from importlib import import_module
 
-from django.db import Error
+from django.db import Error, transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
-from newsroom.models import Copy
+from newsroom.models import Copy, Story
 from newsroom.pipeline import entries
+from newsroom.pipeline.faults import fails
 from newsroom.storage import erasing
+from newsroom.storage.inventory import batches
 from ranking import predicting
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, Picture, State
@@ -16,6 +20,8 @@ from ranking.models import DeepAnalysis, Picture, State
 log = logging.getLogger(__name__)
 
 BATCH = 64
+STACKS_A_TURN = 64
+RETRY_AFTER = timedelta(minutes=1)
 
 
 def place_next(wait: bool = True) -> int:
@@ -30,7 +36,8 @@ def place_next(wait: bool = True) -> int:
         # Newest first, so that a live post is not kept waiting by the refresh of a whole story.
         dirty = list(_dirty().order_by("-pk").values_list("picture__stack", flat=True)[: entries.STACK_BATCH_SIZE])
         deepened = dict(DeepAnalysis.unapplied().values_list("pk", "picture__stack")[: entries.STACK_BATCH_SIZE])
-        entries.refresh([*changed, *dirty, *filter(None, deepened.values())])
+        for stacks in batches(sorted({*changed, *dirty, *filter(None, deepened.values())}), STACKS_A_TURN):
+            _refresh(stacks)
         erasing.drop_empty_stacks(changed)
         # Last, so that a crash anywhere above has it all done again.
         Picture.objects.filter(pk__in=[picture.pk for picture in pictures]).update(stacked=True)
@@ -54,9 +61,30 @@ def _unstacked() -> QuerySet[Picture]:
 
 
 def _dirty() -> QuerySet[Copy]:
-    return Copy.objects.filter(dirty=True).filter(
-        Exists(Picture.objects.filter(pk=OuterRef("picture"), stack__isnull=False))
-    )
+    now = timezone.now()
+    dirty = Copy.objects.filter(dirty=True).exclude(failed_at__range=(now - RETRY_AFTER, now))
+    return dirty.filter(Exists(Picture.objects.filter(pk=OuterRef("picture"), stack__isnull=False)))
+
+
+def _refresh(stacks: list[int]) -> None:
+    """Everything waits behind this stage, so an entry that cannot be derived is found, and put off."""
+    if not fails(entries.refresh, stacks):
+        return
+    if half := len(stacks) // 2:
+        _refresh(stacks[:half])
+        _refresh(stacks[half:])
+        return
+    copies = Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=stacks).values("pk"))
+    for story in Story.objects.filter(pk__in=copies.values("story")):
+        predicting.load(story.scored_with or predicting.live_key())  # a model that will not load is no entry's fault
+        if fails(_refresh_in, story, stacks):
+            copies.filter(story=story).update(dirty=True, failed_at=timezone.now())
+
+
+@transaction.atomic
+def _refresh_in(story: Story, stacks: list[int]) -> None:
+    for locked in Story.locking(story.pk):
+        entries.refresh_story(locked, stacks)
 
 
 def _stack(pictures: list[Picture]) -> set[int]:

@@ -1,11 +1,15 @@
 """How far a story's intake has come."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.template.defaultfilters import pluralize
 
 from newsroom.models import Arrival, Copy, Story, Upload, Video
 from ranking.models import Picture, State
+
+FAILED = "A fault in Photodesk keeps {count:,} picture{s} from being ranked. It tries again each minute; see the log."
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,7 @@ class Progress:
     ranked: int
     refused: int
     provisional: int
-    notes: list[str]  # how the latest post files were read
+    notes: list[str]  # how the latest post files were read, and what has failed
 
     @property
     def waiting(self) -> int:
@@ -38,16 +42,38 @@ def unfetched(story: Story) -> QuerySet[Arrival]:
     return refusals(story).filter(name__iregex="^https?://", remark=False, still_of=None)
 
 
+def waiting_in(story: Story) -> int:
+    """`Progress.waiting` alone, which costs nothing in a story that is at rest."""
+    return sum(_waiting(story))
+
+
 def progress_of(story: Story) -> Progress:
-    refused = Exists(Picture.objects.filter(pk=OuterRef("picture"), state=State.REFUSED))
     dirty = Copy.objects.filter(dirty=True, story=story)
     read = Upload.objects.filter(story=story, state=State.DONE).exclude(reason="").order_by("-pk")[:5]
+    notes = [f"{upload.name}: {upload.reason}" for upload in read]
+    if failed := dirty.exclude(failed_at=None).count():
+        notes.append(FAILED.format(count=failed, s=pluralize(failed)))
     return Progress(
-        unpacking=Upload.waiting().filter(story=story).count(),
-        fetching=Arrival.waiting().filter(story=story).count(),
-        analysing=Video.waiting().filter(arrival__story=story).count() + dirty.exclude(refused).count(),
+        *_waiting(story),
         ranked=Copy.objects.filter(story=story).count() - dirty.count(),
         refused=refusals(story).count() + Upload.objects.filter(story=story, state=State.REFUSED).count(),
         provisional=story.entries.filter(provisional=True).count(),
-        notes=[f"{upload.name}: {upload.reason}" for upload in read],
+        notes=notes,
     )
+
+
+def _waiting(story: Story) -> tuple[int, int, int]:
+    """To be unpacked, fetched and analysed. A filter or a model that has yet to reach every entry counts as one."""
+    refused = Exists(Picture.objects.filter(pk=OuterRef("picture"), state=State.REFUSED))
+    dirty = Copy.objects.filter(dirty=True, story=story, failed_at=None).exclude(refused)
+    unsettled = Story.objects.filter(pk=story.pk, unsettled=True)
+    return (
+        _count_in(Upload.waiting(), "story", story),
+        _count_in(Arrival.waiting(), "story", story),
+        _count_in(Video.waiting(), "arrival__story", story) + dirty.count() + unsettled.count(),
+    )
+
+
+def _count_in(jobs: QuerySet[Any], column: str, story: Story) -> int:
+    """Starting from the jobs that wait. With the story as a filter, the planner would read all that it ever took in."""
+    return jobs.aggregate(count=Count("pk", filter=Q(**{column: story.pk})))["count"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from newsroom.core.rows import update_rows
@@ -15,16 +15,18 @@ from newsroom.models import Copy, Entry, Status, Story, Verdict
 from newsroom.models.gallery import EntryChange, Wording
 from newsroom.models.stories import Topic
 from newsroom.pipeline import subject
+from newsroom.pipeline.faults import fails
 from ranking import deep
 from ranking.learning import archive
 from ranking.learning.relevance import Relevance
 
 # The model is fitted to this many of the best pictures, and put to those and to the head of the gallery at once.
 SAMPLE, HEAD = 1000, 200
-BATCH_SIZE = 2000
+BATCH_SIZE = 500
 MAX_JUDGED = 50  # of picks, and of pictures that are not this story
 # A story rests a second for each this many entries between fits, unless an editor has acted.
 ENTRIES_A_SECOND = 200
+LEARNING_REST = timedelta(seconds=1)  # so that the picks of a busy desk are learnt several at a time
 # Stored log-odds are rounded to this, so that a slightly different fit rewrites few rows.
 STEP, LIMIT = 0.05, 25
 
@@ -49,23 +51,36 @@ def outdate(story: Story) -> None:
 
 
 def due() -> QuerySet[Story]:
-    fit = Q(topic=None) | Q(topic__outdated=True, topic__due_at__lte=timezone.now())
-    return Story.objects.filter(fit | Q(topic__applied_to__isnull=False))
+    unapplied = Q(topic__applied_to__isnull=False, topic__learnt=F("topic__judgements"))
+    return Story.objects.filter(_stale() | _taught() | unapplied)
+
+
+def _stale() -> Q:
+    return Q(topic=None) | Q(topic__outdated=True, topic__due_at__lte=timezone.now())
+
+
+def _taught() -> Q:
+    now = timezone.now()
+    return Q(topic__learnt__lt=F("topic__judgements")) & ~Q(topic__fitted_at__range=(now - LEARNING_REST, now))
 
 
 def update_next() -> int:
     """Take a step for each story that is due, and return how many they were."""
-    stories = list(due().order_by("-pk")[:20])
-    for story in stories:
-        if not _apply_next(story):
-            _fit_afresh(story)
-    return len(stories)
+    return sum(not fails(_step, story) for story in due().order_by("-pk")[:20])
+
+
+def _step(story: Story) -> None:
+    own = Story.objects.filter(pk=story.pk)
+    taught = own.filter(_taught()).exists()
+    if taught or not _apply_next(story):
+        (_fit_afresh if own.filter(_stale()).exists() else learn)(story)
 
 
 def finish(story: Story) -> None:
     """For a caller who is waiting."""
     if not Topic.objects.filter(story=story, outdated=False).exists():
         _fit_afresh(story)
+    learn(story)
     while _apply_next(story):
         pass
 
@@ -74,15 +89,21 @@ def follow(story: Story, entry_ids: Collection[int]) -> None:
     """These entries have just been derived, under the story's lock."""
     topic = Topic.objects.filter(story=story).first()
     if topic and topic.model:
-        _apply(topic, _inputs(topic, _rows(Entry.objects.filter(pk__in=entry_ids))))
+        _apply(topic, entry_ids)
     if topic and not topic.outdated:
         Topic.objects.filter(story=story).update(outdated=True)
 
 
+def teach(story: Story) -> None:
+    """An editor has just judged a picture, under the story's lock. The workers learn from it, unless `learn` has."""
+    if not Topic.objects.filter(story=story).update(judgements=F("judgements") + 1):
+        Topic.objects.create(story=story, judgements=1)
+
+
 def learn(story: Story) -> None:
-    """An editor has just judged a picture, under the story's lock. The workers see to the far end of a large story."""
-    if _fit(Topic.objects.get_or_create(story=story)[0]):
-        EntryChange.objects.create(story=story, entry=0, rescored=True)
+    """Put the judgements so far to the head of the gallery. The workers see to the far end of a large story."""
+    while (topic := Topic.objects.filter(story=story, learnt__lt=F("judgements")).first()) and not _fit(topic):
+        pass
 
 
 def terms_of(entry: Entry) -> dict[str, float]:
@@ -94,11 +115,11 @@ def terms_of(entry: Entry) -> dict[str, float]:
 
 
 def _fit_afresh(story: Story) -> None:
-    """The words are read and embedded before the lock is taken, and so are read again should they change meanwhile."""
+    """The words are read and embedded without the lock, and so are read again should they change meanwhile."""
+    rest = timedelta(seconds=1 + story.entries.count() / ENTRIES_A_SECOND)
     with transaction.atomic():
         if not (locked := Story.locking(story.pk).first()):
             return
-        rest = timedelta(seconds=1 + locked.entries.count() / ENTRIES_A_SECOND)
         topic, _ = Topic.objects.update_or_create(
             story=locked, defaults={"outdated": False, "due_at": timezone.now() + rest}
         )
@@ -106,12 +127,10 @@ def _fit_afresh(story: Story) -> None:
         phrases, vector = subject.phrases_of(locked), bytes(topic.vector)
         if phrases != topic.phrases or not vector:
             vector = _embed(locked, phrases)
-        with transaction.atomic():
-            for _ in Story.locking(story.pk):
-                topic = Topic.objects.get(story=story)
-                reworded, topic.phrases, topic.vector = vector != bytes(topic.vector), phrases, vector
-                if _fit(topic) and reworded:
-                    EntryChange.objects.create(story=story, entry=0, rescored=True)
+        while latest := Topic.objects.filter(story=story).first():
+            reworded, latest.phrases, latest.vector = vector != bytes(latest.vector), phrases, vector
+            if _fit(latest, reworded):
+                return
     except BaseException:
         Topic.objects.filter(story=story).update(outdated=True)
         raise
@@ -128,13 +147,13 @@ def _embed(story: Story, phrases: list[str]) -> bytes:
     return bytes((vector / np.linalg.norm(vector)).tobytes())
 
 
-def _fit(topic: Topic) -> bool:
-    """Returns whether any entry's relevance has changed."""
+def _fit(topic: Topic, reworded: bool = False) -> bool:
+    """Only the writing holds the story's lock. Returns False, with nothing written, if another fit came first."""
     kept = Entry.objects.filter(story=topic.story_id, verdict=Verdict.KEPT)
     off_topic = Copy.objects.filter(story=topic.story_id, off_topic=True).values("entry")
     picked = _judged(kept.filter(status=Status.PICKED).order_by("-score", "pk"))
     unwanted = _judged(Entry.objects.filter(pk__in=off_topic, status=Status.REJECTED).order_by("-pk"))
-    before, topic.model, changed = bytes(topic.model), b"", False
+    before, topic.model, changed = bytes(topic.model), b"", []
     informed = topic.vector or len(picked) or len(unwanted)
     if before or informed:
         best = list(kept.order_by("-score", "pk").values_list("pk", flat=True)[:SAMPLE])
@@ -145,11 +164,19 @@ def _fit(topic: Topic) -> bool:
             vector = np.frombuffer(topic.vector, np.float32) if topic.vector else None
             model = Relevance.fit(vector, inputs.seen[sample], inputs.said[sample], picked, unwanted)
             topic.model = archive.dumps(model)
-        changed = _apply(topic, inputs)
-    if topic.model != before:
-        topic.applied_to = 0
-    topic.save()
-    return changed
+        changed = _factors(topic, inputs)
+    values = {name: getattr(topic, name) for name in ("phrases", "vector", "model")}
+    if changed or topic.model != before:
+        values["applied_to"] = 0  # which also puts right an entry that has changed since it was read
+    with transaction.atomic():
+        list(Story.locking(topic.story_id))
+        unchanged = Topic.objects.filter(pk=topic.pk, fitted_at=topic.fitted_at)
+        if not unchanged.update(learnt=topic.judgements, fitted_at=timezone.now(), **values):
+            return False
+        update_rows(Entry, ["relevance"], changed)
+        if changed and (reworded or topic.learnt < topic.judgements):
+            EntryChange.objects.create(story_id=topic.story_id, entry=0, rescored=True)
+    return True
 
 
 def _judged(entries: QuerySet[Entry]) -> np.ndarray:
@@ -164,10 +191,11 @@ def _apply_next(story: Story) -> bool:
     list(Story.locking(story.pk))
     if not (topic := Topic.objects.filter(story=story, applied_to__isnull=False).first()):
         return False
-    later = Entry.objects.filter(story=story, pk__gt=topic.applied_to).order_by("pk").values_list("pk", flat=True)
-    ids = list(later[:BATCH_SIZE])
-    _apply(topic, _inputs(topic, _rows(Entry.objects.filter(pk__in=ids))))
-    Topic.objects.filter(story=story).update(applied_to=ids[-1] if len(ids) == BATCH_SIZE else None)
+    # In the order of an index, so that a batch does not sort the whole story.
+    later = Entry.objects.filter(story=story, stack__gt=topic.applied_to).order_by("stack")
+    stacks = dict(later.values_list("pk", "stack")[:BATCH_SIZE])
+    _apply(topic, list(stacks))
+    Topic.objects.filter(story=story).update(applied_to=max(stacks.values()) if len(stacks) == BATCH_SIZE else None)
     return True
 
 
@@ -193,10 +221,14 @@ def _model(topic: Topic) -> Relevance:
     return archive.loads(Relevance, bytes(topic.model))
 
 
-def _apply(topic: Topic, inputs: Inputs) -> bool:
+def _apply(topic: Topic, entry_ids: Collection[int]) -> None:
+    inputs = _inputs(topic, _rows(Entry.objects.filter(pk__in=entry_ids)))
+    update_rows(Entry, ["relevance"], _factors(topic, inputs))
+
+
+def _factors(topic: Topic, inputs: Inputs) -> list[tuple[float, int]]:
+    """Each new factor, with its entry."""
     terms = _model(topic).terms(inputs.seen, inputs.said).values() if topic.model else []
     log_odds = np.clip(sum(terms, np.zeros(len(inputs.rows))), -LIMIT, LIMIT)
     factors = zip(np.exp(STEP * np.round(log_odds / STEP)).tolist(), inputs.rows, strict=True)
-    changed = [(factor, row.pk) for factor, row in factors if not math.isclose(factor, row.relevance)]
-    update_rows(Entry, ["relevance"], changed)
-    return bool(changed)
+    return [(factor, row.pk) for factor, row in factors if not math.isclose(factor, row.relevance)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from newsroom.models import Copy, Override, Status, Story, Verification
+from newsroom.models import Copy, Override, Status, Story, Verdict, Verification
 
 
 class CopyFacts(NamedTuple):
@@ -38,6 +38,10 @@ _read = attrgetter(*(column.replace("__", ".") for column in COLUMNS))
 
 def facts_of(copy: Copy) -> CopyFacts:
     return CopyFacts._make(_read(copy))
+
+
+def verdict_of(kind: str) -> str:
+    return Verdict.DISCREDITED if kind in DISCREDITING else Verdict.SPAM if kind else Verdict.KEPT
 
 
 def objections(

@@ -2,10 +2,9 @@
 
 from django.db import transaction
 
-from newsroom.models import Copy, Story
+from newsroom.models import Story
+from newsroom.models.stories import FILTER_FIELDS
 from newsroom.pipeline import enqueueing, relevance
-
-FILTER_FIELDS = ("min_side", "max_hashtags", "max_mentions", "max_links", "enforce_post_rule")
 
 
 @transaction.atomic
@@ -15,9 +14,10 @@ def change(story: Story, values: dict[str, object]) -> Story:
     changed = [name for name, value in values.items() if getattr(story, name) != value]
     for name in changed:
         setattr(story, name, values[name])
-    story.save(update_fields=changed)
-    if set(changed) & set(FILTER_FIELDS):
-        enqueueing.mark_dirty(Copy.objects.filter(story=story))
+    if set(changed) & set(FILTER_FIELDS) and story.entries.exists():
+        story.unsettled = True
+        enqueueing.send("newsroom.tasks.rescore_stories")
+    story.save(update_fields=[*changed, "unsettled"])
     if "about" in changed:
         relevance.outdate(story)
         enqueueing.wake()

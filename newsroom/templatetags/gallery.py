@@ -1,4 +1,5 @@
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from django import template
@@ -10,6 +11,9 @@ from newsroom.pipeline.reasons import REASONS
 from newsroom.pipeline.seen import Seen
 
 register = template.Library()
+
+FIRST_SCREEN = 20
+_columns = attrgetter(*(field.attname for field in Entry._meta.fields))
 
 
 @register.filter
@@ -69,3 +73,14 @@ def of(values: dict[int, Any], entry: Entry) -> Any:
 @register.filter
 def seen(entry: Entry) -> str:
     return str(Seen.of(entry))
+
+
+@register.filter
+def is_late(place: int) -> bool:
+    return place > FIRST_SCREEN
+
+
+@register.filter
+def drawn_from(entry: Entry) -> str:
+    story = entry.story
+    return repr((_columns(entry), entry.folded, when(entry.posted_at), story.name, story.event_start))

@@ -6,6 +6,10 @@ import * as grid from "./grid.js";
 import * as viewer from "./viewer.js";
 
 const EVERY = 1000;
+const EVERY_WHEN_QUIET = 2000;
+const QUIET_AFTER = 10000;
+// The stamp does not show the clock, which moves pictures out of "last hour", nor words that later posts add.
+const STAMP_LASTS = 60000;
 const EVERY_WHEN_BUSY = 4000;
 // A large story or a busy server answers slowly, and is left alone for this many times as long.
 const REST = 40;
@@ -15,6 +19,9 @@ const bell = document.querySelector("[data-command=notify]");
 const title = document.title;
 const told = new Set();
 let timer;
+let stamp = ""; // of the last answer, if it had nothing under way
+let answered = 0;
+let stirred = performance.now();
 const returned = new Set(); // older entries that have joined the list, as a restored one does
 let rescored = false; // the order on the screen is from before a deep analysis, or before the story learnt something
 
@@ -72,8 +79,12 @@ function showCount({ total, waiting, provisional, deep_model: model }) {
 async function ask() {
   const { newest, decided, address, query } = grid.state;
   if (!grid.state.news) return catchUp(await api(`${grid.state.changes}?decided=${decided}`));
-  const news = await api(`${grid.state.news}?${query}&newest=${newest}&decided=${decided}`);
-  if (address !== grid.state.address || newest !== grid.state.newest) return;
+  const unless = performance.now() - answered < STAMP_LASTS ? stamp : "";
+  const news = await api(`${grid.state.news}?${query}&newest=${newest}&decided=${decided}&unless=${unless}`);
+  if (!news || address !== grid.state.address || newest !== grid.state.newest) return;
+  answered = performance.now();
+  if (!stamp || stamp !== news.stamp) stirred = answered;
+  stamp = "";
 
   showCount(news);
   for (const id of news.returned) returned.add(id);
@@ -94,6 +105,7 @@ async function ask() {
   }
   // An empty grid has no place to lose.
   if (waiting > 0 && !grid.tiles().length && !viewer.current()) await grid.load();
+  else if (!news.waiting && !(news.provisional && news.deep_model !== null)) stamp = news.stamp;
 }
 
 const picks = () => grid.tiles().filter((tile) => tile.dataset.status === "picked").length;
@@ -106,7 +118,8 @@ function watch() {
     .catch(() => {})
     .finally(() => {
       clearTimeout(timer);
-      const rest = Math.min(Math.max(EVERY, REST * (performance.now() - asked)), EVERY_WHEN_BUSY);
+      const every = asked - stirred > QUIET_AFTER ? EVERY_WHEN_QUIET : EVERY;
+      const rest = Math.min(Math.max(every, REST * (performance.now() - asked)), EVERY_WHEN_BUSY);
       timer = setTimeout(watch, document.hidden ? EVERY_WHEN_HIDDEN : rest);
     });
 }
@@ -116,6 +129,7 @@ grid.events.addEventListener("load", () => {
   button.hidden = true;
   returned.clear();
   rescored = false;
+  stamp = "";
   watch();
 });
 document.addEventListener("visibilitychange", () => document.hidden || watch());

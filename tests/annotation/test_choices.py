@@ -78,7 +78,7 @@ def test_a_pick_teaches_against_the_pictures_around_it_until_it_is_undone(story,
 def test_shots_folded_behind_a_scenes_best_were_not_seen(story, taste):
     order = gallery(story)
     Entry.objects.filter(pk__in=[entry.pk for entry in order[1:]]).update(scene=1)
-    assert attention.passed_over(story, order[:1]) == [order[1].picture_id]
+    assert attention.passed_over(story, [order[0].pk]) == [order[1].picture_id]
 
 
 def test_strays_spam_and_not_this_story_say_nothing_of_taste(story, editor, taste):

@@ -16,7 +16,7 @@ from newsroom.gallery.api.entries import DetailsSerializer, EntrySerializer
 from newsroom.gallery.details import details_of
 from newsroom.gallery.filters import sort_in_force
 from newsroom.gallery.params import Browsing, Following, Watching
-from newsroom.gallery.updates import changes_since, updates_of
+from newsroom.gallery.updates import changes_since, stamp_of, updates_of
 from newsroom.models import Arrival, Story
 from ranking import pictures
 
@@ -57,6 +57,7 @@ class NewsSerializer(ChangesSerializer):
     shortlist = serializers.ListField(
         child=serializers.IntegerField(), allow_null=True, help_text="Its order, if it was asked for and may be new."
     )
+    stamp = serializers.CharField(help_text='For "unless". It is empty while there may be more changes to read.')
 
 
 class LookSerializer(serializers.Serializer):
@@ -120,8 +121,10 @@ class OneEntry(APIView):
 class StoryNews(APIView):
     """What has arrived and what editors have decided since a list was read. Send the same filters."""
 
-    @extend_schema(parameters=[Watching], responses=NewsSerializer)
+    @extend_schema(parameters=[Watching], responses={200: NewsSerializer, 204: None})
     def get(self, request: Request, pk: int) -> Response:
+        if (unless := request.query_params.get("unless")) and pk < 2**53 and unless == stamp_of(pk):
+            return Response(status=204)
         story = generics.get_object_or_404(Story, pk=pk)
         return Response(NewsSerializer(updates_of(story, Watching.read(request.query_params))).data)
 

@@ -1,0 +1,64 @@
+"""SQLite whose writers take turns in the order of their coming.
+
+Left to SQLite, a writer that waits sleeps ever longer between tries, while a loop of transactions takes the lock back
+at once. Here only the first in line tries, and whoever has just written goes to the back.
+"""
+
+import fcntl
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.backends.sqlite3 import base
+
+WRITES = re.compile(r"\s*(BEGIN|INSERT|UPDATE|DELETE|REPLACE)\b", re.IGNORECASE)
+POLL_SECONDS = 0.001
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.execute_wrappers.append(self._in_turn)
+
+    def _in_turn(self, execute: Any, sql: str, *rest: Any) -> Any:
+        if self.connection.in_transaction or not WRITES.match(sql):
+            return execute(sql, *rest)
+        patience = self.settings_dict["OPTIONS"]["timeout"]
+        deadline = time.monotonic() + patience
+        with _first_in_line(settings.HOME / "writers.lock"):
+            with self.wrap_database_errors:
+                self.connection.execute("PRAGMA busy_timeout = 0")
+                try:
+                    _await_writer(self.connection, deadline)
+                finally:
+                    self.connection.execute(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
+            return execute(sql, *rest)
+
+
+@contextmanager
+def _first_in_line(path: Path) -> Iterator[None]:
+    """The kernel keeps the line, and drops from it a process that dies. `filelock` would poll, and so keep no order."""
+    with path.open("ab", buffering=0) as line:
+        fcntl.flock(line, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.flock(line, fcntl.LOCK_UN)  # closing would leave it with a child that was forked meanwhile
+
+
+def _await_writer(database: sqlite3.Connection, deadline: float) -> None:
+    while True:
+        try:
+            database.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(POLL_SECONDS)
+        else:
+            database.execute("COMMIT")
+            return
