@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from django.db import connection
 from django.db.models import BigIntegerField, Count, Exists, F, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
@@ -52,7 +53,8 @@ def _filtered(story: Story | None, asked: Asked, walked: bool = True) -> tuple[Q
         return few.filter(pk__in=ids), few.filter(pk__in=ids)
     # Naming every story lets the database use the indexes that begin with one.
     entries = Entry.objects.filter(Q(story=story) if story else Q(story__in=Story.objects.values("pk")))
-    if not (walked and any(asked.get(name, "any") != "any" for name in INDEXED)):
+    # PostgreSQL knows from its statistics which filters are rare. SQLite would look up each row that it walks past.
+    if not (walked and connection.vendor == "sqlite" and any(asked.get(name, "any") != "any" for name in INDEXED)):
         return entries.filter(filters), few
     passing = entries.filter(_filters({name: asked[name] for name in (*INDEXED, "shelf") if name in asked}))
     # Adding zero keeps the planner to the sort's index, where it would fetch and sort all that pass.

@@ -42,16 +42,17 @@ class Changes:
 
 
 def stamp_of(story: int) -> str:
-    """It changes when the story takes something in, or an entry is made or looks different. "" for no such story.
+    """It changes when the story takes something in, an entry is made or looks different, or the deep model comes.
 
     Every open gallery asks for it all night, and building the query would cost ten times what running it does.
     """
     latest = [f"SELECT MAX(id) FROM {model._meta.db_table}" for model in (EntryChange, Upload, Arrival, Entry)]
     own = ", ".join(f"({select} WHERE story_id = story.id)" for select in latest[:-1])
-    sql = f"SELECT {own}, ({latest[-1]}), unsettled FROM {Story._meta.db_table} story WHERE id = %s"
+    deep_model = f"SELECT SUM(deep_model) FROM {Process._meta.db_table}"
+    sql = f"SELECT {own}, ({latest[-1]}), ({deep_model}), unsettled FROM {Story._meta.db_table} story WHERE id = %s"
     with connection.cursor() as cursor:
         cursor.execute(sql, [story])
-        return ".".join(str(int(number or 0)) for number in cursor.fetchone() or ())
+        return "_".join(str(part or 0) for part in cursor.fetchone() or ())
 
 
 def updates_of(story: Story, asked: query.Asked) -> Updates:

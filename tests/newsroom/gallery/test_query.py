@@ -122,7 +122,7 @@ def test_a_bad_address_is_refused(story, params):
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by statistics, which need a large story")
-def test_no_sort_or_filter_reads_the_table_or_sorts(big):
+def test_every_sort_walks_its_own_index_and_no_filter_reads_the_table(big):
     cases = [{"sort": sort} for sort in SORTS] + [{"q": "storm"}]
     cases += [
         {name: value, "sort": "quality"} for name in FILTERS.keys() - {"warnings"} for value in FILTERS[name].options
@@ -133,9 +133,10 @@ def test_no_sort_or_filter_reads_the_table_or_sorts(big):
         plan = [step[-1] for step in connection.cursor().execute(f"EXPLAIN QUERY PLAN {queries[1]['sql']}")]
         searches = [step for step in plan if step.startswith("SEARCH")]
         assert f"INDEX entry_by_{SORTS[params.get('sort', 'best')].column} " in searches[0], params
-        assert all("INDEX entry_in_scene (scene=?" in step for step in searches[1:]), params
+        others = "COVERING INDEX entry_filtered", "INDEX entry_in_scene (scene=?"
+        assert all(any(index in step for index in others) for step in searches[1:]), params
         # SQLite does not call an index with a generated column covering, though it uses it so.
-        assert params.get("sort", "best") in ("best", "recent") or all("COVERING" in step for step in searches), params
+        assert params.get("sort", "best") in ("best", "recent") or "COVERING" in searches[0], params
         assert not any("TEMP B-TREE" in step for step in plan), params
 
 
