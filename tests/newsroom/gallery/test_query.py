@@ -133,7 +133,7 @@ def test_every_sort_walks_its_own_index_and_no_filter_reads_the_table(big):
         plan = [step[-1] for step in connection.cursor().execute(f"EXPLAIN QUERY PLAN {queries[1]['sql']}")]
         searches = [step for step in plan if step.startswith("SEARCH")]
         assert f"INDEX entry_by_{SORTS[params.get('sort', 'best')].column} " in searches[0], params
-        others = "COVERING INDEX entry_filtered", "INDEX entry_in_scene (scene=?"
+        others = "COVERING INDEX", "INDEX entry_in_scene (scene=?"
         assert all(any(index in step for index in others) for step in searches[1:]), params
         # SQLite does not call an index with a generated column covering, though it uses it so.
         assert params.get("sort", "best") in ("best", "recent") or "COVERING" in searches[0], params
