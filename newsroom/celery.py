@@ -12,13 +12,14 @@ from newsroom.core.queue import app, enqueue
 
 
 class Clock(bootsteps.StartStopStep):
-    """Sends the periodic tasks. They are safe to repeat, so every worker may, and no single scheduler is needed."""
+    """Sends the periodic tasks of its own queues. They are safe to repeat, so no single scheduler is needed."""
 
     requires = ("celery.worker.components:Timer",)
 
     def start(self, worker: Any) -> None:
         for name, seconds in settings.PERIODIC_TASKS.items():
-            worker.timer.call_repeatedly(seconds, enqueue, (name,))
+            if app.amqp.router.route({}, name)["queue"].name in app.amqp.queues.consume_from:
+                worker.timer.call_repeatedly(seconds, enqueue, (name,))
 
 
 @signals.task_postrun.connect

@@ -84,7 +84,7 @@ if DATABASE_URL := environment.address("DATABASE_URL", "postgresql", "postgres")
 else:
     DATABASES = {
         "default": {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "newsroom.core.sqlite",
             "NAME": HOME / "photodesk.sqlite3",
             "OPTIONS": {
                 # A deferred transaction that later writes fails at once, where an immediate one waits its turn.

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from ranking.errors import Refusal
 from ranking.models import Analysis, DeepAnalysis, Picture, Priority, State
@@ -139,7 +139,8 @@ def queue_outdated() -> int:
     """Have pictures analysed again, behind all other work, if an earlier release made their features or read them."""
     # Two ranges can be read from the index, where "not equal" would scan it.
     outdated = Analysis.objects.filter(Q(version__lt=schema.VERSION) | Q(version__gt=schema.VERSION))
-    ids = list(outdated.filter(picture__state=State.DONE, picture__erased=False).values_list("pk", flat=True)[:5000])
+    ready = Picture.objects.filter(pk=OuterRef("pk"), state=State.DONE, erased=False)  # a join would read every picture
+    ids = list(outdated.filter(Exists(ready)).values_list("pk", flat=True)[:5000])
     stale = Picture.objects.filter(stale=True).order_by("-pk").values_list("pk", flat=True)
     if stale.exists():
         ids += stale[: max(0, STALE_BATCH - Picture.waiting().filter(priority=Priority.BACKGROUND).count())]

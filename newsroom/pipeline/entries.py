@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from newsroom.core.columns import update_columns
 from newsroom.core.rows import update_rows
-from newsroom.models import Clearance, Copy, Entry, Status, Story, Verdict
+from newsroom.models import Clearance, Copy, Entry, Status, Story
 from newsroom.models.visibility import is_sensitive
 from newsroom.pipeline import changes, deepening, handouts, relevance, search_index, signals, tallies, verdicts
 from newsroom.pipeline.estimates import estimate_entries
@@ -134,7 +134,7 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
     copies, rights = stack_data.copies, stack_data.rights
     summary, earliest = stack_data.summary.read(), stack_data.earliest
     shown, kind = scored.shown, scored.kind
-    verdict = Verdict.DISCREDITED if kind in verdicts.DISCREDITING else Verdict.SPAM if kind else Verdict.KEPT
+    verdict = verdicts.verdict_of(kind)
     copy, best = (next(copy for copy in copies if copy.picture_id == picture) for picture in (shown, scored.best))
     picture, step = copy.picture, rights.step(copy)
     prediction = scored.predictions[shown]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from newsroom.models import Entry, Story, User
 from newsroom.models.gallery import Action, Decision
@@ -14,7 +14,7 @@ from newsroom.pipeline.seen import Stale
 from newsroom.trust import originals, states
 from newsroom.trust.dossier import Dossier
 from ranking.errors import Refusal
-from ranking.models import State
+from ranking.models import Picture, State
 
 MIN_SHARED = 0.9  # of the posted copy, which an original must show
 
@@ -57,8 +57,9 @@ def match_of(answer: Answer) -> Match | None:
 
 
 def uncompared() -> QuerySet[Answer]:
-    ready = Q(upload__state=State.DONE, upload__stacked=True)
-    return Answer.objects.filter(ready, submitted=False, comparison__isnull=True)
+    # A join would read every picture, at each sweep.
+    ready = Picture.objects.filter(pk=OuterRef("upload"), state=State.DONE, stacked=True)
+    return Answer.objects.filter(Exists(ready), submitted=False, comparison__isnull=True)
 
 
 def compare_next() -> int:

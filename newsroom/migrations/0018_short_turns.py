@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("newsroom", "0014_videos"),
+        ("newsroom", "0017_arrival_lanes"),
         ("ranking", "0004_learning_from_picks"),
     ]
 
