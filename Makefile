@@ -4,9 +4,13 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --quiet --numprocesses=2 --dist=worksteal
 # Checks import the settings, and must not touch the user's own data.
 APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_URL PHOTODESK_HOME=.venv/scratch-home
+# Where PostgreSQL, Redis and S3 differ most: locks, queries, migrations and files. `make soak` runs the rest on them too.
+ON_SERVERS := tests/releases tests/faults tests/ranking tests/annotation/test_ballots.py $(addprefix tests/newsroom/, \
+	accounts backup core migrations operations storage gallery/test_query.py gallery/test_decisions.py \
+	intake/test_intake.py management/test_start.py pipeline/test_entries.py pipeline/test_tallies.py)
 export PHOTOS
 
-.PHONY: run setup develop lint test test-sqlite test-servers soak bench pins
+.PHONY: run setup develop programs lint test test-sqlite test-servers soak bench pins
 
 run: setup
 	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank --quick -- "$$PHOTOS" >/dev/null; fi
@@ -17,9 +21,12 @@ setup: .venv/installed
 	@scripts/install-programs libomp || echo "Photodesk ranks without libomp, but cannot retrain."
 	@$(APART) $(BIN)/photodesk weights --quick
 
-develop: .venv/installed-dev setup
-	@scripts/install-programs chromium exiftool redis-server postgres
+develop:
+	@$(MAKE) --jobs=2 programs .venv/installed-dev
 	@$(APART) $(BIN)/photodesk weights
+
+programs:
+	@scripts/install-programs tesseract libomp chromium exiftool redis-server postgres
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -32,14 +39,14 @@ test: develop lint
 	@$(MAKE) --jobs=2 --keep-going $(if $(filter output-sync,$(.FEATURES)),--output-sync) test-sqlite test-servers
 
 test-sqlite:
-	$(APART) $(PYTEST) --numprocesses=3 -m "not servers_only"
+	$(APART) $(PYTEST) --numprocesses=3
 
 test-servers:
-	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --only-stored
+	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --only-stored $(ON_SERVERS)
 
 soak: develop
 	$(APART) $(PYTEST) --soak
-	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --soak
+	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --soak --only-stored
 
 bench: develop
 	$(APART) $(BIN)/python -m benchmarks $(ONLY)

@@ -9,18 +9,28 @@ import pytest
 pytest_plugins = ["tests.support.listening"]
 
 STORING = {"db", "transactional_db", "site"}
+LEFT_OUT = ("slow", "servers_only")  # of `make test` on SQLite
 
 
 def pytest_addoption(parser):
     parser.addoption("--only-stored", action="store_true", help="run only the tests that depend on the database")
-    parser.addoption("--soak", action="store_true", help="run only the tests that use `soak`, at their full size")
+    parser.addoption("--soak", action="store_true", help="run what `make test` leaves out or shrinks")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--soak"):
-        items[:] = [item for item in items if "soak" in item.fixturenames]
-    elif config.getoption("--only-stored"):
-        items[:] = filter(_depends_on_the_database, items)
+    soak = config.getoption("--soak")
+    if not soak:
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    if config.getoption("--only-stored"):
+        items[:] = [item for item in items if _depends_on_the_database(item) or (soak and _soaks(item))]
+    elif soak:
+        items[:] = [item for item in items if _soaks(item) or any(map(item.get_closest_marker, LEFT_OUT))]
+    else:
+        items[:] = [item for item in items if not item.get_closest_marker("servers_only")]
+
+
+def _soaks(item):
+    return "soak" in item.fixturenames
 
 
 def _depends_on_the_database(item):

@@ -6,6 +6,7 @@ import signal
 import tomllib
 
 import httpx
+import pytest
 import yaml
 
 from tests.support.analytics import zipped
@@ -52,6 +53,7 @@ def test_no_password_has_a_default_and_only_the_site_has_a_port():
     assert [port for service in SERVICES.values() for port in service.get("ports", [])] == ["127.0.0.1:8000:8000"]
 
 
+@pytest.mark.slow
 def test_the_services_commands_rank_an_upload_on_machines_that_share_no_disk(tmp_path):
     files = {f"{seed}.jpg": photo(seed) for seed in range(16)} | {"copy.jpg": photo(0, quality=60)}
     settings = {"PHOTODESK_JOBS": "1", "PHOTODESK_FETCH_ALLOW": "127.0.0.1"}

@@ -69,6 +69,7 @@ def installed_files(env):
     return {path: path.read_bytes() for path in paths if path.suffix != ".pyc"}
 
 
+@pytest.mark.slow
 def test_a_wheel_and_git_install_the_same_photodesk_which_ranks_and_serves(repository, tmp_path, monkeypatch):
     """Its processes are spawned, as on macOS. Every other test forks them."""
     python = tmp_path / "env" / "bin" / "python"

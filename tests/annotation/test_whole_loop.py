@@ -5,6 +5,7 @@ import re
 
 import httpx
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -74,6 +75,7 @@ def gallery_order(page):
     return page.locator(".tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.id)")
 
 
+@pytest.mark.slow
 def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site, browser, tmp_path):
     write_photos(tmp_path / "Dusk")
     site.rank(tmp_path / "Dusk")

@@ -40,8 +40,7 @@ def test_eight_workers_with_copies_of_one_picture_make_one_stack(site):
     assert site.ask(RACE) == [[0] * 8, 1, [[8]]]
 
 
-@pytest.mark.one_set_up
-@pytest.mark.usefixtures("soak")  # which runs it on PostgreSQL too
+@pytest.mark.slow
 def test_twenty_editors_and_fifty_annotators_see_no_error_during_an_intake(site):
     site.start()
     admin = site.join()

@@ -89,16 +89,20 @@ def held_still(recorded):
     for table, clock in {"newsroom_expiry": "set_at", "newsroom_services": "vision_due_at"}.items():
         for row in recorded["rows"][table].values():
             row[clock] = ANY
+    # A backup leaves out the key, and so the secrets that it seals.
+    recorded["files"] = {name: digest for name, digest in recorded["files"].items() if not name.startswith("keys/")}
+    for row in recorded["rows"].get("newsroom_witnesslink", {}).values():
+        row["token"] = ""
     return recorded
 
 
-# One function for each migration that renames or rewrites something, which does the same to a record.
-REWRITES = [without_refused_files, with_decisions_on_files]
+# One function for each migration that renames or rewrites something, which does the same to a release's record.
+REWRITES = {"0.1.0": [without_refused_files, with_decisions_on_files]}
 
 
-def assert_holds(site, recorded):
+def assert_holds(site, recorded, release):
     """Later releases may add tables and columns, and change only what REWRITES does."""
-    for rewrite in REWRITES:
+    for rewrite in REWRITES.get(release, []):
         rewrite(recorded)
     found = record_of(site)
     assert found["files"] == recorded["files"]
@@ -108,7 +112,8 @@ def assert_holds(site, recorded):
             assert {name: found["rows"][table][pk][name] for name in row} == row, table
 
 
-def assert_works(site, picture=drawing):
+def assert_works(site, release="today"):
+    picture = drawing if release == "0.1.0" else photo
     seen = site.ask(USE)
     assert seen["found"] == 1
     story = "Flood, Zürich 洪水"
@@ -128,21 +133,24 @@ def test_a_releases_data_folder_opens_whole(name, tmp_path):
     recorded = unpack(RELEASES[name], tmp_path)
     with Site(tmp_path, **ONE_MACHINE) as site:
         site.run("integrity")
-        assert_holds(site, recorded)
-        assert_works(site)
+        assert_holds(site, recorded, name)
+        assert_works(site, name)
 
 
 @pytest.mark.parametrize("name", RELEASES)
+@pytest.mark.servers_only
 def test_a_releases_backup_restores_whole_on_either_set_up(name, site, tmp_path):
     recorded = unpack(RELEASES[name], tmp_path)
     site.run("restore", tmp_path / "backup.tar")
-    assert_holds(site, held_still(recorded))
-    assert_works(site)
+    assert_holds(site, held_still(recorded), name)
+    assert_works(site, name)
 
 
 @pytest.mark.one_set_up
+@pytest.mark.slow
 def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new(site, tmp_path):
-    recorded = unpack([*RELEASES.values()][-1], tmp_path)
+    *_, name = RELEASES
+    recorded = unpack(RELEASES[name], tmp_path)
     migrations = shutil.copytree(ROOT / "newsroom" / "migrations", tmp_path / "later_migrations")
     latest = max(path.stem for path in migrations.glob("0*.py"))
     (migrations / "9000_later.py").write_text(LATER.format(latest=latest))
@@ -157,7 +165,7 @@ def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new
     later("restore", "backup.tar")
     for row in recorded["rows"]["newsroom_decision"].values():
         row["text"] = row["text"].upper()
-    assert_holds(site, held_still(recorded))
+    assert_holds(site, held_still(recorded), name)
     assert "newer release" in site.run("integrity", check=False).stderr
 
     later("backup", "later.tar")
@@ -174,4 +182,4 @@ def test_todays_data_goes_to_either_set_up_and_comes_back(today, site, tmp_path)
     with Site(tmp_path / "laptop", **ONE_MACHINE) as laptop:
         laptop.run("restore", tmp_path / "again.tar")
         assert record_of(laptop) == held_still(recorded)
-    assert_works(site, photo)
+    assert_works(site)

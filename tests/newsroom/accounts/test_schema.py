@@ -63,6 +63,7 @@ def test_every_operation_wants_a_user(client, admin):
             assert client.generic(method, url).status_code == 401, (method, path)
 
 
+@pytest.mark.servers_only
 def test_generated_requests_get_the_documented_answers(application, story, admin, subtests, soak):
     ids = populate(story, admin)
     headers = {"Authorization": f"Bearer {Token.issue(admin, 'Tests')[1]}"}

@@ -46,7 +46,7 @@ def test_the_largest_machine_stays_within_the_connections_that_postgresql_allows
     monkeypatch.setattr(supervisor.settings, "JOBS", settings.MAX_JOBS)
     with supervisor.listen("127.0.0.1", 0) as listening:
         web = len(supervisor.web(listening)) * (crew.THREADS + crew.RETURNING + 1)  # and one that converts
-    waiting = int(supervisor.workers(1)["waiting worker"][-1].removeprefix("-c"))
+    waiting = int(supervisor.workers(1)["waiting worker"][-1].removeprefix("--concurrency="))
     heartbeat, reserved_for_superusers = 1, 3
     listening_process = listener.MAX_THREADS + 1
     assert web + settings.MAX_JOBS + waiting + listening_process + heartbeat + reserved_for_superusers <= 100

@@ -1,3 +1,4 @@
+import io
 import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -7,7 +8,7 @@ import pytest
 from django.urls import reverse
 
 from newsroom.gallery import decisions, details
-from newsroom.intake import fetching
+from newsroom.intake.downloading import Downloads
 from newsroom.intake.posts import add_posts
 from newsroom.listening import deletion, hiding, muting
 from newsroom.models import Arrival, Attachment, Copy, Entry
@@ -17,7 +18,6 @@ from newsroom.pipeline import carriers, entries, leaders, scoring, tallies
 from newsroom.pipeline.stack_data import load_stacks
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.trust.dossier import dossier_of
-from ranking import pictures
 from tests.support.pictures import photo
 from tests.support.pipeline import add_photos, entry_of, upload, work
 
@@ -101,11 +101,8 @@ def test_a_new_post_a_new_count_and_a_panel_read_few_of_a_pictures_posts(story, 
     client.force_login(editor)
     with patch.object(carriers.Posted, "_make", wraps=carriers.Posted._make) as read:
         add(story, [record(500), record(7, reposts=50)])
-        with patch.object(
-            fetching,
-            "_download_all",
-            lambda due, store, settle: [settle(each, pictures.write(photo(1, SIZES["large.jpg"]))) for each in due],
-        ):
+        same = io.BytesIO(photo(1, SIZES["large.jpg"]))
+        with patch.object(Downloads, "_download", lambda downloads, url: downloads.write(same)):
             add(story, [record(501, "https://example.org/same.jpg")])
         assert read.call_count < 15
         assert "152 posts" in client.get(reverse("picture-panel", args=[viral.pk])).text

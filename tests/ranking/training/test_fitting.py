@@ -64,6 +64,7 @@ def test_the_deep_labels_are_the_vocabulary_and_include_the_quick_ones():
     assert {*Labeller.shipped().names} < {*Labeller.deep().names}
 
 
+@pytest.mark.slow
 def test_a_fitted_model_learns_its_table_and_can_be_saved(folder, tmp_path, monkeypatch):
     for built in (weights.QUICK.prepare(), weights.DEEP.prepare()):
         (tmp_path / built.name).symlink_to(built)

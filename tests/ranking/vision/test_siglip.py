@@ -24,6 +24,7 @@ def pictures():
     return [np.asarray(scene(1)), decode(photo(1)).rgb]
 
 
+@pytest.mark.slow
 def test_the_float_graph_agrees_with_the_reference_implementation(reference, pictures):
     graph = Graph()
     session = engine.session(graph.serialise(siglip.INPUTS, siglip.assemble(graph, weights.SIGLIP.fetch(verify=False))))
