@@ -15,26 +15,29 @@ HOLD = timedelta(minutes=5)
 GOLD_EVERY = 10
 
 
-@transaction.atomic
 def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
     """Renew the annotator's holds and fill their hand. Each item tells whether it is `sensitive`."""
-    campaign.lock()
-    Hold.objects.filter(item__campaign=campaign, expires_at__lte=timezone.now()).delete()
-    mine = annotator.holds.filter(item__campaign=campaign)
-    if annotator.excluded or not campaign.is_open:
-        mine.delete()
-        return []
-
-    unseen = _unseen(campaign, annotator)
-    held = list(mine.order_by("pk").values_list("item", flat=True))
-    still_wanted = unseen.filter(Q(missing__gt=0) | Q(gold__isnull=False)).in_bulk(held)
-    hand = [still_wanted[pk] for pk in held if pk in still_wanted]
-    mine.exclude(item__in=still_wanted).delete()
-
-    fresh = _pick(campaign, annotator, unseen.exclude(pk__in=held), hand)
-    expires_at = timezone.now() + HOLD
-    mine.update(expires_at=expires_at)
-    Hold.objects.bulk_create(Hold(item=item, annotator=annotator, expires_at=expires_at) for item in fresh)
+    unseen = _unseen(campaign, annotator)  # slow to put together, so not under the lock
+    with transaction.atomic():
+        campaign.lock()
+        now = timezone.now()
+        rows = Hold.objects.filter(item__campaign=campaign).order_by("pk")
+        holds = list(rows.values_list("pk", "item", "annotator", "expires_at", "item__missing", named=True))
+        live = [hold for hold in holds if hold.expires_at > now]
+        mine = {hold.item: hold.pk for hold in live if hold.annotator == annotator.pk}
+        others = [hold for hold in live if hold.annotator != annotator.pk]
+        hand, fresh = [], []
+        if campaign.is_open and not annotator.excluded:
+            held = unseen.in_bulk(mine)
+            hand = [item for pk in mine if (item := held.get(pk)) and (item.missing or item.gold is not None)]
+            taken = Counter(hold.item for hold in others)
+            full = {hold.item for hold in others if taken[hold.item] >= hold.item__missing}
+            fresh = _pick(campaign, annotator, unseen.exclude(pk__in=mine), hand, full)
+        renewed = [mine[item.pk] for item in hand]
+        if ended := {hold.pk for hold in holds} - {hold.pk for hold in others} - set(renewed):
+            Hold.objects.filter(pk__in=ended).delete()
+        Hold.objects.filter(pk__in=renewed).update(expires_at=now + HOLD)
+        Hold.objects.bulk_create(Hold(item=item, annotator=annotator, expires_at=now + HOLD) for item in fresh)
     return hand + fresh
 
 
@@ -49,18 +52,18 @@ def _unseen(campaign: Campaign, annotator: Annotator) -> QuerySet[Item]:
     return items.filter(Q(sensitive=False)) if annotator.skips_sensitive else items
 
 
-def _pick(campaign: Campaign, annotator: Annotator, unseen: QuerySet[Item], hand: list[Item]) -> list[Item]:
+def _pick(
+    campaign: Campaign, annotator: Annotator, unseen: QuerySet[Item], hand: list[Item], full: set[int]
+) -> list[Item]:
+    """Nearest completion first. Others hold all the votes that the `full` items miss."""
     room = HAND - len(hand)
     if room <= 0:
         return []
-    holds = Counter(Hold.objects.filter(item__campaign=campaign).values_list("item", flat=True))
-    # Nearest completion first. Only a held item can be full, so this many are sure to be enough.
-    queue = unseen.filter(missing__gt=0).order_by("missing", "token")
-    free = [pk for pk, missing in queue.values_list("pk", "missing")[: room + len(holds)] if missing > holds[pk]]
-    fresh = list(queue.filter(pk__in=free[:room]))
+    fresh = list(unseen.filter(missing__gt=0).exclude(pk__in=full).order_by("missing", "token")[:room])
 
     # Gold pictures go to everyone who has work, however many votes they have.
-    gold = unseen.filter(gold__isnull=False).order_by("token").first() if fresh else None
+    tested = fresh and campaign.items.filter(gold__isnull=False).exists()
+    gold = unseen.filter(gold__isnull=False).order_by("token").first() if tested else None
     if gold and gold not in fresh and all(item.gold is None for item in hand):
         votes = annotator.votes.filter(item__campaign=campaign)
         if votes.filter(item__gold__isnull=False).count() * GOLD_EVERY <= votes.count():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, F, OuterRef, Q, Sum
 
 from annotation.ballots import recount
 from annotation.models import Annotator, Campaign, Item, Vote
@@ -108,22 +108,23 @@ def _check(campaign: Campaign) -> None:
 
 
 def _voters(campaign: Campaign) -> list[Annotator]:
-    votes = Vote.objects.filter(item__campaign=campaign)
-    return list(Annotator.objects.filter(pk__in=votes.values("annotator"), excluded=False))
+    votes = Vote.objects.filter(item__campaign=campaign, annotator=OuterRef("pk"))
+    return list(Annotator.objects.filter(Exists(votes), excluded=False))
 
 
 def standing(campaign: Campaign) -> Standing:
     items = Item.objects.filter(campaign=campaign)
     waiting = items.showable().filter(missing__gt=0)
     team = _voters(campaign)
+    graded, missing = items.graded().count(), sum(waiting.values_list("missing", flat=True))
     return Standing(
-        pictures=items.graded().values("pk").union(items.showable().values("pk")).count(),
-        graded=items.graded().count(),
+        pictures=graded + items.filter(~ENOUGH_VOTES, given_grade=None).showable().count(),
+        graded=graded,
         held_out=items.filter(held_out=True).count(),
-        votes=Vote.objects.filter(item__campaign=campaign).counted().count(),
-        votes_missing=sum(waiting.values_list("missing", flat=True)),
+        votes=items.aggregate(votes=Sum(F("yes") + F("no"), default=0))["votes"],
+        votes_missing=missing,
         voters=len(team),
-        obstacles=_obstacles(campaign, team) if campaign.is_open and waiting.exists() else [],
+        obstacles=_obstacles(campaign, team) if campaign.is_open and missing else [],
     )
 
 
@@ -155,7 +156,7 @@ def _obstacles(campaign: Campaign, team: Sequence[Annotator]) -> list[str]:
 
 def pool_results(campaign: Campaign) -> list[dict[str, Any]]:
     """The paper's Table 5: how each pooled model ranks the pictures that have been graded."""
-    items = [item for item in campaign.items.all() if item.places and item.share is not None]
+    items = [item for item in campaign.items.exclude(places={}) if item.share is not None]
     share = np.array([item.share for item in items])
     results = []
     for name in sorted(items[0].places) if items else []:

@@ -1,9 +1,12 @@
 """From a campaign's votes to graded ground truth, and what the votes say about the voters."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from statistics import mean, median
+from functools import cached_property
+from statistics import median
 from typing import TYPE_CHECKING, Any
+
+from django.db.models import Count, F, QuerySet
 
 from annotation import campaigns, tally
 from annotation.models import Annotator, Answer, Campaign, Item, Vote
@@ -11,6 +14,8 @@ from ranking.learning.agreement import krippendorff_alpha
 
 if TYPE_CHECKING:
     from ranking.learning.consensus import Consensus
+
+LATEST = 500  # of an annotator's pictures, by which their pace and reliability are judged
 
 
 @dataclass(frozen=True)
@@ -46,25 +51,7 @@ class Performance:
 class GroundTruth:
     def __init__(self, campaign: Campaign) -> None:
         self.campaign = campaign
-        self.items = {item.pk: item for item in campaign.items.select_related("picture").defer("picture__metadata")}
-        votes = Vote.objects.filter(item__campaign=campaign)
-        self.annotators = Annotator.objects.filter(pk__in=votes.values("annotator")).in_bulk()
-        self.votes: list[Any] = [
-            vote
-            for vote in votes.values_list("item", "annotator", "answer", "seconds", named=True)
-            # Voting goes on while this is read.
-            if vote.item in self.items and vote.annotator in self.annotators
-        ]
-        self.consensus = self._consensus()
-
-    def _consensus(self) -> "Consensus":
-        from ranking.learning.consensus import estimate
-
-        return estimate(
-            (vote.item, vote.annotator, vote.answer == Answer.YES)
-            for vote in self.votes
-            if vote.answer != Answer.SKIP and not self.annotators[vote.annotator].excluded
-        )
+        self.votes = Vote.objects.filter(item__campaign=campaign)
 
     def results(self) -> dict[str, Any]:
         return {
@@ -76,53 +63,91 @@ class GroundTruth:
         }
 
     def grades(self) -> list[Grade]:
-        grades = []
-        for item in self.items.values():
+        grades, consensus = [], _consensus(self.votes)
+        for item in self.campaign.items.select_related("picture").defer("picture__metadata"):
             if (share := item.share) is not None:
-                probability = self.consensus.probability.get(item.pk) if item.has_enough_votes else None
+                probability = consensus.probability.get(item.pk) if item.has_enough_votes else None
                 grades.append(Grade(item, tally.label(share, probability), probability))
         return grades
 
+    @cached_property
+    def _tallies(self) -> list[tuple[int, int, float | None, int]]:
+        """Yes, no, the imported grade, and how many pictures have just those."""
+        return list(self.campaign.items.order_by().values_list("yes", "no", "given_grade").annotate(count=Count("*")))
+
     def alpha(self) -> float | None:
-        return krippendorff_alpha((item.yes, item.no) for item in self.items.values())
+        return krippendorff_alpha(each for yes, no, _, count in self._tallies for each in [(yes, no)] * count)
 
     def agreement_table(self) -> list[AgreementRow]:
         """A row for each level of agreement, then one for all pictures at their mean agreement."""
-        shares = [share for item in self.items.values() if (share := item.share) is not None]
-        levels = defaultdict(list)
-        for share in shares:
-            levels[round(100 * tally.agreement(share))].append(share)
-        return [_agreement_row(group) for group in [*(levels[level] for level in sorted(levels)), shares] if group]
+        levels: dict[int, Counter[float]] = defaultdict(Counter)
+        for yes, no, grade, count in self._tallies:
+            if (share := tally.Tally(yes, no).share(self.campaign.min_votes, grade)) is not None:
+                levels[round(100 * tally.agreement(share))][share] += count
+        groups = [levels[level] for level in sorted(levels)]
+        return [_agreement_row(group) for group in [*groups, sum(groups, Counter())] if group]
 
     def performances(self) -> list[Performance]:
-        by_annotator = defaultdict(list)
-        for vote in self.votes:
-            by_annotator[vote.annotator].append(vote)
-        found = [self._performance(self.annotators[pk], votes) for pk, votes in by_annotator.items()]
+        counts = _counts(self.votes)
+        annotators = Annotator.objects.in_bulk(counts)
+        many = [pk for pk, own in counts.items() if own["answered"] > LATEST]
+        latest = [self.votes.filter(annotator=pk).order_by("-pk")[:LATEST] for pk in many]
+        if len(many) < len(counts):
+            latest.append(self.votes.exclude(annotator__in=many))
+        rows = [row for votes in latest for row in votes.values_list("annotator", "item", "seconds")]
+        times = defaultdict(list)
+        for pk, _, seconds in rows:
+            if seconds is not None:
+                times[pk].append(seconds)
+        judged = Vote.objects.filter(item__in={item for _, item, _ in rows}) if many else self.votes
+        reliabilities, found = _consensus(judged).reliability, []
+        for pk, annotator in annotators.items():
+            own = counts[pk]
+            compared = own["agreed"] + own["differed"]
+            reliability = reliabilities.get(pk) if compared else None
+            found.append(
+                Performance(
+                    annotator=annotator,
+                    votes=own["answered"] - own["skips"],
+                    skips=own["skips"],
+                    seconds=median(times[pk]) if times[pk] else None,
+                    agreement=own["agreed"] / compared if compared else None,
+                    gold_right=own["gold_right"],
+                    gold_seen=own["gold_seen"],
+                    reliability=reliability.skill if reliability else None,
+                    careless=bool(reliability and reliability.careless),
+                )
+            )
         return sorted(found, key=lambda row: (-row.votes, row.annotator.name))
 
-    def _performance(self, annotator: Annotator, votes: list) -> Performance:
-        given = [(self.items[vote.item], vote.answer == Answer.YES) for vote in votes if vote.answer != Answer.SKIP]
-        own = 0 if annotator.excluded else 1
-        leads = [(item.yes - item.no - (own if yes else -own), yes) for item, yes in given]
-        matches = [(lead > 0) == yes for lead, yes in leads if lead]
-        gold = [item.gold == yes for item, yes in given if item.gold is not None]
-        times = [vote.seconds for vote in votes if vote.seconds is not None]
-        reliability = self.consensus.reliability.get(annotator.pk) if matches else None
-        return Performance(
-            annotator=annotator,
-            votes=len(given),
-            skips=len(votes) - len(given),
-            seconds=median(times) if times else None,
-            agreement=mean(matches) if matches else None,
-            gold_right=sum(gold),
-            gold_seen=len(gold),
-            reliability=reliability.skill if reliability else None,
-            careless=bool(reliability and reliability.careless),
-        )
+
+def _consensus(votes: QuerySet[Any]) -> "Consensus":
+    from ranking.learning.consensus import estimate
+
+    rows = votes.counted().values_list("item", "annotator", "answer")  # type: ignore[attr-defined]
+    return estimate((item, annotator, answer == Answer.YES) for item, annotator, answer in rows)
 
 
-def _agreement_row(shares: list[float]) -> AgreementRow:
-    high = sum(share > 0.5 for share in shares)
-    agreement = round(100 * mean(map(tally.agreement, shares)))
-    return AgreementRow(agreement, len(shares), high, (len(shares) - high) / high if high else None)
+def _counts(votes: QuerySet[Vote]) -> dict[int, Counter[str]]:
+    """By annotator. Their votes are read in groups that are alike, of which there are few."""
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    excluded = set(Annotator.objects.filter(excluded=True).values_list("pk", flat=True))
+    alike = votes.order_by().values_list("annotator", "answer", "item__gold", F("item__yes") - F("item__no"))
+    for pk, answer, gold, lead, count in alike.annotate(count=Count("*")):
+        own, yes = counts[pk], answer == Answer.YES
+        own["answered"] += count
+        if answer == Answer.SKIP:
+            own["skips"] += count
+            continue
+        if others := lead if pk in excluded else lead - (1 if yes else -1):
+            own["agreed" if (others > 0) == yes else "differed"] += count
+        if gold is not None:
+            own["gold_seen"] += count
+            own["gold_right"] += count * (gold == yes)
+    return counts
+
+
+def _agreement_row(shares: Counter[float]) -> AgreementRow:
+    total, high = shares.total(), sum(count for share, count in shares.items() if share > 0.5)
+    agreement = round(100 * sum(tally.agreement(share) * count for share, count in shares.items()) / total)
+    return AgreementRow(agreement, total, high, (total - high) / high if high else None)

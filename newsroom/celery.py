@@ -10,6 +10,8 @@ from django.conf import settings
 from newsroom.core.memory import give_back
 from newsroom.core.queue import app, enqueue
 
+NICENESS = 10
+
 
 class Clock(bootsteps.StartStopStep):
     """Sends the periodic tasks of its own queues. They are safe to repeat, so no single scheduler is needed."""
@@ -20,6 +22,12 @@ class Clock(bootsteps.StartStopStep):
         for name, seconds in settings.PERIODIC_TASKS.items():
             if app.amqp.router.route({}, name)["queue"].name in app.amqp.queues.consume_from:
                 worker.timer.call_repeatedly(seconds, enqueue, (name,))
+
+
+@signals.worker_process_init.connect
+def _yield_to_pages(**_: Any) -> None:
+    """Analysis fills every core, and a person who waits for a page comes first."""
+    os.nice(NICENESS)
 
 
 @signals.task_postrun.connect

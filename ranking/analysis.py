@@ -124,8 +124,9 @@ def _earlier(analyses: list[Analysis]) -> tuple[set[int], set[int]]:
 
     Another processor or library gives slightly different features, which must not move a sound picture's score.
     """
-    rows = Analysis.objects.filter(pk__in=[each.pk for each in analyses], version=schema.VERSION)
-    stored = dict(rows.exclude(fingerprint=b"").values_list("pk", "fingerprint"))
+    # With the version as a filter, SQLite would read its index, which holds nearly every picture.
+    rows = Analysis.objects.filter(pk__in=[each.pk for each in analyses]).values_list("pk", "version", "fingerprint")
+    stored = {pk: fingerprint for pk, version, fingerprint in rows if version == schema.VERSION and fingerprint}
     misread = {
         each.pk
         for each in analyses

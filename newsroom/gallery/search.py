@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 from newsroom.models import Entry, Story
 from newsroom.pipeline import search_index
 from ranking import deep
+from ranking.learning.interest.headlines import FITS
 
 GOOD = 0.09  # what the best picture needs for any to count as a match
-FAIR, BEHIND = 0.075, 0.045  # what the others need: the first, and to be no further than the second behind the best
+FAIR, BEHIND = FITS, 0.045  # what the others need: the first, and to be no further than the second behind the best
 # Having every word adds the first. Only a match of the second or more comes before all those that have them.
 BONUS, STRONG = 0.015, 0.11
 # When nothing has the words, this many of the closest are shown, if they reach the level at all.

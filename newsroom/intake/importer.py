@@ -21,7 +21,7 @@ from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 
 PICTURE_BATCH_SIZE = 32
-POST_BATCH_SIZE = 1000
+POST_BATCH_SIZE = 2000
 MAX_BAD_ROWS = 1000
 
 
@@ -167,12 +167,15 @@ class Importer:
         self.on_saved()
 
     def _save_posts(self, records: list[PostRecord], keys: dict[str, str], table: str) -> None:
-        self._save()
-        add_posts(self.story, records, self.priority, keys)
+        if self._unsaved:
+            self._save()
         named = {keys[image.location] for record in records for image in record.images}
-        Arrival.objects.filter(key__in=named, story=self.story, picture=None).update(table=table)
-        # Bringing a file again is how a user asks for what could not be fetched to be tried again.
-        enqueueing.retry(progress.unfetched(self.story).filter(key__in=named))
+        # One transaction, since on SQLite each would wait for a turn of the workers'.
+        with transaction.atomic():
+            add_posts(self.story, records, self.priority, keys)
+            Arrival.objects.filter(key__in=named, story=self.story, picture=None).update(table=table)
+            # Bringing a file again is how a user asks for what could not be fetched to be tried again.
+            enqueueing.retry(progress.unfetched(self.story).filter(key__in=named))
         self.on_saved()
 
 

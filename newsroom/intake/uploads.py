@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import Any, BinaryIO, cast
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
@@ -21,6 +22,7 @@ from newsroom.storage.cleanup import discard
 from ranking.errors import Refusal
 from ranking.faults import one_file
 from ranking.models import State
+from ranking.models.jobs import in_seconds
 
 
 def receive(story: Story, sent: Iterable[tuple[str, UploadedFile]]) -> None:
@@ -50,7 +52,8 @@ def unpack_next() -> int:
 
 def _unpack(upload: Upload) -> None:
     def carry_on() -> None:
-        upload.renew()
+        if upload.due_at and upload.due_at < in_seconds(settings.LEASE_SECONDS * 0.9):  # each write waits its turn
+            upload.renew()
         enqueueing.wake()
 
     importer = Importer(upload.story, on_saved=carry_on)

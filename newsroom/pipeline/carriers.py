@@ -81,7 +81,7 @@ def of_pictures(story: int, pictures: Collection[int], after: int = 0) -> dict[i
 
 def of_posts(ids: Collection[int], pictures: Collection[int] = ()) -> dict[int, Carrier]:
     """By post. If only some `pictures` matter, places for the others may be left out."""
-    wanted = Q(In(PICTURE, list(pictures))) if 0 < len(pictures) < len(ids) else Q()
+    wanted = Q(In(PICTURE, list(pictures))) if 0 < len(pictures) < 10 * len(ids) else Q()
     return _read(Q(post__in=list(ids)) & wanted) if ids else {}
 
 

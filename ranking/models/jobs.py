@@ -137,7 +137,8 @@ class Job(models.Model):
 
     def renew(self, *others: Self) -> None:
         ids = [job.pk for job in (self, *others)]
-        type(self).waiting().filter(pk__in=ids).update(due_at=in_seconds(settings.LEASE_SECONDS))
+        self.due_at = in_seconds(settings.LEASE_SECONDS)
+        type(self).waiting().filter(pk__in=ids).update(due_at=self.due_at)
 
     def finish(self, **values: Any) -> bool:
         """False when someone else has settled the row first, as happens when work is delivered twice."""
