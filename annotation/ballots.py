@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -22,7 +23,7 @@ def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
         campaign.lock()
         now = timezone.now()
         rows = Hold.objects.filter(item__campaign=campaign).order_by("pk")
-        holds = list(rows.values_list("pk", "item", "annotator", "expires_at", "item__missing", named=True))
+        holds: list[Any] = [*rows.values_list("pk", "item", "annotator", "expires_at", "item__missing", named=True)]
         live = [hold for hold in holds if hold.expires_at > now]
         mine = {hold.item: hold.pk for hold in live if hold.annotator == annotator.pk}
         others = [hold for hold in live if hold.annotator != annotator.pk]

@@ -132,7 +132,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 PERIODIC_TASKS = {
     "newsroom.tasks.sweep": 2,
     "newsroom.interest.tasks.sweep_interest": 2,
-    "annotation.tasks.sweep": 2,
+    "annotation.tasks.sweep": 5,
     "annotation.tasks.sweep_choices": 60,
     "newsroom.tasks.send_alerts": 5,
     "newsroom.upkeep.tasks.delete_what_is_due": 5,

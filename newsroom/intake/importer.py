@@ -21,7 +21,7 @@ from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 
 PICTURE_BATCH_SIZE = 32
-POST_BATCH_SIZE = 2000
+POST_BATCH_SIZE = 1000  # twice as many would keep an editor waiting for over half a second
 MAX_BAD_ROWS = 1000
 
 

@@ -6,7 +6,7 @@ import * as grid from "./grid.js";
 import * as viewer from "./viewer.js";
 
 const EVERY = 1000;
-const EVERY_WHEN_QUIET = 2000;
+const EVERY_WHEN_QUIET = 4000;
 const QUIET_AFTER = 10000;
 // The stamp does not show the clock, which moves pictures out of "last hour", nor words that later posts add.
 const STAMP_LASTS = 60000;

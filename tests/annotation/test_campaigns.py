@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation import campaigns, references
-from annotation.models import Campaign, Item
+from annotation import ballots, campaigns, references
+from annotation.models import Campaign, Item, Vote
 from annotation.sampling import may_be_held_out
 from annotation.truth import AgreementRow, GroundTruth
 from newsroom.models import Entry, Story, Verdict
@@ -102,3 +102,15 @@ def test_a_careless_annotator_stands_out(story):
     assert careless.careless and careless.agreement < 0.5 and (careless.gold_right, careless.gold_seen) == (0, 1)
     assert all(row.reliability > 0.8 and row.agreement > 0.9 and row.gold_right == 1 for row in others)
     assert careless.seconds == 5
+
+
+def test_an_annotator_who_has_grown_careless_is_judged_by_their_latest_pictures(story, monkeypatch):
+    monkeypatch.setattr("annotation.truth.LATEST", 60)
+    taste = add_entries(story, 150)
+    campaign, careful = campaign_of(story, 150), noisy(taste, 0.02)
+    add_votes(campaign, careful)
+    tired = Vote.objects.filter(annotator=Vote.objects.latest("pk").annotator).order_by("-pk")
+    Vote.objects.filter(pk__in=[vote.pk for vote in tired[:60]]).update(answer="yes", seconds=1)
+    ballots.recount(campaign)
+    (row,) = (row for row in GroundTruth(campaign).performances() if row.careless)
+    assert (row.annotator, row.votes, row.seconds) == (tired[0].annotator, 150, 1)
