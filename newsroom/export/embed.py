@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -106,13 +107,18 @@ def embed(
     if crop:
         pixels = pixels.crop((crop.x, crop.y, crop.x + crop.width, crop.y + crop.height))
     out = io.BytesIO()
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    pixels.save(out, kind, quality=97, subsampling=0, icc_profile=srgb)
+    pixels.save(out, kind, quality=97, subsampling=0, icc_profile=_srgb())
     del pixels
     try:
         return Embedded(_write(out.getvalue(), original, notice, superseded, orientation=None), SUFFIXES[kind], False)
     except exiv2.Exiv2Error as error:
         raise Refusal(f"The credit cannot be written into this picture: {error.message}.") from error
+
+
+def _srgb() -> bytes:
+    """A profile's header has the time of its making. That is fixed, so that a file sent again has the same bytes."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return profile[:24] + struct.pack(">6H", 2000, 1, 1, 0, 0, 0) + profile[36:]
 
 
 def _with_own_rights(notice: Notice, own: dict[str, Any]) -> Notice:

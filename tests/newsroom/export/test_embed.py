@@ -143,3 +143,7 @@ def test_real_files_keep_their_pixels_and_lose_their_position(shared):
         assert found["credit"] == NOTICE.credit and "latitude" not in found, path.name
         for name in ("creator", "copyright", "ai_generated"):
             assert found.get(name) == read_metadata(original).get(name), (path.name, name)
+
+
+def test_a_converted_file_has_the_same_bytes_whenever_it_is_made():
+    assert tags(embed(plain("HEIF"), NOTICE).data)["ICC_Profile:ProfileDateTime"] == "2000:01:01 00:00:00"
