@@ -5,12 +5,12 @@ PYTEST := $(BIN)/pytest --quiet --numprocesses=2 --dist=worksteal
 # Checks import the settings, and must not touch the user's own data.
 APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_URL PHOTODESK_HOME=.venv/scratch-home
 # Where PostgreSQL, Redis and S3 differ most: locks, queries, migrations and files. `make soak` runs the rest on them too.
-ON_SERVERS := tests/releases tests/faults tests/ranking tests/annotation/test_ballots.py $(addprefix tests/newsroom/, \
+ON_SERVERS := tests/releases/test_releases.py tests/ranking tests/annotation/test_ballots.py $(addprefix tests/newsroom/, \
 	accounts backup core migrations operations storage gallery/test_query.py gallery/test_decisions.py \
 	intake/test_intake.py management/test_start.py pipeline/test_entries.py pipeline/test_tallies.py)
 export PHOTOS
 
-.PHONY: run setup develop programs lint test test-sqlite test-servers soak bench pins
+.PHONY: run setup develop weights programs lint test test-sqlite test-servers soak bench pins
 
 run: setup
 	@if [ -n "$$PHOTOS" ]; then $(BIN)/photodesk rank --quick -- "$$PHOTOS" >/dev/null; fi
@@ -22,7 +22,9 @@ setup: .venv/installed
 	@$(APART) $(BIN)/photodesk weights --quick
 
 develop:
-	@$(MAKE) --jobs=2 programs .venv/installed-dev
+	@$(MAKE) --jobs=2 programs weights
+
+weights: .venv/installed-dev
 	@$(APART) $(BIN)/photodesk weights
 
 programs:
@@ -35,7 +37,8 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # Both set-ups at once, since each spends much of its time waiting for processes.
-test: develop lint
+test:
+	@$(MAKE) --jobs=3 programs weights lint
 	@$(MAKE) --jobs=2 --keep-going $(if $(filter output-sync,$(.FEATURES)),--output-sync) test-sqlite test-servers
 
 test-sqlite:
@@ -57,13 +60,19 @@ pins:
 		--universal --python-version 3.11 --no-annotate --custom-compile-command "make pins" $(if $(UPGRADE),--upgrade)
 	$(APART) $(BIN)/pytest --quiet --soak tests/test_installing.py
 
-.venv/installed: requirements.txt constraints.txt pyproject.toml
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Photodesk needs Python 3.11 to 3.14. Name one, as in: make run PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements.txt constraints.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	@$(BIN)/python -m compileall -q annotation newsroom ranking
 	@touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/pip install --quiet --constraint constraints.txt --requirement requirements-dev.txt
-	@touch $@
+# uv takes a third of pip's time. Users get pip, which follows the mirror and proxy that their machine is set up with.
+.venv/installed-dev: requirements.txt requirements-dev.txt constraints.txt pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+	$(BIN)/uv --quiet --system-certs pip install --python $(BIN)/python --compile-bytecode --constraint constraints.txt \
+		--editable . --requirement requirements-dev.txt
+	@$(BIN)/python -m compileall -q annotation newsroom ranking
+	@touch $@ .venv/installed

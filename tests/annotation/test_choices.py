@@ -133,7 +133,7 @@ def test_a_better_model_is_found_unasked_and_offered_to_admins(voted_alone, as_a
     version = ModelVersion.objects.get(offered=True, live=False)
     assert "A better model is ready" in as_admin.get("/").text
     assert as_admin.get(f"/api/models/{version.pk}/").json()["summary"].startswith("Better")
-    assert all(abs(row["after"] - row["before"]) < 0.05 for row in version.report["stories"])
+    assert all(abs(row["after"] - row["before"]) < gate.MAX_MEDIAN_SHIFT for row in version.report["stories"])
 
     Training.objects.update(created_at=timezone.now() - timedelta(hours=2))
     Vote.objects.update(created_at=timezone.now() - timedelta(hours=3))

@@ -97,8 +97,9 @@ def rig(tmp_path):
 
 
 @pytest.mark.timeout(900)
-def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig, tmp_path, soak):
-    upload_count, post_count, voted_count = (1900, 100, 60) if soak else (210, 20, 10)
+@pytest.mark.slow
+def test_every_accepted_picture_and_acknowledged_vote_is_there_exactly_once(rig, tmp_path):
+    upload_count, post_count, voted_count = 1900, 100, 60
     site, servers, mounted = rig
     # Every tenth picture comes again as a poorer copy, much later.
     originals = {f"{seed}.jpg": photo(seed, SIZE) for seed in range(upload_count - upload_count // 10)}

@@ -173,7 +173,7 @@ def test_a_later_release_migrates_a_backup_forward_and_its_own_backup_is_too_new
         assert "newer release" in earlier.run("restore", tmp_path / "later.tar", check=False).stderr
 
 
-@pytest.mark.servers_only
+@pytest.mark.slow
 @pytest.mark.s3
 def test_todays_data_goes_to_either_set_up_and_comes_back(today, site, tmp_path):
     recorded = unpack(today, tmp_path)

@@ -54,7 +54,8 @@ def test_stored_pictures_get_their_deep_analysis_and_the_trained_model_stays_liv
     with Site(tmp_path, PHOTODESK_DEEP="on", **ONE_MACHINE) as site:
         site.run("integrity")
         site.spawn("worker", "--jobs=1")
-        wait_for(lambda: site.ask("answer = not Entry.objects.filter(provisional=True).exists()"), 120, every=1)
+        with closing(sqlite3.connect(site.home / SQLITE)) as database:
+            wait_for(lambda: not database.execute("SELECT 1 FROM newsroom_entry WHERE provisional").fetchall())
         assert site.ask("answer = DeepAnalysis.objects.filter(state='done').count()") >= len(recorded["newsroom_entry"])
         assert site.ask("answer = ModelVersion.objects.get().live")
         scores = site.ask("answer = dict(Entry.objects.filter(story__name='Voting').values_list('pk', 'score'))")

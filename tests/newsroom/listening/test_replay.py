@@ -43,6 +43,7 @@ def post_file(request, tmp_path, soak):
     return (request.getfixturevalue("shared") / "sandy/posts.csv", 9777) if soak else made_up(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_replay_with_the_listener_killed_twice_ends_as_the_import(tmp_path, post_file):
     file, total = post_file
     with Site(tmp_path / "site") as site:

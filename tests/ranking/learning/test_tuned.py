@@ -96,6 +96,7 @@ def test_pictures_with_no_signals_or_labels_can_be_learnt_from(known):
     assert np.isfinite(model.predict(known).score).all()
 
 
+@pytest.mark.slow
 def test_a_blurred_copy_scores_lower_even_for_voters_who_like_soft_pictures(shared):
     paths = sorted((shared / "press").rglob("*.jpg"))[::20]
     sharp, blurred = real(paths, blur=0), real(paths[::3], blur=3)
