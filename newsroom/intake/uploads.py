@@ -64,6 +64,7 @@ def _unpack(upload: Upload) -> None:
             discard([upload.path, *failed.values_list("path", flat=True)])
             failed.delete()
             Upload.objects.filter(pk=upload.pk).update(reason=" ".join(dict.fromkeys(importer.notes.values()))[:500])
+            enqueueing.wake()
 
 
 def _open(path: str) -> BinaryIO:

@@ -8,7 +8,7 @@ from django.db import Error, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from newsroom.models import Copy, Story
+from newsroom.models import Copy, Story, Upload
 from newsroom.pipeline import entries
 from newsroom.pipeline.faults import fails
 from newsroom.storage import erasing
@@ -64,6 +64,9 @@ def _unstacked() -> QuerySet[Picture]:
 def _dirty() -> QuerySet[Copy]:
     now = timezone.now()
     dirty = Copy.objects.filter(dirty=True).exclude(failed_at__range=(now - RETRY_AFTER, now))
+    # A post file outdates the same entries again and again, so they wait for its end. A ZIP may take too long.
+    importing = Upload.waiting().filter(due_at__gt=now).exclude(holder="").exclude(name__iendswith=".zip")
+    dirty = dirty.exclude(story__in=importing.values("story"), entry__isnull=False)
     return dirty.filter(Exists(Picture.objects.filter(pk=OuterRef("picture"), stack__isnull=False)))
 
 

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from newsroom.gallery.decisions import decide
-from newsroom.models import Copy, Entry, Story
+from newsroom.models import Copy, Entry, Story, Upload
 from newsroom.models.gallery import EntryChange
 from newsroom.pipeline import enqueueing, entries, placing, relevance, rescoring
 from newsroom.pipeline.progress import progress_of
@@ -133,3 +133,15 @@ def test_an_idle_gallery_is_answered_without_counting_until_something_happens(st
         assert len(queries) == 3  # the session, the user and the stamp
         happening()
         assert ask(stamp).status_code == 200
+
+
+def test_entries_wait_for_the_end_of_a_post_file_and_new_pictures_do_not(story):
+    add_photos(story, [1])
+    Upload.objects.create(story=story, name="posts.csv")
+    (importing,) = Upload.claim()
+    enqueueing.mark_dirty(story.copies.all())
+    add_photos(story, [2])
+    assert list(story.copies.order_by("pk").values_list("dirty", flat=True)) == [True, False]
+    importing.finish()
+    work()
+    assert not story.copies.filter(dirty=True).exists()
