@@ -11,6 +11,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from annotation.models import Training, Vote
+from newsroom.core.queue import enqueue
 from newsroom.models import User
 from newsroom.models.gallery import Action, Decision
 from ranking import deep, predicting
@@ -63,6 +64,11 @@ def request_if_due() -> None:
         split.check()
         if gate.is_enough(len(split.test), sum(example.share > 0.5 for example in split.test)):
             Training.objects.get_or_create(state=State.WAITING, defaults={"automatic": True})
+
+
+def promote(version: ModelVersion | None) -> None:
+    predicting.promote(version)
+    enqueue("newsroom.tasks.rescore_stories")
 
 
 def version_of(key: str) -> int | None:
@@ -155,5 +161,5 @@ def _settle(training: Training, version: ModelVersion, better: bool) -> None:
         version.save()
         Training.objects.filter(pk=training.pk).update(version=version)
     if better:
-        predicting.promote(version)
+        promote(version)
     training.finish(percent=100, step="Done")

@@ -63,7 +63,7 @@ def load(key: str) -> "Model | Tuned":
 
 
 def promote(version: ModelVersion | None) -> None:
-    """Make a version live, or the starter for None. The sweep then rescores each story."""
+    """Make a version live, or the starter for None. Each story is then outdated."""
     with exclusive("promotion"), transaction.atomic():
         ModelVersion.objects.filter(live=True).update(live=False)
         # An offer was measured against the model that was live.

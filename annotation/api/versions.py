@@ -86,5 +86,5 @@ class LiveModel(generics.GenericAPIView):
         """Promote a version, or roll back. Stories are rescored in the background."""
         sent = self.get_serializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        predicting.promote(sent.validated_data["version"])
+        retraining.promote(sent.validated_data["version"])
         return self.get(request)

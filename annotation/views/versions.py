@@ -67,7 +67,7 @@ def index(request: SignedIn) -> HttpResponse:
 def promote(request: SignedIn, pk: int | None = None) -> HttpResponse:
     version = None if pk is None else get_object_or_404(ModelVersion, pk=pk)
     with refusal_as_notice(request):
-        predicting.promote(version)
+        retraining.promote(version)
         name = f"Version {pk}" if version else "The starter model"
         messages.success(request, f"{name} is live. Open galleries keep their order until they are refreshed.")
     return redirect("models")

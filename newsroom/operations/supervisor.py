@@ -51,7 +51,8 @@ def workers(jobs: int) -> Commands:
     celery = ["celery", "--quiet", "--app=newsroom.celery", "worker", "--without-gossip", "--without-mingle"]
     celery.append("--without-heartbeat")
     return {
-        "worker": [*celery, "--hostname=ranking@%h", f"--concurrency={jobs}"],
+        # A worker that names no queue takes from all that it has heard of.
+        "worker": [*celery, "--hostname=ranking@%h", "--queues=celery", f"--concurrency={jobs}"],
         # Fetching and unpacking mostly wait, and must not take a core from analysis.
         "waiting worker": [
             *celery,

@@ -1,3 +1,4 @@
+from ranking import lookups  # noqa: F401  Importing them registers them.
 from ranking.models.deep import DeepAnalysis
 from ranking.models.jobs import Job, Priority, State
 from ranking.models.pictures import Analysis, Picture

@@ -2,6 +2,7 @@ import pytest
 from django.conf import settings
 
 from newsroom.core.queue import app
+from newsroom.operations import supervisor
 
 NAMES = {
     "waiting": "newsroom.tasks.unpack_uploads newsroom.tasks.fetch_pictures newsroom.tasks.sweep annotation.tasks.sweep"
@@ -19,3 +20,8 @@ def test_every_task_that_a_release_may_have_queued_has_its_name_and_its_queue(qu
         assert name in app.tasks
         assert app.amqp.router.route({}, name)["queue"].name == queue
     assert settings.PERIODIC_TASKS.keys() <= app.tasks.keys()
+
+
+def test_each_queue_has_a_worker_of_its_own():
+    taken = [[word for word in command if word.startswith("--queues=")] for command in supervisor.workers(2).values()]
+    assert sorted(taken) == [[f"--queues={queue}"] for queue in sorted(NAMES)]
