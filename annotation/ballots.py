@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Annotator, Answer, Campaign, Hold, Item, Vote
@@ -22,7 +22,8 @@ def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
     with transaction.atomic():
         campaign.lock()
         now = timezone.now()
-        rows = Hold.objects.filter(item__campaign=campaign).order_by("pk")
+        # The sum keeps SQLite's planner from starting with the campaign, and reading all its items.
+        rows = Hold.objects.alias(owner=F("item__campaign") + 0).filter(owner=campaign.pk).order_by("pk")
         holds: list[Any] = [*rows.values_list("pk", "item", "annotator", "expires_at", "item__missing", named=True)]
         live = [hold for hold in holds if hold.expires_at > now]
         mine = {hold.item: hold.pk for hold in live if hold.annotator == annotator.pk}

@@ -1,8 +1,9 @@
 """Starting and changing campaigns, and telling how they stand."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import transaction
@@ -107,24 +108,38 @@ def _check(campaign: Campaign) -> None:
         raise Refusal(f"A picture needs 1 to {MAX_VOTES} votes, and the most cannot be below the usual number.")
 
 
+class Waiting(NamedTuple):
+    """Of a picture that misses votes."""
+
+    missing: int
+    graded: bool
+    seen_by_all: bool
+
+
 def _voters(campaign: Campaign) -> list[Annotator]:
     votes = Vote.objects.filter(item__campaign=campaign, annotator=OuterRef("pk"))
     return list(Annotator.objects.filter(Exists(votes), excluded=False))
 
 
 def standing(campaign: Campaign) -> Standing:
-    items = Item.objects.filter(campaign=campaign)
-    waiting = items.showable().filter(missing__gt=0)
-    team = _voters(campaign)
-    graded, missing = items.graded().count(), sum(waiting.values_list("missing", flat=True))
+    items, team = Item.objects.filter(campaign=campaign), _voters(campaign)
+    totals = items.aggregate(
+        graded=Count("pk", filter=ENOUGH_VOTES | Q(given_grade__isnull=False)),
+        held_out=Count("pk", filter=Q(held_out=True)),
+        votes=Sum(F("yes") + F("no"), default=0),
+    )
+    answers = Count("votes", filter=Q(votes__annotator__excluded=False))
+    rows = items.showable().filter(missing__gt=0).values_list("pk", "missing", F("yes") + F("no"))
+    waiting = Counter(
+        Waiting(missing, votes >= campaign.min_votes, seen >= len(team))
+        for _, missing, votes, seen in rows.annotate(answers=answers)
+    )
     return Standing(
-        pictures=graded + items.filter(~ENOUGH_VOTES, given_grade=None).showable().count(),
-        graded=graded,
-        held_out=items.filter(held_out=True).count(),
-        votes=items.aggregate(votes=Sum(F("yes") + F("no"), default=0))["votes"],
-        votes_missing=missing,
+        pictures=totals["graded"] + sum(count for each, count in waiting.items() if not each.graded),
+        votes_missing=sum(each.missing * count for each, count in waiting.items()),
         voters=len(team),
-        obstacles=_obstacles(campaign, team) if campaign.is_open and missing else [],
+        obstacles=_obstacles(campaign, team, waiting) if campaign.is_open and waiting else [],
+        **totals,
     )
 
 
@@ -136,19 +151,19 @@ def _too_few_voters(campaign: Campaign, team: Sequence[Annotator]) -> str:
     return f"No picture can complete yet: each needs {needed}, and {so_far} voted."
 
 
-def _obstacles(campaign: Campaign, team: Sequence[Annotator]) -> list[str]:
+def _obstacles(campaign: Campaign, team: Sequence[Annotator], waiting: Counter[Waiting]) -> list[str]:
     if few := _too_few_voters(campaign, team):
         return [f"{few} Invite more annotators, or lower the number of votes."]
     if not team:
         return []
-    waiting = Item.objects.filter(campaign=campaign, missing__gt=0).showable()
-    answers = Count("votes", filter=Q(votes__annotator__excluded=False))
-    exhausted = waiting.annotate(answers=answers).filter(answers__gte=len(team))
-    willing = sum(not annotator.skips_sensitive for annotator in team)
-    sensitive = waiting.with_sensitivity().filter(Q(sensitive=True)).count() if willing < campaign.min_votes else 0
+    exhausted = Counter(each.graded for each in waiting.elements() if each.seen_by_all)
+    sensitive = 0
+    if sum(not annotator.skips_sensitive for annotator in team) < campaign.min_votes:
+        items = Item.objects.filter(campaign=campaign, missing__gt=0).showable()
+        sensitive = items.with_sensitivity().filter(Q(sensitive=True)).count()
     counts = {
-        "Split pictures that are graded, but that everyone has seen": exhausted.filter(ENOUGH_VOTES).count(),
-        "Pictures that too many people skipped": exhausted.exclude(ENOUGH_VOTES).count(),
+        "Split pictures that are graded, but that everyone has seen": exhausted[True],
+        "Pictures that too many people skipped": exhausted[False],
         "Sensitive pictures that too many people opted out of": sensitive,
     }
     return [f"{what}: {count}. They wait for another annotator." for what, count in counts.items() if count]

@@ -1,6 +1,13 @@
-"""Conditions on who may see a picture. `picture` is the path to it from the queried model, such as "picture__"."""
+"""Conditions on who may see a picture. `picture` is the path to it from the queried model, such as "picture__".
 
-from django.db.models import Exists, OuterRef, Q
+None uses EXISTS. Within an OR, PostgreSQL may answer that by reading the whole table, even under a small LIMIT.
+"""
+
+from typing import Any
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import IsNull
 
 from newsroom.models.entries import Copy
 from newsroom.models.posts import Attachment
@@ -13,10 +20,14 @@ def is_sensitive(picture: str = "") -> Q:
     marked = Picture.objects.filter(Q(sensitive=True) | Q(unscreened=True), stack=stack)
     flagged = Attachment.objects.filter(arrival__picture__stack=stack, post__sensitive=True)
     filmed = Attachment.objects.filter(arrival__video__stills__picture__stack=stack, post__sensitive=True)
-    return Q(**{f"{picture}sensitive": True}) | Q(Exists(marked)) | Q(Exists(flagged)) | Q(Exists(filmed))
+    return Q(**{f"{picture}sensitive": True}) | _any(marked) | _any(flagged) | _any(filmed)
 
 
 def is_hidden(picture: str = "") -> Q:
     """Whether its posts have gone missing in every story that has it."""
     copies = Copy.objects.filter(picture=OuterRef(f"{picture}pk"))
-    return Q(Exists(copies)) & ~Q(Exists(copies.filter(hidden=False)))
+    return Q(Coalesce(Subquery(copies.order_by("hidden").values("hidden")[:1]), False))
+
+
+def _any(rows: QuerySet[Any]) -> Q:
+    return Q(IsNull(Subquery(rows.order_by().values("pk")[:1]), False))
