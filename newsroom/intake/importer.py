@@ -170,8 +170,8 @@ class Importer:
         if self._unsaved:
             self._save()
         named = {keys[image.location] for record in records for image in record.images}
-        # One transaction, since on SQLite each would wait for a turn of the workers'.
-        with transaction.atomic():
+        # One transaction, since on SQLite each would wait for a turn of the workers'. `on_saved` wakes them.
+        with transaction.atomic(), enqueueing.without_workers():
             add_posts(self.story, records, self.priority, keys)
             Arrival.objects.filter(key__in=named, story=self.story, picture=None).update(table=table)
             # Bringing a file again is how a user asks for what could not be fetched to be tried again.

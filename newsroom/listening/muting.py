@@ -19,7 +19,8 @@ from newsroom.sources.records import ImageRecord, PostRecord
 from ranking.errors import Refusal
 
 MAX_KEYWORDS = 100
-POST_BATCH_SIZE = 500
+# One transaction changes at most this many posts. A worker's reads several times as many, since few change.
+POST_BATCH_SIZE, READ_A_CHANGE = 500, 5
 
 
 @transaction.atomic
@@ -85,24 +86,24 @@ def sift_next() -> int:
     for pk in stories:
         with transaction.atomic():
             for story in Story.locking(pk):
-                _sift(story)
+                _sift(story, READ_A_CHANGE * POST_BATCH_SIZE)
     return len(stories)
 
 
 def _apply(story: Story) -> None:
     """A small story is done at once, and the workers see to the rest of a large one."""
     Brief.objects.update_or_create(story=story, defaults={"sifted_to": 0})
-    if _sift(story):
+    if _sift(story, POST_BATCH_SIZE):
         transaction.on_commit(lambda: enqueue("newsroom.tasks.update_muted"))
 
 
-def _sift(story: Story) -> bool:
+def _sift(story: Story, size: int) -> bool:
     """The next posts, under the story's lock. Returns whether any are left."""
     sifting = Brief.objects.filter(story=story)
     if (reached := sifting.values_list("sifted_to", flat=True).first()) is None:
         return False
     columns = "pk", "muted", "network", "text", "author", "author_key", "warning"
-    posts = list(story.posts.filter(pk__gt=reached).order_by("pk").values_list(*columns)[:POST_BATCH_SIZE])
+    posts = list(story.posts.filter(pk__gt=reached).order_by("pk").values_list(*columns)[:size])
     attached, rows = defaultdict(list), Attachment.objects.filter(post__in=[pk for pk, *_ in posts])
     for pk, arrival, alt in rows.values_list("post", "arrival", "alt"):
         attached[pk].append((arrival, alt))
@@ -111,12 +112,15 @@ def _sift(story: Story) -> bool:
         images = tuple(ImageRecord("", alt) for _, alt in attached[pk])
         if post_filter.excludes(PostRecord(network, "", images, text, author, author_key, warning=warning)) != muted:
             changed.append((not muted, pk))
+        reached = pk
+        if len(changed) == POST_BATCH_SIZE:
+            break
     if changed:
         with tallies.following(story.pk, [pk for _, pk in changed]):
             update_rows(Post, ["muted"], changed)
         muting, lifting = ({a for now, pk in changed if now == way for a, _ in attached[pk]} for way in (True, False))
         enqueueing.mark_dirty(copies_behind(story, lifting))
         silencing.follow_mutes(story, copies_behind(story, muting))
-    more = len(posts) == POST_BATCH_SIZE
-    sifting.update(sifted_to=posts[-1][0] if more else None)
+    more = len(posts) == size or len(changed) == POST_BATCH_SIZE
+    sifting.update(sifted_to=reached if more else None)
     return more
