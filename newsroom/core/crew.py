@@ -1,7 +1,7 @@
 """The threads that answer requests. They are few, since each has a database connection and all share one interpreter.
 
-So none of them may wait long. A request that must, for a slow line or its turn to convert, steps `aside`: a new thread
-takes its place, and its own ends with it.
+So none of them may wait long. A request that must, for a slow line, another server or its turn to convert, steps
+`aside`: a new thread takes its place, and its own ends with it.
 """
 
 import time
@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 
 from django.db import connection
 
-THREADS = 6
+THREADS = 3  # more would spend a crowd's time in handing the interpreter round
 # Beside those, this many requests that have stepped aside may carry on at once.
 RETURNING = 2
 

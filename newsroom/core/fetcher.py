@@ -20,6 +20,7 @@ import urllib3
 from urllib3.util import Url, parse_url
 
 from newsroom.core import ssrf
+from newsroom.core.crew import aside
 from ranking.errors import Refusal
 
 TOTAL_SECONDS = 30
@@ -71,6 +72,7 @@ def fetch(url: str, *, max_bytes: int) -> bytes:
     return request(url, max_bytes=max_bytes).check().body
 
 
+@aside()
 def request(
     url: str,
     *,

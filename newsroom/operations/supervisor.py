@@ -43,7 +43,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def web(listening: socket.socket) -> Commands:
-    others = range(2, min(settings.JOBS // 2, MAX_WEB_PROCESSES) + 1)
+    others = range(2, min(settings.JOBS, MAX_WEB_PROCESSES) + 1)
     return dict.fromkeys(["web", *(f"web {number}" for number in others)], [WEB, str(listening.fileno())])
 
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from newsroom.core import fetcher
+from newsroom.core.crew import aside
 from newsroom.models.sending import Destination
 from newsroom.models.sending import DestinationKind as Kind
 from newsroom.sending import folders, webhooks
@@ -65,6 +66,7 @@ def must_be_whole(destination: Destination) -> None:
         raise Refusal(f"An admin must enter the secrets of {destination} again. This site does not have their key.")
 
 
+@aside()
 def _try(destination: Destination) -> None:
     must_be_whole(destination)
     key = uuid.uuid4().hex

@@ -1,11 +1,12 @@
 from threading import Event
 
 from newsroom import settings
-from newsroom.core import crew
+from newsroom.core import crew, fetcher
 from newsroom.core.memory import converting
 from newsroom.listening import listener
 from newsroom.operations import supervisor
 from tests.support.servers import wait_for
+from tests.support.webserver import WebServer
 
 
 def test_conversions_run_one_at_a_time_and_those_that_wait_hold_up_no_other_request():
@@ -24,6 +25,16 @@ def test_conversions_run_one_at_a_time_and_those_that_wait_hold_up_no_other_requ
     assert not any(each.done() for each in conversions)
     go_on.set()
     assert {each.result(30) for each in conversions} == {1}
+
+
+def test_requests_that_wait_for_another_server_hold_up_no_other(monkeypatch):
+    monkeypatch.setenv("PHOTODESK_FETCH_ALLOW", "127.0.0.1")
+    own, go_on = crew.Crew(), Event()
+    with WebServer({"/slow": lambda _: go_on.wait(60) and b"late"}) as server:
+        fetches = [own.submit(lambda: fetcher.fetch(f"{server.url}/slow", max_bytes=9)) for _ in range(crew.THREADS)]
+        assert own.submit(lambda: "answered").result(20) == "answered"
+        go_on.set()
+        assert {each.result(30) for each in fetches} == {b"late"}
 
 
 def test_requests_that_come_back_together_carry_on_a_few_at_a_time():

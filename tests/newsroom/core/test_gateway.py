@@ -34,7 +34,7 @@ def test_stalled_lines_hold_up_nobody_and_a_killed_supervisor_frees_its_port(tmp
     noise = io.BytesIO()
     pixels = np.random.default_rng(0).integers(0, 256, (1500, 2000, 3), np.uint8)
     Image.fromarray(pixels).save(noise, "PNG", compress_level=0)
-    with Site(tmp_path, PHOTODESK_JOBS="2", PHOTODESK_DEEP="off") as site, ExitStack() as lines:
+    with Site(tmp_path, PHOTODESK_JOBS="1", PHOTODESK_DEEP="off") as site, ExitStack() as lines:
         supervisor = site.start("web")
         admin = site.join()
         [web] = psutil.Process(supervisor.pid).children()
@@ -63,7 +63,7 @@ def test_stalled_lines_hold_up_nobody_and_a_killed_supervisor_frees_its_port(tmp
         assert idle.makefile("rb").read().count(b"HTTP/1.1 200") == 2
 
         lines.close()
-        wait_for(lambda: web.num_threads() < 2 * crew.THREADS, 60, "the waiting threads to end")
+        wait_for(lambda: web.num_threads() < crew.THREADS + 6, 60, "the waiting threads to end")
         assert admin.get(f"/api/stories/{story}/progress/").json()["refused"] == 0
         assert "Traceback" not in site.log
 
