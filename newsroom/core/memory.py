@@ -1,6 +1,7 @@
 """Keeping whole files and whole pictures from adding up in memory."""
 
 import ctypes
+import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from django.conf import settings
 from newsroom.core.crew import aside, give_way
 
 SMALL_BYTES = 2**17
+# A larger spool goes to the disk at once. The kernel would save them up, and its one long write holds up every commit.
+SYNCED_BYTES = 2**23
 MAX_REST_SECONDS = 0.2
 
 _turn = RLock()
@@ -48,6 +51,10 @@ def filling() -> Iterator[IO[bytes]]:
     out = spool()
     try:
         yield out
+        if out.tell() > SYNCED_BYTES:
+            out.flush()
+            with aside():
+                os.fsync(out.fileno())
         out.seek(0)
     except BaseException:
         out.close()
