@@ -45,7 +45,7 @@ test-sqlite:
 	$(APART) $(PYTEST) --numprocesses=3
 
 test-servers:
-	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --only-stored $(ON_SERVERS)
+	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --numprocesses=0 --only-stored $(ON_SERVERS)
 
 soak: develop
 	$(APART) $(PYTEST) --soak

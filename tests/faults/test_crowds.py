@@ -36,6 +36,7 @@ answer = [process.exitcode for process in workers], Stack.objects.count(), list(
 """
 
 
+@pytest.mark.slow
 def test_eight_workers_with_copies_of_one_picture_make_one_stack(site):
     assert site.ask(RACE) == [[0] * 8, 1, [[8]]]
 

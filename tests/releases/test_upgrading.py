@@ -48,6 +48,7 @@ def test_secrets_are_sealed_without_a_trace_manifests_are_read_again_and_a_damag
         }
 
 
+@pytest.mark.slow
 def test_stored_pictures_get_their_deep_analysis_and_the_trained_model_stays_live_with_its_scores(tmp_path):
     recorded = unpack(RELEASES["0.1.0"], tmp_path)["rows"]
     weights.prepare_deep()

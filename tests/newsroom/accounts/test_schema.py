@@ -63,8 +63,8 @@ def test_every_operation_wants_a_user(client, admin):
             assert client.generic(method, url).status_code == 401, (method, path)
 
 
-@pytest.mark.servers_only
-def test_generated_requests_get_the_documented_answers(application, story, admin, subtests, soak):
+@pytest.mark.slow
+def test_generated_requests_get_the_documented_answers(application, story, admin, subtests):
     ids = populate(story, admin)
     headers = {"Authorization": f"Bearer {Token.issue(admin, 'Tests')[1]}"}
     schema = schemathesis.openapi.from_wsgi(reverse("api-schema"), application, headers=headers)
@@ -75,7 +75,7 @@ def test_generated_requests_get_the_documented_answers(application, story, admin
         real = {name: ids[kind] for kind, name in re.findall(r"(\w+)/\{(\w+)\}", operation.path) if kind in ids}
         for mode in schemathesis.GenerationMode:
             with subtests.test(operation.label, mode=mode.value):
-                exercise(operation, mode, real, headers, 20 if soak else 2)
+                exercise(operation, mode, real, headers, 20)
 
 
 def exercise(operation, mode, real, headers, examples):

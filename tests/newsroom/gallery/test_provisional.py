@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from newsroom.models.operations import Process
@@ -6,6 +7,7 @@ from tests.support.pipeline import add_photos, deepen
 PLACES = "tiles => tiles.map(tile => [tile.dataset.id, tile.offsetLeft, tile.offsetTop])"
 
 
+@pytest.mark.slow
 def test_deep_scores_arrive_in_place_and_the_editor_sorts_by_them(visit, story, editor):
     add_photos(story, range(1, 7))
     page = visit(editor, f"{story.get_absolute_url()}?fold=none")

@@ -1,8 +1,11 @@
+import pytest
+
 from tests.support.analytics import labelled
 from tests.support.servers import wait_for
 from tests.support.site import Site
 
 
+@pytest.mark.slow
 def test_running_workers_train_an_uploaded_publisher(tmp_path):
     with Site(tmp_path, PHOTODESK_JOBS="1") as site:
         site.start()

@@ -82,6 +82,7 @@ def test_it_fails_when_no_picture_can_be_read(site, folder):
     assert "No picture could be read" in done.stderr
 
 
+@pytest.mark.slow
 def test_run_again_it_finishes_what_a_killed_run_left(site, folder):
     for seed in range(40):
         (folder / f"{seed}.jpg").write_bytes(photo(seed))
@@ -98,6 +99,7 @@ def test_run_again_it_finishes_what_a_killed_run_left(site, folder):
 
 
 @pytest.mark.one_set_up
+@pytest.mark.slow
 def test_real_files_come_out_at_their_upright_size(site, shared):
     with (shared / "formats" / "expected.csv").open() as table:
         expected = {r["file"]: [int(r["upright_width"]), int(r["upright_height"])] for r in csv.DictReader(table)}

@@ -23,6 +23,7 @@ def scores(rows):
     return {row["file"]: row["score"] for row in rows}
 
 
+@pytest.mark.slow
 def test_rank_or_the_workers_finish_what_a_quick_run_left(tmp_path, folder):
     with Site(tmp_path / "command", PHOTODESK_DEEP="") as site:
         quick = scores(site.rank(folder, "--quick"))

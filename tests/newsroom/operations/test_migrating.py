@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.site import Site
 
 SCHEMA = """
@@ -42,6 +44,7 @@ answer.append(Picture.objects.count())
 """
 
 
+@pytest.mark.slow
 def test_a_stopped_migration_leaves_nothing_and_what_an_earlier_release_left_starts(tmp_path):
     with Site(tmp_path, new=True) as new:
         assert new.ask(STOPPED) == [False, True, 0]

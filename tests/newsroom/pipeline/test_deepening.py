@@ -81,6 +81,7 @@ def test_when_the_shown_copy_proves_to_be_spam_the_next_is_looked_at_but_not_eve
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_the_finished_result_does_not_depend_on_order_or_timing():
     files = dict([*COPIES.items()][:3]) | {"other.jpg": photo(2), "drawing.jpg": drawing(1)}
     results = []

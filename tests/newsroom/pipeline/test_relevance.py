@@ -141,6 +141,7 @@ def test_one_form_starts_a_story_that_listens_or_makes_nothing(editor, client):
 
 
 @pytest.mark.one_set_up
+@pytest.mark.slow
 def test_the_commands_take_a_description_and_search_by_one(tmp_path, deep_model):
     (folder := tmp_path / "pictures").mkdir()
     for name, data in HILLS.items():

@@ -1,5 +1,6 @@
 """The trust panel and downloads in a real browser, by keyboard alone."""
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
@@ -37,6 +38,7 @@ def assert_accessible(page, within=None):
     assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
 
 
+@pytest.mark.slow
 def test_from_sandy_to_a_credited_file_by_keyboard_alone(shared, editor, visit):
     sandy = shared / "sandy"
     # Every fifth picture keeps the test short. The posts of the others end in the tray.

@@ -149,6 +149,7 @@ def test_a_damaged_model_is_refused(model):
             Model.loads(damaged)
 
 
+@pytest.mark.slow
 def test_unseen_news_photographs_are_kept_and_their_blurred_copies_score_lower(model, storm_photos):
     sharp = deep_batch_of(storm_photos)
     soft = deep_batch_of([photo.filter(ImageFilter.GaussianBlur(2)) for photo in storm_photos])
