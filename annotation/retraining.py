@@ -71,11 +71,6 @@ def promote(version: ModelVersion | None) -> None:
     enqueue("newsroom.tasks.rescore_stories")
 
 
-def version_of(key: str) -> int | None:
-    """The number of the version with this key, or None for the starter."""
-    return None if key == predicting.starter_key() else int(key.partition("-")[0])
-
-
 def run_next() -> int:
     # The lock outlasts a lease, so a slow run is never started a second time.
     with exclusive("retraining", wait=False) as held:
@@ -127,7 +122,7 @@ def _run(training: Training) -> None:
     tuned = Tuned.loads(saved)
     found = report.compare(tuned, live, known, test, [example.sha256 for example in split.test], importances)
     found["spam"] = report.spam_summary(tuned, live, corrections)
-    found["compared_with"] = version_of(live_key)
+    found["compared_with"] = predicting.version_of(live_key)
 
     step(85, "Checking it on your stories")
     found["stories"] = desk.check(samples, tuned, live, test, split.test)

@@ -49,13 +49,18 @@ def live_key() -> str:
     return f"{found[0]}-{found[1].timestamp():.6f}" if found else starter_key()
 
 
+def version_of(key: str) -> int | None:
+    """The number of the version with this key, or None for any release's starter."""
+    pk = key.partition("-")[0]
+    return int(pk) if pk.isdecimal() else None
+
+
 @lru_cache(maxsize=2)
 def load(key: str) -> "Model | Tuned":
     """The model with this key. Any release's starter is answered by this one's."""
     from ranking.learning.model import Model
 
-    pk = key.partition("-")[0]
-    if not pk.isdecimal():
+    if (pk := version_of(key)) is None:
         return Model.starter()
     from ranking.learning.tuned import Tuned
 

@@ -80,7 +80,7 @@ class LiveModel(generics.GenericAPIView):
     serializer_class = LiveModelSerializer
 
     def get(self, request: Request) -> Response:
-        return Response({"version": retraining.version_of(predicting.live_key())})
+        return Response({"version": predicting.version_of(predicting.live_key())})
 
     def put(self, request: Request) -> Response:
         """Promote a version, or roll back. Stories are rescored in the background."""

@@ -54,7 +54,7 @@ def index(request: SignedIn) -> HttpResponse:
         "versions": [(version, gate.summary(version.report)) for version in page],
         "caveat": teaching.caveat,
         "chosen": len(choices.choices()) if teaching.includes_decisions else 0,
-        "live": retraining.version_of(predicting.live_key()),
+        "live": predicting.version_of(predicting.live_key()),
         "training": Training.objects.order_by("-pk").first(),
         "graded": Item.objects.filter(campaign__in=teaching.campaigns).graded().values("picture").distinct().count(),
         "rescoring": rescoring.outdated().count(),

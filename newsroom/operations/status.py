@@ -85,7 +85,7 @@ def status() -> Status:
         failures=failures.failures(),
         dead_sources=list(Source.dead()),
         disk=disk,
-        live_model=None if key == predicting.starter_key() else int(key.partition("-")[0]),
+        live_model=predicting.version_of(key),
         deep_model=Process.deep_model_share(),
         setup=", ".join([*parts, "files on S3" if settings.S3_BUCKET else "files on disk"]),
         problems=_problems(disk),

@@ -38,11 +38,6 @@ def interest_panel(entry: Entry) -> dict[str, Any]:
     return {"publisher": publisher, "estimate": estimates.explain_entry(entry, publisher)}
 
 
-@register.simple_tag
-def any_publisher() -> bool:
-    return Publisher.objects.exists()
-
-
 @register.filter
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
