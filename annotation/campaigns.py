@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, Sum
 
 from annotation.ballots import recount
 from annotation.models import Annotator, Campaign, Item, Vote
-from annotation.models.campaigns import ENOUGH_VOTES, TEAM_VOTES
+from annotation.models.campaigns import GRADED, TEAM_VOTES
 from annotation.sampling import sample
 from newsroom.models import Story
 from newsroom.storage import leftovers
@@ -124,19 +124,19 @@ def _voters(campaign: Campaign) -> list[Annotator]:
 def standing(campaign: Campaign) -> Standing:
     items, team = Item.objects.filter(campaign=campaign), _voters(campaign)
     totals = items.aggregate(
-        graded=Count("pk", filter=ENOUGH_VOTES | Q(given_grade__isnull=False)),
+        graded=Count("pk", filter=GRADED),
         held_out=Count("pk", filter=Q(held_out=True)),
         votes=Sum(F("yes") + F("no"), default=0),
     )
     answers = Count("votes", filter=Q(votes__annotator__excluded=False))
     rows = items.showable().filter(missing__gt=0).values_list("pk", "missing", F("yes") + F("no"))
-    waiting = Counter(
+    waiting = [
         Waiting(missing, votes >= campaign.min_votes, seen >= len(team))
         for _, missing, votes, seen in rows.annotate(answers=answers)
-    )
+    ]
     return Standing(
-        pictures=totals["graded"] + sum(count for each, count in waiting.items() if not each.graded),
-        votes_missing=sum(each.missing * count for each, count in waiting.items()),
+        pictures=totals["graded"] + sum(not each.graded for each in waiting),
+        votes_missing=sum(each.missing for each in waiting),
         voters=len(team),
         obstacles=_obstacles(campaign, team, waiting) if campaign.is_open and waiting else [],
         **totals,
@@ -151,12 +151,12 @@ def _too_few_voters(campaign: Campaign, team: Sequence[Annotator]) -> str:
     return f"No picture can complete yet: each needs {needed}, and {so_far} voted."
 
 
-def _obstacles(campaign: Campaign, team: Sequence[Annotator], waiting: Counter[Waiting]) -> list[str]:
+def _obstacles(campaign: Campaign, team: Sequence[Annotator], waiting: Sequence[Waiting]) -> list[str]:
     if few := _too_few_voters(campaign, team):
         return [f"{few} Invite more annotators, or lower the number of votes."]
     if not team:
         return []
-    exhausted = Counter(each.graded for each in waiting.elements() if each.seen_by_all)
+    exhausted = Counter(each.graded for each in waiting if each.seen_by_all)
     sensitive = 0
     if sum(not annotator.skips_sensitive for annotator in team) < campaign.min_votes:
         items = Item.objects.filter(campaign=campaign, missing__gt=0).showable()

@@ -13,6 +13,7 @@ from ranking.models import State
 DEFAULT_QUESTION = "Could this image have appeared in the New York Times?"
 # `Item.has_enough_votes`, for a query.
 ENOUGH_VOTES = Q(yes__gte=F("campaign__min_votes") - F("no"))
+GRADED = ENOUGH_VOTES | Q(given_grade__isnull=False)
 
 
 class Sampling(models.TextChoices):
@@ -77,7 +78,7 @@ class Items(models.QuerySet["Item"]):
         return sound.exclude(picture__state=State.REFUSED)
 
     def graded(self) -> "Items":
-        return self.filter(ENOUGH_VOTES | Q(given_grade__isnull=False))
+        return self.filter(GRADED)
 
     def best_first(self) -> "Items":
         """By `Item.share`, and then those that have none yet."""
