@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Annotator, Answer, Campaign, Hold, Item, Vote
+from ranking import prepared
 from ranking.errors import Refusal
 
 HAND = 5  # the picture on screen, and those preloaded behind it
@@ -16,61 +17,84 @@ HOLD = timedelta(minutes=5)
 GOLD_EVERY = 10
 
 
+@transaction.atomic
 def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
     """Renew the annotator's holds and fill their hand. Each item tells whether it is `sensitive`."""
-    unseen = _unseen(campaign, annotator)  # slow to put together, so not under the lock
-    with transaction.atomic():
-        campaign.lock()
-        now = timezone.now()
-        # The sum keeps SQLite's planner from starting with the campaign, and reading all its items.
-        rows = Hold.objects.alias(owner=F("item__campaign") + 0).filter(owner=campaign.pk).order_by("pk")
-        holds: list[Any] = [*rows.values_list("pk", "item", "annotator", "expires_at", "item__missing", named=True)]
-        live = [hold for hold in holds if hold.expires_at > now]
-        mine = {hold.item: hold.pk for hold in live if hold.annotator == annotator.pk}
-        others = [hold for hold in live if hold.annotator != annotator.pk]
-        hand, fresh = [], []
-        if campaign.is_open and not annotator.excluded:
-            held = unseen.in_bulk(mine)
-            hand = [item for pk in mine if (item := held.get(pk)) and (item.missing or item.gold is not None)]
-            taken = Counter(hold.item for hold in others)
-            full = {hold.item for hold in others if taken[hold.item] >= hold.item__missing}
-            fresh = _pick(campaign, annotator, unseen.exclude(pk__in=mine), hand, full)
-        renewed = [mine[item.pk] for item in hand]
-        if ended := {hold.pk for hold in holds} - {hold.pk for hold in others} - set(renewed):
-            Hold.objects.filter(pk__in=ended).delete()
-        Hold.objects.filter(pk__in=renewed).update(expires_at=now + HOLD)
-        Hold.objects.bulk_create(Hold(item=item, annotator=annotator, expires_at=now + HOLD) for item in fresh)
+    campaign.lock()
+    now, skips = timezone.now(), annotator.skips_sensitive
+    holds = _holds(campaign.pk)
+    live = [hold for hold in holds if hold.expires_at > now]
+    mine = {hold.item: hold.pk for hold in live if hold.annotator == annotator.pk}
+    others = [hold for hold in live if hold.annotator != annotator.pk]
+    hand, fresh = [], []
+    if campaign.is_open and not annotator.excluded:
+        held = {
+            item.pk: item for item in prepared.fetch(lambda: _unseen(campaign, annotator, skips).filter(pk__in=mine))
+        }
+        hand = [item for pk in mine if (item := held.get(pk)) and (item.missing or item.gold is not None)]
+        taken = Counter(hold.item for hold in others)
+        full = {hold.item for hold in others if taken[hold.item] >= hold.item__missing}
+        fresh = _pick(campaign, annotator, hand, set(mine), full)
+    renewed = [mine[item.pk] for item in hand]
+    if ended := {hold.pk for hold in holds} - {hold.pk for hold in others} - set(renewed):
+        Hold.objects.filter(pk__in=ended).delete()
+    Hold.objects.filter(pk__in=renewed).update(expires_at=now + HOLD)
+    Hold.objects.bulk_create(Hold(item=item, annotator=annotator, expires_at=now + HOLD) for item in fresh)
     return hand + fresh
 
 
 def left(campaign: Campaign, annotator: Annotator) -> int:
     """How many pictures still want this annotator's vote."""
-    return 0 if annotator.excluded else _unseen(campaign, annotator).filter(missing__gt=0).count()
+    unseen = _unseen(campaign, annotator, annotator.skips_sensitive)
+    return 0 if annotator.excluded else unseen.filter(missing__gt=0).count()
 
 
-def _unseen(campaign: Campaign, annotator: Annotator) -> QuerySet[Item]:
+def _holds(campaign: int) -> list[Any]:
+    # The sum keeps SQLite's planner from starting with the campaign, and reading all its items.
+    return prepared.fetch(
+        lambda: (
+            Hold.objects.alias(owner=F("item__campaign") + 0)
+            .filter(owner=campaign)
+            .order_by("pk")
+            .values_list("pk", "item", "annotator", "expires_at", "item__missing", named=True)
+        )
+    )
+
+
+def _unseen(campaign: Campaign, annotator: Annotator, skips_sensitive: bool) -> QuerySet[Item]:
     answered = Vote.objects.filter(item=OuterRef("pk"), annotator=annotator)
     items = Item.objects.filter(campaign=campaign).showable().with_sensitivity().exclude(Exists(answered))
-    return items.filter(Q(sensitive=False)) if annotator.skips_sensitive else items
+    return items.filter(Q(sensitive=False)) if skips_sensitive else items
 
 
-def _pick(
-    campaign: Campaign, annotator: Annotator, unseen: QuerySet[Item], hand: list[Item], full: set[int]
-) -> list[Item]:
-    """Nearest completion first. Others hold all the votes that the `full` items miss."""
-    room = HAND - len(hand)
+def _pick(campaign: Campaign, annotator: Annotator, hand: list[Item], held: set[int], full: set[int]) -> list[Item]:
+    """Nearest completion first. The annotator has `held` some, and others hold all the votes that the `full` miss."""
+    room, skips, taken = HAND - len(hand), annotator.skips_sensitive, held | full
     if room <= 0:
         return []
-    fresh = list(unseen.filter(missing__gt=0).exclude(pk__in=full).order_by("missing", "token")[:room])
+    fresh = prepared.fetch(
+        lambda: (
+            _unseen(campaign, annotator, skips).filter(missing__gt=0).exclude(pk__in=taken).order_by("missing", "token")
+        ),
+        room,
+    )
 
     # Gold pictures go to everyone who has work, however many votes they have.
-    tested = fresh and campaign.items.filter(gold__isnull=False).exists()
-    gold = unseen.filter(gold__isnull=False).order_by("token").first() if tested else None
+    if not (fresh and prepared.exists(lambda: Item.objects.filter(campaign=campaign, gold__isnull=False))):
+        return fresh
+    gold = prepared.first(
+        lambda: _unseen(campaign, annotator, skips).filter(gold__isnull=False).exclude(pk__in=held).order_by("token")
+    )
     if gold and gold not in fresh and all(item.gold is None for item in hand):
         votes = annotator.votes.filter(item__campaign=campaign)
         if votes.filter(item__gold__isnull=False).count() * GOLD_EVERY <= votes.count():
             fresh = sorted([gold, *fresh[: room - 1]], key=lambda item: item.token)
     return fresh
+
+
+def was_dealt(item: Item, annotator: Annotator) -> bool:
+    held = prepared.exists(lambda: Hold.objects.filter(item=item, annotator=annotator))
+    return held or prepared.exists(lambda: Vote.objects.filter(item=item, annotator=annotator))
 
 
 def release(campaign: Campaign, annotator: Annotator) -> None:
@@ -81,7 +105,7 @@ def release(campaign: Campaign, annotator: Annotator) -> None:
 def cast(item: Item, annotator: Annotator, answer: str, seconds: float | None = None) -> None:
     """Record an answer. Sending it again changes nothing, and another answer replaces it."""
     _lock(item)
-    earlier = item.votes.filter(annotator=annotator).first()
+    earlier = prepared.first(lambda: Vote.objects.filter(item=item, annotator=annotator))
     if earlier and earlier.answer == answer and not earlier.source_id:
         return
     if not item.campaign.is_open:
@@ -89,9 +113,9 @@ def cast(item: Item, annotator: Annotator, answer: str, seconds: float | None = 
     has_place = earlier is not None and earlier.answer != Answer.SKIP
     if answer != Answer.SKIP and not has_place and not _has_room(item, annotator):
         raise Refusal("The picture went to someone else while you were away, and has enough votes.")
-    Vote.objects.update_or_create(
-        item=item, annotator=annotator, defaults={"answer": answer, "seconds": seconds, "source": None}
-    )
+    vote = earlier or Vote(item=item, annotator=annotator)
+    vote.answer, vote.seconds, vote.source = answer, seconds, None
+    vote.save()
     item.holds.filter(annotator=annotator).delete()
     recount(item.campaign, item)
 
@@ -119,7 +143,9 @@ def _lock(item: Item) -> None:
 def _has_room(item: Item, annotator: Annotator) -> bool:
     if item.gold is not None:
         return True
-    holders = list(item.holds.filter(expires_at__gt=timezone.now()).values_list("annotator", flat=True))
+    holders = prepared.fetch(
+        lambda: Hold.objects.filter(item=item, expires_at__gt=prepared.now()).values_list("annotator", flat=True)
+    )
     if annotator.pk in holders:
         # A hold is a promise, even if someone's undo has settled the picture since.
         return item.tally.votes < item.campaign.max_votes

@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, Sum
 
 from annotation.ballots import recount
 from annotation.models import Annotator, Campaign, Item, Vote
-from annotation.models.campaigns import GRADED, TEAM_VOTES
+from annotation.models.campaigns import GRADED, TEAM_VOTES, Sampling
 from annotation.sampling import sample
 from newsroom.models import Story
 from newsroom.storage import leftovers
@@ -171,6 +171,8 @@ def _obstacles(campaign: Campaign, team: Sequence[Annotator], waiting: Sequence[
 
 def pool_results(campaign: Campaign) -> list[dict[str, Any]]:
     """The paper's Table 5: how each pooled model ranks the pictures that have been graded."""
+    if campaign.sampling != Sampling.POOLED:
+        return []
     items = [item for item in campaign.items.exclude(places={}) if item.share is not None]
     share = np.array([item.share for item in items])
     results = []

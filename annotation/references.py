@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from annotation.campaigns import add_items
 from annotation.models import Campaign, Item, Reference
 from newsroom.core.text import clean_text
 from newsroom.pipeline import enqueueing
 from newsroom.storage import leftovers
-from ranking import pictures, predicting
+from ranking import pictures, predicting, prepared
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import Picture, Priority, State
@@ -33,18 +33,23 @@ def receive(campaign: Campaign, files: Iterable[UploadedFile]) -> None:
 def admit() -> None:
     """Settle every reference photo whose analysis has ended, and let go of those that are left out."""
     _settle()
-    if left_out := dict(Reference.objects.exclude(reason="").exclude(picture=None).values_list("pk", "picture")):
+    if left_out := dict(
+        prepared.fetch(lambda: Reference.objects.exclude(reason="").exclude(picture=None).values_list("pk", "picture"))
+    ):
         Reference.objects.filter(pk__in=left_out).update(picture=None)
         leftovers.release(left_out.values())
 
 
-def _settle() -> None:
+def _ready() -> QuerySet[Reference]:
     ended = Q(picture__state=State.REFUSED) | Q(picture__state=State.DONE, picture__stacked=True)
-    ready = Reference.objects.filter(ended, settled=False).select_related("campaign", "picture").order_by("pk")
-    if not ready.exists():
+    return Reference.objects.filter(ended, settled=False).select_related("campaign", "picture").order_by("pk")
+
+
+def _settle() -> None:
+    if not prepared.exists(_ready):
         return
     with exclusive("sampling"):
-        for reference in ready:
+        for reference in _ready():
             assert reference.picture
             reference.settled, reference.reason = True, _objection(reference.campaign, reference.picture)
             with transaction.atomic():

@@ -13,7 +13,7 @@ def retrain() -> None:
 def sweep() -> None:
     """Send word of a run that waits, and take in the reference photos that are ready."""
     Training.free_abandoned()
-    if Training.due().exists():
+    if Training.count_due(1):
         enqueue(retrain.name)
     references.admit()
 

@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Case, Count, F, Q, QuerySet, When
+from django.db.models.lookups import GreaterThan, LessThan
 
 from annotation import campaigns, tally
 from annotation.models import Annotator, Answer, Campaign, Item, Vote
@@ -76,7 +78,7 @@ class GroundTruth:
         return list(self.campaign.items.order_by().values_list("yes", "no", "given_grade").annotate(count=Count("*")))
 
     def alpha(self) -> float | None:
-        return krippendorff_alpha(each for yes, no, _, count in self._tallies for each in [(yes, no)] * count)
+        return krippendorff_alpha(chain.from_iterable(repeat((yes, no), count) for yes, no, _, count in self._tallies))
 
     def agreement_table(self) -> list[AgreementRow]:
         """A row for each level of agreement, then one for all pictures at their mean agreement."""
@@ -129,21 +131,23 @@ def _consensus(votes: QuerySet[Any]) -> "Consensus":
 
 
 def _counts(votes: QuerySet[Vote]) -> dict[int, Counter[str]]:
-    """By annotator. Their votes are read in groups that are alike, of which there are few."""
-    counts: dict[int, Counter[str]] = defaultdict(Counter)
-    excluded = set(Annotator.objects.filter(excluded=True).values_list("pk", flat=True))
-    alike = votes.order_by().values_list("annotator", "answer", "item__gold", F("item__yes") - F("item__no"))
-    for pk, answer, gold, lead, count in alike.annotate(count=Count("*")):
-        own, yes = counts[pk], answer == Answer.YES
-        own["answered"] += count
-        if answer == Answer.SKIP:
-            own["skips"] += count
-            continue
-        if others := lead if pk in excluded else lead - (1 if yes else -1):
-            own["agreed" if (others > 0) == yes else "differed"] += count
-        if gold is not None:
-            own["gold_seen"] += count
-            own["gold_right"] += count * (gold == yes)
+    """By annotator."""
+    # By how many votes the other people who count are for the same answer. It is null for a skip.
+    lead = F("item__yes") - F("item__no")
+    margin = Case(When(answer=Answer.YES, then=lead), When(answer=Answer.NO, then=-lead))
+    excluded = list(Annotator.objects.filter(excluded=True).values_list("pk", flat=True))
+    support = margin - Case(When(annotator__in=excluded, then=0), default=1)
+    wanted = {
+        "answered": Count("*"),
+        "skips": Count("answer", filter=Q(answer=Answer.SKIP)),
+        "agreed": Count("answer", filter=GreaterThan(support, 0)),
+        "differed": Count("answer", filter=LessThan(support, 0)),
+    }
+    rows = votes.order_by().values_list("annotator").annotate(**wanted)
+    counts = {pk: Counter(dict(zip(wanted, own, strict=True))) for pk, *own in rows}
+    tests = votes.filter(item__gold__isnull=False).exclude(answer=Answer.SKIP)
+    for pk, answer, gold in tests.values_list("annotator", "answer", "item__gold"):
+        counts.setdefault(pk, Counter()).update(gold_seen=1, gold_right=gold == (answer == Answer.YES))
     return counts
 
 

@@ -90,7 +90,11 @@ else:
                 # A deferred transaction that later writes fails at once, where an immediate one waits its turn.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000",
+                "init_command": (
+                    "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000;"
+                    # Work on a whole story changes the same pages again and again, so they are saved up to 64 MB.
+                    "PRAGMA cache_spill=-64000; PRAGMA wal_autocheckpoint=16000"
+                ),
             },
         }
     }

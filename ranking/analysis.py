@@ -8,8 +8,9 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from ranking import prepared
 from ranking.errors import Refusal
 from ranking.models import Analysis, DeepAnalysis, Picture, Priority, State
 from ranking.pictures import FILE_MISSING
@@ -25,12 +26,12 @@ STALE_BATCH = 200
 
 def batches_due(most: int) -> int:
     """How many processes, up to `most`, would each find a batch to analyse."""
-    return math.ceil(Picture.due()[: BATCH * most].count() / BATCH)
+    return math.ceil(Picture.count_due(BATCH * most) / BATCH)
 
 
 def analyse_next() -> int:
     """Analyse the most urgent pictures that wait, and return how many they were."""
-    if not Picture.due().exists():
+    if not Picture.count_due(1):
         return 0
     from ranking import reading
 
@@ -138,15 +139,22 @@ def _earlier(analyses: list[Analysis]) -> tuple[set[int], set[int]]:
 
 def queue_outdated() -> int:
     """Have pictures analysed again, behind all other work, if an earlier release made their features or read them."""
-    # Two ranges can be read from the index, where "not equal" would scan it.
-    outdated = Analysis.objects.filter(Q(version__lt=schema.VERSION) | Q(version__gt=schema.VERSION))
-    ready = Picture.objects.filter(pk=OuterRef("pk"), state=State.DONE, erased=False)  # a join would read every picture
-    ids = list(outdated.filter(Exists(ready)).values_list("pk", flat=True)[:5000])
-    stale = Picture.objects.filter(stale=True).order_by("-pk").values_list("pk", flat=True)
-    if stale.exists():
+    version = schema.VERSION
+    ids = prepared.fetch(lambda: _analysed_otherwise(version).values_list("pk", flat=True), 5000)
+    if stale := prepared.fetch(
+        lambda: Picture.objects.filter(stale=True).order_by("-pk").values_list("pk", flat=True), STALE_BATCH
+    ):
         ids += stale[: max(0, STALE_BATCH - Picture.waiting().filter(priority=Priority.BACKGROUND).count())]
+    if not ids:
+        return 0
     pictures = Picture.objects.filter(pk__in=ids)
     ended = pictures.filter(erased=False).exclude(state=State.WAITING)
     count = ended.update(priority=Priority.BACKGROUND, **Picture.fresh())
     pictures.update(stale=False)
     return count
+
+
+def _analysed_otherwise(version: str) -> QuerySet[Analysis]:
+    ready = Picture.objects.filter(pk=OuterRef("pk"), state=State.DONE, erased=False)  # a join would read every picture
+    # Two ranges can be read from the index, where "not equal" would scan it.
+    return Analysis.objects.filter(Q(version__lt=version) | Q(version__gt=version), Exists(ready))

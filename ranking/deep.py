@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from ranking import prepared
 from ranking.errors import Refusal
 from ranking.faults import loading_models
 from ranking.models import DeepAnalysis, Picture, Priority, State
@@ -58,7 +59,9 @@ def can_read_text() -> bool:
 
 def embeddings_of(picture_ids: Collection[int]) -> np.ndarray:
     """A row for each picture, in their order. It is zeros for one that has no deep analysis."""
-    rows = DeepAnalysis.objects.filter(pk__in=picture_ids).values_list("pk", "version", "embedding")
+    rows = prepared.fetch(
+        lambda: DeepAnalysis.objects.filter(pk__in=picture_ids).values_list("pk", "version", "embedding")
+    )
     found = {pk: embedding for pk, version, embedding in rows if version == schema.DEEP_VERSION}
     blank = bytes(2 * schema.DEEP_EMBEDDING_SIZE)
     joined = np.frombuffer(b"".join(found.get(pk, blank) for pk in picture_ids), np.float16)
@@ -67,7 +70,7 @@ def embeddings_of(picture_ids: Collection[int]) -> np.ndarray:
 
 def batches_due(most: int) -> int:
     """How many processes, up to `most`, would each find a batch to analyse."""
-    return math.ceil(DeepAnalysis.due()[: BATCH * most].count() / BATCH) if is_ready() else 0
+    return math.ceil(DeepAnalysis.count_due(BATCH * most) / BATCH) if is_ready() else 0
 
 
 def load() -> bool:
@@ -130,8 +133,13 @@ def _frame(picture: Picture) -> "Frame":
 
 def queue_outdated() -> int:
     """Have pictures analysed again, behind all other work, if an earlier release made their deep analysis."""
-    # Ranges can be read from the index, where "not equal" would scan it. A job that never ended well has no version.
-    other = Q(version__gt="", version__lt=schema.DEEP_VERSION) | Q(version__gt=schema.DEEP_VERSION)
-    outdated = DeepAnalysis.objects.filter(other, state=State.DONE, picture__erased=False)
-    ids = list(outdated.values_list("pk", flat=True)[:ROW_BATCH_SIZE])
+    version = schema.DEEP_VERSION
+    if not (ids := prepared.fetch(lambda: _analysed_otherwise(version).values_list("pk", flat=True), ROW_BATCH_SIZE)):
+        return 0
     return DeepAnalysis.objects.filter(pk__in=ids).update(priority=Priority.BACKGROUND, **DeepAnalysis.fresh())
+
+
+def _analysed_otherwise(version: str) -> QuerySet[DeepAnalysis]:
+    # Ranges can be read from the index, where "not equal" would scan it. A job that never ended well has no version.
+    other = Q(version__gt="", version__lt=version) | Q(version__gt=version)
+    return DeepAnalysis.objects.filter(other, state=State.DONE, picture__erased=False)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet, TextField
+from django.db.models import TextField
 from django.db.models.functions import Cast
 
+from ranking import prepared
 from ranking.learning.batch import SOCIAL, Batch, Deep, Depth
 from ranking.locks import exclusive
 from ranking.models import Analysis, DeepAnalysis, ModelVersion
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from ranking.learning.tuned import Tuned
 
 ROW_BATCH_SIZE = 5000
+NUMBERS = {Analysis: ("features", "embedding"), DeepAnalysis: ("embedding",)}
+LABELS = Cast("labels", TextField())
 Social = Sequence[int | None]
 
 
@@ -44,7 +47,7 @@ def starter_key() -> str:
 
 
 def live_key() -> str:
-    found = ModelVersion.objects.filter(live=True).values_list("pk", "created_at").first()
+    found = prepared.first(lambda: ModelVersion.objects.filter(live=True).values_list("pk", "created_at"))
     # With the time, a key never means two models, even across a restore from backup.
     return f"{found[0]}-{found[1].timestamp():.6f}" if found else starter_key()
 
@@ -106,15 +109,15 @@ def features_of(picture_ids: Sequence[int]) -> dict[int, Stored]:
     found: dict[int, Stored] = {}
     for start in range(0, len(picture_ids), ROW_BATCH_SIZE):
         ids = picture_ids[start : start + ROW_BATCH_SIZE]
-        deep = _read(DeepAnalysis.objects.filter(pk__in=ids), schema.DEEP_VERSION, "embedding")
-        for pk, quick in _read(Analysis.objects.filter(pk__in=ids), schema.VERSION, "features", "embedding").items():
+        deep = _read(DeepAnalysis, ids, schema.DEEP_VERSION)
+        for pk, quick in _read(Analysis, ids, schema.VERSION).items():
             found[pk] = Stored(*quick, *((*deep[pk], Depth.OWN) if pk in deep else ()))
     return found
 
 
-def _read(analyses: QuerySet[Any], version: str, *columns: str) -> dict[int, tuple[Any, ...]]:
-    """By picture, these columns and then the labels."""
-    found = analyses.values_list("pk", "version", *columns, Cast("labels", TextField()))
+def _read(kind: type[Analysis | DeepAnalysis], ids: Sequence[int], version: str) -> dict[int, tuple[Any, ...]]:
+    """By picture, its NUMBERS and then its labels."""
+    found = prepared.fetch(lambda: kind.objects.filter(pk__in=ids).values_list("pk", "version", *NUMBERS[kind], LABELS))
     rows = [row for row in found if row[1] == version]
     labels = json.loads(f"[{','.join(row[-1] for row in rows)}]")  # one parse is twice as quick as one a row
     return {row[0]: (*row[2:-1], own) for row, own in zip(rows, labels, strict=True)}

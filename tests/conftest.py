@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-pytest_plugins = ["tests.support.listening"]
+pytest_plugins = ["tests.support.listening", "tests.support.prepared"]
 
 STORING = {"db", "transactional_db", "site"}
 LEFT_OUT = ("slow", "servers_only")  # of `make test` on SQLite

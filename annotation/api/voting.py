@@ -14,10 +14,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation import ballots, campaigns
-from annotation.models import Annotator, Answer, Campaign, Item
+from annotation.models import Annotator, Answer, Campaign, Item, Vote
 from newsroom.accounts.permissions import IsAnnotator
 from newsroom.models import User
 from newsroom.storage.serving import serve
+from ranking import prepared
 
 MAX_SECONDS = 3600  # seconds; past that the page was left open
 
@@ -78,7 +79,15 @@ class VotingView(APIView):
         self.annotator = Annotator.of(request.user)
 
     def item(self, token: UUID) -> Item:
-        return get_object_or_404(Item.objects.select_related("campaign"), token=token)
+        if not (
+            item := prepared.first(
+                lambda: (
+                    Item.objects.select_related("campaign", "picture").defer("picture__metadata").filter(token=token)
+                )
+            )
+        ):
+            raise Http404("No Item matches the given query.")
+        return item
 
 
 class Hand(VotingView):
@@ -91,10 +100,11 @@ class Hand(VotingView):
         if (skips := sent.validated_data.get("skips_sensitive")) is not None:
             self.annotator.skips_sensitive = skips
             self.annotator.save(update_fields=["skips_sensitive"])
-        hand = ballots.deal(campaign, self.annotator)
+        annotator = self.annotator
+        hand = ballots.deal(campaign, annotator)
         dealt = {
             "ballots": hand,
-            "voted": self.annotator.votes.filter(item__campaign=campaign).given().count(),
+            "voted": prepared.count(lambda: Vote.objects.filter(annotator=annotator, item__campaign=campaign).given()),
             "skips_sensitive": self.annotator.skips_sensitive,
             "message": "" if hand else campaigns.why_nothing_for(campaign, self.annotator),
         }
@@ -128,7 +138,6 @@ class BallotPicture(VotingView):
     def get(self, request: Request, token: UUID) -> HttpResponseBase:
         """The picture of a ballot that you hold or have answered, with no metadata."""
         item = self.item(token)
-        dealt = any(rows.filter(annotator=self.annotator).exists() for rows in (item.holds, item.votes))
-        if not dealt or item.picture.erased:
+        if not ballots.was_dealt(item, self.annotator) or item.picture.erased:
             raise Http404
         return serve(item.picture, "preview")

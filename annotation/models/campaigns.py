@@ -8,6 +8,7 @@ from django.urls import reverse
 from annotation.tally import TOP_GRADE, Tally
 from newsroom.models import Entry, Verdict
 from newsroom.models.visibility import is_hidden, is_sensitive
+from ranking import prepared
 from ranking.models import State
 
 DEFAULT_QUESTION = "Could this image have appeared in the New York Times?"
@@ -63,7 +64,11 @@ class Campaign(models.Model):
 
     def lock(self) -> None:
         """Inside a transaction: wait for others who are changing its votes, and see its present settings."""
-        self.refresh_from_db(from_queryset=Campaign.objects.select_for_update(no_key=True))
+        pk = self.pk
+        locked = prepared.first(lambda: Campaign.objects.select_for_update(no_key=True).filter(pk=pk).values())
+        if locked is None:
+            raise Campaign.DoesNotExist("The campaign has been deleted.")
+        vars(self).update(locked)
 
 
 class Items(models.QuerySet["Item"]):

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from newsroom.models import User
+from ranking import prepared
 
 
 class Annotator(models.Model):
@@ -25,6 +26,9 @@ class Annotator(models.Model):
 
     @classmethod
     def of(cls, user: User) -> Self:
+        if known := prepared.first(lambda: cls.objects.filter(user=user)):
+            return known
+
         def free_name() -> str:
             own, spare = cls.names_for(user)
             return spare if cls.objects.filter(name=own).exists() else own

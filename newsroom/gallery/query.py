@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import connection
-from django.db.models import BigIntegerField, Count, Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Count, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
@@ -20,6 +20,7 @@ from newsroom.gallery.filters import FILTERS, SHELVES, SORTS, Sort
 from newsroom.gallery.search import Found, Search
 from newsroom.models import Entry, Story
 from newsroom.pipeline import search_index, shortlist
+from ranking import prepared
 from ranking.errors import Refusal
 
 Asked = Mapping[str, Any]  # as `params.Filters.read` returns it
@@ -148,12 +149,12 @@ def showable() -> QuerySet[Entry]:
 def loaded(ids: Iterable[int]) -> list[Entry]:
     """In the order given."""
     ids = list(ids)
-    rows = showable().in_bulk(ids)
+    rows = {entry.pk: entry for entry in prepared.fetch(lambda: showable().filter(pk__in=ids))}
     return [rows[pk] for pk in ids if pk in rows]
 
 
 def newest_id() -> int:
-    return Entry.objects.aggregate(newest=Max("pk"))["newest"] or 0
+    return prepared.first(lambda: Entry.objects.order_by("-pk").values_list("pk", flat=True)) or 0
 
 
 def _filters(asked: Asked) -> Q:

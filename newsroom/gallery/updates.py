@@ -12,6 +12,7 @@ from newsroom.models.gallery import EntryChange
 from newsroom.models.operations import Process
 from newsroom.pipeline import changes, shortlist
 from newsroom.pipeline.progress import waiting_in
+from ranking import prepared
 
 TOP = 10  # an arrival among a story's best this many is worth an interruption
 MAX_CHANGES = 2000  # in one answer; the next goes on from there
@@ -59,8 +60,7 @@ def updates_of(story: Story, asked: query.Asked) -> Updates:
     stamp, newest = stamp_of(story.pk), asked["newest"]  # first, so that what happens meanwhile is heard of next time
     matching = query.matching(story, asked)
     counts = matching.aggregate(total=Count("pk"), new=Count("pk", filter=Q(pk__gt=newest)))
-    best = Entry.objects.filter(SHELVES["ranked"], story=story).order_by("-overall", "pk").values_list("pk", flat=True)
-    top = _among(matching.filter(NEWSWORTHY), [pk for pk in best[:TOP] if pk > newest]) if counts["new"] else []
+    top = [pk for pk in _best(story) if pk > newest] if counts["new"] else []
 
     since = changes_since(story, asked.get("decided"))
     return Updates(
@@ -68,13 +68,22 @@ def updates_of(story: Story, asked: query.Asked) -> Updates:
         provisional=story.entries.filter(SHELVES[asked.get("shelf", "ranked")], provisional=True).count(),
         deep_model=Process.deep_model_share(),
         rescored=since.rescored,
-        top=query.loaded(top),
+        top=query.loaded(_among(matching.filter(NEWSWORTHY), top) if top else []),
         changed=since.changed,
         returned=_among(matching, [pk for pk in dict.fromkeys(since.shelved) if pk <= newest]),
         decided=since.decided,
         shortlist=shortlist.entries(story) if asked.get("shortlist") and since.changed else None,
         stamp=stamp if since.decided == asked.get("decided", since.decided) else "",
         **counts,
+    )
+
+
+def _best(story: Story) -> list[int]:
+    return prepared.fetch(
+        lambda: (
+            Entry.objects.filter(SHELVES["ranked"], story=story).order_by("-overall", "pk").values_list("pk", flat=True)
+        ),
+        TOP,
     )
 
 
@@ -87,6 +96,6 @@ def changes_since(story: Story | None, cursor: int | None) -> Changes:
     """In one story, or in all."""
     if cursor is None:
         return Changes([], [], changes.latest(story))
-    rows = list(changes.of(story).filter(pk__gt=cursor).order_by("pk")[:MAX_CHANGES])
+    rows = prepared.fetch(lambda: changes.of(story).filter(pk__gt=cursor).order_by("pk"), MAX_CHANGES)
     shelved, rescored = [row.entry for row in rows if row.shelved], any(row.rescored for row in rows)
     return Changes(sorted({row.entry for row in rows} - {0}), shelved, rows[-1].pk if rows else cursor, rescored)

@@ -6,10 +6,11 @@ from newsroom.models import Story, User
 from newsroom.models.gallery import Action, Decision
 from newsroom.pipeline.deciding import deciding
 from newsroom.pipeline.seen import Stale
+from ranking import prepared
 
 
 def pinned(story: Story) -> Decision | None:
-    return decisions.standing().filter(story=story, action=Action.HANDOVER).first()
+    return prepared.first(lambda: decisions.standing().filter(story=story, action=Action.HANDOVER))
 
 
 def pin(story: Story, by: User, text: str, replaces: int | None = None) -> Decision:

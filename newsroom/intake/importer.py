@@ -81,6 +81,7 @@ class Importer:
         records: list[PostRecord] = []
         keys: dict[str, str] = {}
         bad_rows, table, said = 0, Arrival.key_of(file.identity), set()
+        save = partial(self._save_posts, keys=keys, table=table, settled=set())
         with file.open() as stream:
             try:
                 for record in read_posts(
@@ -98,11 +99,11 @@ class Importer:
                     records.append(record)
                     if len(records) >= POST_BATCH_SIZE:
                         batch, records = records, []
-                        self._save_posts(batch, keys, table)
+                        save(batch)
             except Refusal:
-                self._save_posts(records, keys, table)
+                save(records)
                 raise
-        self._save_posts(records, keys, table)
+        save(records)
         self._accept(file)
         with transaction.atomic():
             Story.lock(self.story.pk)
@@ -166,10 +167,12 @@ class Importer:
         self._unsaved, self._successors = {}, {}
         self.on_saved()
 
-    def _save_posts(self, records: list[PostRecord], keys: dict[str, str], table: str) -> None:
+    def _save_posts(self, records: list[PostRecord], keys: dict[str, str], table: str, settled: set[str]) -> None:
+        """`settled` has the keys that earlier posts of the table named."""
         if self._unsaved:
             self._save()
-        named = {keys[image.location] for record in records for image in record.images}
+        named = {keys[image.location] for record in records for image in record.images} - settled
+        settled |= named
         # One transaction, since on SQLite each would wait for a turn of the workers'. `on_saved` wakes them.
         with transaction.atomic(), enqueueing.without_workers():
             add_posts(self.story, records, self.priority, keys)

@@ -8,6 +8,7 @@ from newsroom.models.sources import Brief, Mute
 from newsroom.sources import keywords
 from newsroom.sources.keywords import Keyword
 from newsroom.sources.records import PostRecord
+from ranking import prepared
 
 
 def plain_name(author: str) -> str:
@@ -22,8 +23,8 @@ class PostFilter:
 
     @classmethod
     def of(cls, story: Story) -> "PostFilter":
-        brief = Brief.objects.filter(story=story).first() or Brief()
-        mutes = Mute.objects.filter(story=story).values_list("network", "author", "author_key")
+        brief = prepared.first(lambda: Brief.objects.filter(story=story)) or Brief()
+        mutes = prepared.fetch(lambda: Mute.objects.filter(story=story).values_list("network", "author", "author_key"))
         muted = frozenset((network, name) for network, *names in mutes for name in names if name)
         return cls(keywords.parse(brief.keywords), keywords.parse(brief.excluded), muted)
 

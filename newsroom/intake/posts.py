@@ -15,16 +15,19 @@ from newsroom.intake.post_filter import PostFilter
 from newsroom.models import Arrival, Attachment, Copy, Post, Story
 from newsroom.pipeline import enqueueing, signals, tallies
 from newsroom.sources.records import PostRecord
+from ranking import prepared
 from ranking.models import Priority
 
-HASHTAG = re.compile(r"(?<![\w&/])#\w")
-MENTION = re.compile(r"(?<![\w/])@\w")
+# The sign comes first, so that the search skips to it.
+HASHTAG = re.compile(r"#(?<![\w&/]#)\w")
+MENTION = re.compile(r"@(?<![\w/]@)\w")
 LINK = re.compile(r"https?://", re.IGNORECASE)
 MAX_COUNT = 10**12
 CLOCK_SLACK = timedelta(minutes=10)
 COUNTS = ("reposts", "followers", "hashtags", "mentions", "links")
 CHANGING = ("text", "author", "created_at", "sensitive", "warning", "muted", *COUNTS)
 EDITED = ("version", "text", "warning", "url")
+COMPARED = tuple({"id", "story", "network", "key", "deleted_at", "doubt", *CHANGING, *EDITED})
 
 Identity = tuple[str, str]
 Values = dict[str, Any]  # of a post's columns, which are several times as quick to handle as a model
@@ -48,17 +51,16 @@ def add_posts(
         identity = record.network, stored_key(record.key)
         if record.images and record.version >= latest.get(identity, record).version:
             latest[identity] = record
-    known = Post.objects.filter(key__in=[key for _, key in latest])
+    keys = [key for _, key in latest]
     stored: dict[Identity, Values] = {}
-    for post in known.values("id", "story", "network", "key", "deleted_at", "doubt", *{*CHANGING, *EDITED}):
+    for post in prepared.fetch(lambda: Post.objects.filter(key__in=keys).values(*COMPARED)):
         identity, own = (post["network"], post["key"]), post["story"] == story.pk
         if post["deleted_at"] or (own and identity in latest and latest[identity].version < post["version"]):
             latest.pop(identity, None)
         elif own:
             stored[identity] = post
     stored = {identity: post for identity, post in stored.items() if identity in latest}
-    attached = Attachment.objects.filter(post__in=[post["id"] for post in stored.values()])
-    present = {(post, arrival): alt for post, arrival, alt in attached.values_list("post", "arrival", "alt")}
+    present = _alts([post["id"] for post in stored.values()])
     arrivals = _arrivals(story, {i.location for record in latest.values() for i in record.images}, priority, files)
 
     post_filter, new, changes = PostFilter.of(story), {}, {}
@@ -88,9 +90,13 @@ def add_posts(
         )
         for post_id, arrival in present.keys() & alts_of.keys():
             if "version" in changes[post_id]:
-                attached.filter(post=post_id, arrival=arrival).update(alt=clean_text(alts_of[post_id, arrival]))
+                alt = clean_text(alts_of[post_id, arrival])
+                Attachment.objects.filter(post=post_id, arrival=arrival).update(alt=alt)
     affected = {arrival for _, arrival in added} | {arrival for post, arrival in present if post in changed}
-    enqueueing.mark_dirty(copies_behind(story, affected))
+    clean = prepared.fetch(
+        lambda: copies_behind(story, affected).exclude(dirty=True, failed_at=None).values_list("pk", flat=True)
+    )
+    enqueueing.mark_dirty(Copy.objects.filter(pk__in=clean))
     return len(new)
 
 
@@ -100,6 +106,12 @@ def copies_behind(story: Story, arrival_ids: Collection[int]) -> QuerySet[Copy]:
 
 def stored_key(key: str) -> str:
     return key if len(key) <= 300 and key.isprintable() else Arrival.key_of(key)
+
+
+def _alts(posts: Collection[int]) -> dict[tuple[int, int], str]:
+    """By post and arrival."""
+    rows = prepared.fetch(lambda: Attachment.objects.filter(post__in=posts).values_list("post", "arrival", "alt"))
+    return {(post, arrival): alt for post, arrival, alt in rows}
 
 
 def _values(record: PostRecord) -> Values:
@@ -115,7 +127,7 @@ def _values(record: PostRecord) -> Values:
         "followers": _count(record.followers),
         "hashtags": len(HASHTAG.findall(text)) if record.hashtags is None else record.hashtags,
         "mentions": len(MENTION.findall(text)) if record.mentions is None else record.mentions,
-        "links": len(LINK.findall(text)) if record.links is None else record.links,
+        "links": len(LINK.findall(text) if "://" in text else ()) if record.links is None else record.links,
         "sensitive": record.sensitive,
         "warning": clean_text(record.warning),
         "is_repost": record.is_repost,
@@ -152,7 +164,8 @@ def _changes(stored: Values, newer: Values) -> Values:
 
 def _arrivals(story: Story, locations: set[str], priority: int, files: Mapping[str, str] | None) -> dict[str, int]:
     keys = {location: (files or {}).get(location) or Arrival.key_of(location) for location in sorted(locations)}
-    ids = dict(Arrival.objects.filter(key__in=keys.values(), story=story).values_list("key", "pk"))
+    wanted = keys.values()
+    ids = dict(prepared.fetch(lambda: Arrival.objects.filter(key__in=wanted, story=story).values_list("key", "pk")))
     created = Arrival.objects.bulk_create(
         Arrival(story_id=story.pk, key=key, name=clean_text(location), priority=priority)
         for location, key in keys.items()

@@ -5,15 +5,16 @@ from newsroom.interest import training
 from newsroom.interest.illustrations import fetch_next
 from newsroom.models import Illustration, Publisher
 from newsroom.pipeline import estimates
+from ranking import prepared
 from ranking.locks import exclusive
 
 
 @app.task
 def sweep_interest() -> None:
     Illustration.free_abandoned()
-    if Illustration.due().exists():
+    if Illustration.count_due(1):
         enqueue(fetch_illustrations.name)
-    if Publisher.due().exists() or estimates.outdated().exists():
+    if Publisher.next_due() or prepared.exists(estimates.outdated):
         enqueue(learn_interest.name)
 
 
@@ -35,7 +36,7 @@ def learn_next(wait: bool = False) -> int:
     with exclusive("interest", wait) as held:
         if held and (story := estimates.outdated().first()):
             estimates.estimate_story(story)
-        elif held and (publisher := Publisher.due().first()):
+        elif held and (publisher := Publisher.next_due()):
             training.train_publisher(publisher)
         else:
             return 0

@@ -47,7 +47,7 @@ def _by_story(attachments: QuerySet[Attachment]) -> Iterator[tuple[Story, list[A
 
 @transaction.atomic
 def _set(story: Story, attachments: list[Attachment], hidden_at: datetime | None, news: str) -> None:
-    if not (locked := Story.locking(story.pk).first()):
+    if not (locked := Story.locking(story.pk)):
         return
     rows = Attachment.objects.filter(pk__in=[attachment.pk for attachment in attachments])
     with tallies.following(story.pk, [attachment.post_id for attachment in attachments]):

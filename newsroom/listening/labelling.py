@@ -43,7 +43,8 @@ def resend(sent_until: datetime) -> int:
 
 
 def is_due() -> bool:
-    return any(Services.objects.filter(vision_due_at__lte=timezone.now()).values_list("vision_key", flat=True))
+    services = Services.current()
+    return bool(services.vision_key) and services.vision_due_at <= timezone.now()
 
 
 def label_next() -> None:

@@ -14,6 +14,7 @@ from django.db import connections
 from newsroom.listening import labelling, polling, rechecking, streaming
 from newsroom.listening.networks import CLIENTS
 from newsroom.models.sources import Kind, Source
+from ranking import prepared
 from ranking.locks import exclusive
 
 log = logging.getLogger(__name__)
@@ -40,13 +41,13 @@ def run() -> None:
 
 def due_jobs() -> Iterator[tuple[str, Job]]:
     """Jobs of one name never run at once. All of X's share one, so that together they cannot pass a cap."""
-    for pk, kind in Source.due().values_list("pk", "kind"):
+    for pk, kind in prepared.fetch(lambda: Source.due().values_list("pk", "kind")):
         if kind == Kind.BLUESKY:
             yield "stream", streaming.listen
         else:
             yield kind if kind in (Kind.X, Kind.BLUESKY_SEARCH) else f"source {pk}", partial(polling.poll, pk)
     for network in CLIENTS:
-        if rechecking.due(network).exists():
+        if rechecking.is_due(network):
             yield network, partial(rechecking.recheck, network)
     if labelling.is_due():
         yield "labels", labelling.label_next

@@ -85,7 +85,7 @@ def sift_next() -> int:
     stories = list(due().values_list("story", flat=True))
     for pk in stories:
         with transaction.atomic():
-            for story in Story.locking(pk):
+            if story := Story.locking(pk):
                 _sift(story, READ_A_CHANGE * POST_BATCH_SIZE)
     return len(stories)
 

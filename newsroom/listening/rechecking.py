@@ -18,6 +18,7 @@ from newsroom.models.sources import Kind, Source, Watch
 from newsroom.sources import mastodon, x
 from newsroom.sources.records import PostRecord
 from newsroom.sources.service import Lookup
+from ranking import prepared
 from ranking.errors import Refusal
 from ranking.models.jobs import in_seconds
 
@@ -36,7 +37,11 @@ LATEST_WHILE_HIDDEN = timedelta(hours=1)
 
 
 def due(network: str) -> QuerySet[Watch]:
-    return Watch.objects.filter(network=network, due_at__lte=timezone.now())
+    return Watch.objects.filter(network=network, due_at__lte=prepared.now())
+
+
+def is_due(network: str) -> bool:
+    return prepared.exists(lambda: due(network))
 
 
 def recheck(network: str) -> None:

@@ -1,8 +1,11 @@
+from collections.abc import Collection
 from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+
+from ranking.models import Picture
 
 NEWS_QUALITY = 0.5
 # A picture whose relevance is below this is probably not of its story.
@@ -88,6 +91,11 @@ class Copy(models.Model):
             models.Index(fields=["story", "id"], condition=Q(off_topic=True), name="copy_off_topic"),
             models.Index(fields=["story", "position"], condition=Q(position__isnull=False), name="copy_by_position"),
         ]
+
+    @classmethod
+    def in_stacks(cls, stack_ids: Collection[int]) -> models.QuerySet["Copy"]:
+        """By way of the pictures' ids, since SQLite's planner would start a join from the story and read all of it."""
+        return cls.objects.filter(picture__in=Picture.objects.filter(stack__in=stack_ids).values("pk"))
 
 
 class Entry(models.Model):

@@ -4,8 +4,8 @@ from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.utils import timezone
 
+from ranking import prepared
 from ranking.models import Job
 
 
@@ -69,13 +69,14 @@ class Arrival(Download):
     @classmethod
     def pictures_of(cls, ids: Collection[int]) -> models.QuerySet:
         """The ids of the pictures that these arrivals gave, stills included, for a subquery."""
-        own = Q(pk__in=ids) | Q(still_of__in=list(Video.objects.filter(arrival__in=ids).values_list("pk", flat=True)))
-        return cls.objects.filter(own, picture__isnull=False).values("picture")
+        videos = Video.objects.filter(arrival__in=ids).values("pk")
+        stills = cls.objects.filter(still_of__in=videos).values("picture")
+        return cls.objects.filter(pk__in=ids, picture__isnull=False).values("picture").union(stills, all=True)
 
     @classmethod
     def due(cls) -> models.QuerySet["Arrival"]:
         # A URL that several stories wait for is fetched once, by the first to come to it.
-        taken = cls.waiting().filter(key=OuterRef("key"), attempts__gt=0, due_at__gt=timezone.now())
+        taken = cls.waiting().filter(key=OuterRef("key"), attempts__gt=0, due_at__gt=prepared.now())
         return super().due().exclude(Exists(taken))
 
     @classmethod

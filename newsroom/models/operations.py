@@ -6,6 +6,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from ranking import prepared
+
 
 class Expiry(models.Model):
     """A story's end: some days after it is closed or, once deleting has begun, as soon as can be."""
@@ -62,10 +64,10 @@ class Process(models.Model):
 
     @classmethod
     def workers(cls) -> models.QuerySet["Process"]:
-        return cls.objects.filter(name="worker", seen_at__gt=timezone.now() - cls.SILENT_AFTER)
+        return cls.objects.filter(name="worker", seen_at__gt=prepared.now(-cls.SILENT_AFTER))
 
     @classmethod
     def deep_model_share(cls) -> float | None:
         """On the worker that is furthest."""
-        share: float | None = cls.workers().aggregate(share=models.Max("deep_model"))["share"]
-        return share
+        shares = prepared.fetch(lambda: cls.workers().values_list("deep_model", flat=True))
+        return max((share for share in shares if share is not None), default=None)

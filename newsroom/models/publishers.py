@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from newsroom.models.intake import Download
 from newsroom.models.services import Services
+from ranking import prepared
 from ranking.learning.interest.articles import MAX_LABELS
 from ranking.models import DeepAnalysis, State
 from ranking.vision import schema
@@ -94,9 +95,14 @@ class Publisher(models.Model):
         return cls.objects.defer("estimator").order_by("key")
 
     @classmethod
-    def due(cls) -> models.QuerySet["Publisher"]:
-        """Those to train now: out of date, and with no picture still on its way."""
-        switched = Q(provider=GOOGLE, report__buys_labels=not Services.current().vision_key)
+    def next_due(cls) -> "Publisher | None":
+        """One to train now: out of date, and with no picture still on its way."""
+        can_buy = bool(Services.current().vision_key)
+        return prepared.first(lambda: cls._due(can_buy))
+
+    @classmethod
+    def _due(cls, can_buy: bool) -> models.QuerySet["Publisher"]:
+        switched = Q(provider=GOOGLE, report__buys_labels=not can_buy)
         changed = Q(trained__lt=F("revision")) | ~Q(analysis_version=VERSION) | switched
         deepened = Q(deep=False) & ~Q(Exists(Article.awaiting_deep_analysis().filter(publisher=OuterRef("pk"))))
         outdated = cls.listed().filter(changed | deepened)

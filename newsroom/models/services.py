@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from newsroom.models.secrets import Lost, SecretField
+from ranking import prepared
 
 # When paid work is due on a restored site, until an admin resumes it.
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
@@ -27,7 +28,7 @@ class Services(models.Model):
 
     @classmethod
     def current(cls) -> "Services":
-        return cls.objects.filter(pk=1).first() or cls(pk=1)
+        return prepared.first(lambda: cls.objects.filter(pk=1)) or cls(pk=1)
 
     @property
     def lost(self) -> list[str]:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from newsroom.models.posts import Attachment, Post
 from newsroom.models.secrets import AddressField, Lost, SecretField
+from ranking import prepared
 from ranking.models.jobs import State
 
 # A source whose turn came this long ago has no listener.
@@ -111,11 +112,11 @@ class Source(models.Model):
 
     @classmethod
     def due(cls) -> models.QuerySet["Source"]:
-        return cls.switched_on().filter(failed=False, due_at__lte=timezone.now()).order_by("due_at")
+        return cls.switched_on().filter(failed=False, due_at__lte=prepared.now()).order_by("due_at")
 
     @classmethod
     def dead(cls) -> list["Source"]:
-        return [source for source in cls.switched_on().order_by("pk") if source.is_dead]
+        return [source for source in prepared.fetch(lambda: cls.switched_on().order_by("pk")) if source.is_dead]
 
     @property
     def is_dead(self) -> bool:

@@ -2,6 +2,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from ranking import prepared
+
 MAX_ABOUT = 500
 FILTER_FIELDS = ("min_side", "max_hashtags", "max_mentions", "max_links", "enforce_post_rule")
 
@@ -68,12 +70,14 @@ class Story(models.Model):
     @classmethod
     def lock(cls, pk: int) -> "Story":
         """The story as it is now. Inside a transaction, others who would change its contents wait until the end."""
-        return cls.locking(pk).get()
+        if not (story := cls.locking(pk)):
+            raise cls.DoesNotExist("The story has been deleted.")
+        return story
 
     @classmethod
-    def locking(cls, pk: int) -> models.QuerySet["Story"]:
-        """Reading it takes the same lock. It is empty if the story has been deleted meanwhile."""
-        return cls.objects.select_for_update(no_key=True).filter(pk=pk)
+    def locking(cls, pk: int) -> "Story | None":
+        """The same, or None if the story has been deleted meanwhile."""
+        return prepared.first(lambda: cls.objects.select_for_update(no_key=True).filter(pk=pk))
 
 
 class Topic(models.Model):

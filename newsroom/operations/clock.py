@@ -6,11 +6,11 @@ to notice the change, and machines whose clocks differ a little do not undo each
 
 import logging
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, QuerySet, Value
 from django.utils import timezone
 
 from newsroom.models.operations import Process
@@ -21,6 +21,7 @@ from newsroom.models.sources import Source, Watch
 from newsroom.models.stories import Topic
 from newsroom.operations import failures
 from newsroom.pipeline.relevance import ENTRIES_A_SECOND
+from ranking import prepared
 from ranking.models.jobs import PUT_OFF_SECONDS, in_seconds
 
 log = logging.getLogger(__name__)
@@ -31,17 +32,37 @@ MINUTE, HOUR = 60, 3600
 
 def mend() -> int:
     """Return how many rows were put right."""
+    count = _mend_topics()
     # Read first, since an update takes SQLite's one lock even where it finds nothing.
-    count = sum(rows.update(**values) for rows, values in _wrong(timezone.now()) if rows.exists())
+    if prepared.fetch(_all_wrong, 1):
+        count += sum(rows.update(**values) for rows, values in _wrong() if rows.exists())
     if count:
         log.warning("The clock has been set back, or another machine's is ahead. Rows put right: %d.", count)
     return count
 
 
-def _wrong(now: datetime) -> Iterator[tuple[QuerySet[Any], dict[str, Any]]]:
-    def ahead(rows: Any, column: str, seconds: float = 0) -> QuerySet[Any]:
-        return rows.filter(**{f"{column}__gt": now + timedelta(seconds=seconds + SLACK_SECONDS)})
+def ahead(rows: Any, column: str, seconds: float = 0) -> QuerySet[Any]:
+    return rows.filter(**{f"{column}__gt": prepared.now(timedelta(seconds=seconds + SLACK_SECONDS))})
 
+
+def _mend_topics() -> int:
+    """A topic rests for longer the larger its story is."""
+    resting = prepared.fetch(
+        lambda: (
+            ahead(Topic.objects, "due_at").annotate(size=Count("story__entries")).values_list("pk", "due_at", "size")
+        )
+    )
+    wrong = [pk for pk, due_at, size in resting if due_at > in_seconds(SLACK_SECONDS + size / ENTRIES_A_SECOND)]
+    return Topic.objects.filter(pk__in=wrong).update(due_at=timezone.now()) if wrong else 0
+
+
+def _all_wrong() -> QuerySet[Any]:
+    first, *rest = (rows.order_by().values_list(Value(1)) for rows, _ in _wrong())
+    return first.union(*rest, all=True)
+
+
+def _wrong() -> Iterator[tuple[QuerySet[Any], dict[str, Any]]]:
+    now = timezone.now()
     for job in failures.kinds().values():
         free, held = job.waiting().filter(holder=""), job.waiting().exclude(holder="")
         yield ahead(free.filter(attempts=0), "due_at", PUT_OFF_SECONDS), {"due_at": now}
@@ -58,10 +79,6 @@ def _wrong(now: datetime) -> Iterator[tuple[QuerySet[Any], dict[str, Any]]]:
     yield ahead(sound.filter(last_success_at=None), "due_at"), {"due_at": now}
     yield ahead(sound, "due_at", HOUR), {"due_at": now}
 
-    # A topic rests for longer the larger its story is.
-    resting = ahead(Topic.objects, "due_at").annotate(size=Count("story__entries")).values_list("pk", "due_at", "size")
-    wrong = [pk for pk, due_at, size in resting if due_at > in_seconds(SLACK_SECONDS + size / ENTRIES_A_SECOND)]
-    yield Topic.objects.filter(pk__in=wrong), {"due_at": now}
     yield ahead(Destination.objects.filter(error=""), "due_at", MINUTE), {"due_at": now}
     yield ahead(Destination.objects, "due_at", HOUR), {"due_at": now}
     yield ahead(Services.objects.exclude(vision_due_at=NEVER), "vision_due_at", 5 * MINUTE), {"vision_due_at": now}

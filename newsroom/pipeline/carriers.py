@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Container
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import BigIntegerField, F, Q, QuerySet
@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThan, In
 
 from newsroom.models import Arrival, Attachment, Post
+from ranking.prepared import fetch
 
 
 class Posted(NamedTuple):
@@ -59,15 +60,32 @@ class Carrier(NamedTuple):
         return type(self)(self.post, [place for place in self.places if place.picture in pictures])
 
 
+class Brought(NamedTuple):
+    """How a picture came."""
+
+    arrival: int
+    picture: int
+    video: int | None
+    name: str
+    file: str | None
+
+
 PICTURE = Coalesce("arrival__picture", "arrival__video__stills__picture", output_field=BigIntegerField())
 _PLACE = (PICTURE, "arrival__name", "alt", "hidden_at")
-# Built once, since that takes longer than reading a few posts.
 _ROWS = Attachment.objects.values_list(*_PLACE, "post", *(f"post__{name}" for name in Posted._fields[1:]))
+_NAME, _FILE = (Coalesce(f"still_of__arrival__{column}", column) for column in ("name", "file"))
+_BROUGHT = ("pk", "picture", "still_of", _NAME, _FILE)
 
 
 def arrivals_of(story: int, pictures: Collection[int]) -> QuerySet[Arrival]:
     # The sum keeps SQLite's planner from starting with the story, and reading all of it.
     return Arrival.objects.alias(owner=F("story") + 0).filter(picture__in=pictures, owner=story)
+
+
+def files_of(story: int, pictures: Collection[int], after: int = 0, most: int | None = None) -> list[Brought]:
+    """In order, from the arrival `after` this id."""
+    rows = fetch(lambda: arrivals_of(story, pictures).filter(pk__gt=after).order_by("pk").values_list(*_BROUGHT), most)
+    return list(map(Brought._make, rows))
 
 
 def attachments_of(story: int, pictures: Collection[int]) -> QuerySet[Attachment]:
@@ -76,13 +94,14 @@ def attachments_of(story: int, pictures: Collection[int]) -> QuerySet[Attachment
 
 def of_pictures(story: int, pictures: Collection[int], after: int = 0) -> dict[int, Carrier]:
     """By post, from the one `after` this id. One may lack its places for other pictures."""
-    return _read(_carrying(story, pictures) & Q(GreaterThan(F("post") + 0, after))) if pictures else {}
+    return _read(fetch(lambda: _ROWS.filter(_carrying(story, pictures), GreaterThan(F("post") + 0, after))))
 
 
 def of_posts(ids: Collection[int], pictures: Collection[int] = ()) -> dict[int, Carrier]:
     """By post. If only some `pictures` matter, places for the others may be left out."""
-    wanted = Q(In(PICTURE, list(pictures))) if 0 < len(pictures) < 10 * len(ids) else Q()
-    return _read(Q(post__in=list(ids)) & wanted) if ids else {}
+    if 0 < len(pictures) < 10 * len(ids):
+        return _read(fetch(lambda: _ROWS.filter(In(PICTURE, pictures), post__in=ids)))
+    return _read(fetch(lambda: _ROWS.filter(post__in=ids)))
 
 
 def _carrying(story: int, pictures: Collection[int]) -> Q:
@@ -90,9 +109,9 @@ def _carrying(story: int, pictures: Collection[int]) -> Q:
     return Q(arrival__in=arrivals_of(story, pictures).values_list(posted))
 
 
-def _read(condition: Q) -> dict[int, Carrier]:
+def _read(rows: list[tuple[Any, ...]]) -> dict[int, Carrier]:
     found: dict[int, Carrier] = {}
-    for row in _ROWS.filter(condition):
+    for row in rows:
         if row[0]:
             if (post := row[len(_PLACE)]) not in found:
                 found[post] = Carrier(Posted._make(row[len(_PLACE) :]), [])

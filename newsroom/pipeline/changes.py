@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping
 from datetime import timedelta
 from operator import attrgetter
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from newsroom.models import Copy, Entry, Story
 from newsroom.models.gallery import EntryChange
+from ranking import prepared
 
 KEPT_FOR = timedelta(days=7)
 # Not scores or counts of posts, which change with every repost.
@@ -41,7 +42,7 @@ def of(story: Story | None) -> QuerySet[EntryChange]:
 
 
 def latest(story: Story | None) -> int:
-    return of(story).aggregate(latest=Max("pk", default=0))["latest"]
+    return prepared.first(lambda: of(story).order_by("-pk").values_list("pk", flat=True)) or 0
 
 
 def successor(entry_id: int) -> int | None:

@@ -14,9 +14,8 @@ from newsroom.models.gallery import REMARKS, Action, Decision
 from newsroom.pipeline import changes, enqueueing, entries, relevance, seen, shortlist
 from newsroom.pipeline.faults import fails
 from newsroom.storage import erasing
-from ranking import predicting
+from ranking import predicting, prepared
 from ranking.locks import exclusive
-from ranking.models import Picture
 
 RESTACKING = (Action.SPLIT, Action.MERGE, Action.ORIGINAL)
 GONE = "A picture is no longer in this story, or has joined another stack. Look again."
@@ -29,7 +28,7 @@ class Edit:
 
     def on_screen(self, entry_ids: Collection[int], saw: Mapping[int, seen.Seen], **what: bool) -> dict[Entry, Copy]:
         """The entries as they are now, each with the copy that the editor saw. `what` is for `seen.check`."""
-        rows = Entry.objects.in_bulk(entry_ids)
+        rows = {entry.pk: entry for entry in prepared.fetch(lambda: Entry.objects.filter(pk__in=entry_ids))}
         found = [rows[pk] for pk in dict.fromkeys(entry_ids) if pk in rows]
         if len(found) < len(set(entry_ids)) or any(entry.story_id != self.decision.story_id for entry in found):
             raise seen.Stale(GONE)
@@ -37,8 +36,14 @@ class Edit:
             if self.decision.action not in REMARKS:
                 seen.check(entry, saw.get(entry.pk), **{"same_file": False, **what})
         pictures = {entry: saw[entry.pk].picture if entry.pk in saw else entry.picture_id for entry in found}
-        visible = Copy.objects.filter(entry__in=entry_ids, hidden=False).select_related("picture")
-        copies = {(copy.entry_id, copy.picture_id): copy for copy in visible.defer("picture__metadata")}
+        visible = prepared.fetch(
+            lambda: (
+                Copy.objects.filter(entry__in=entry_ids, hidden=False)
+                .select_related("picture")
+                .defer("picture__metadata")
+            )
+        )
+        copies = {(copy.entry_id, copy.picture_id): copy for copy in visible}
         if any((entry.pk, picture) not in copies for entry, picture in pictures.items()):
             raise seen.Stale("The copy that you saw has been removed, or split off. Look again.")
         self.stacks.update(entry.stack_id for entry in found)
@@ -47,10 +52,12 @@ class Edit:
         return shown
 
     def update(self, rows: QuerySet[Any], **values: Any) -> None:
+        stored = list(rows.values("pk", *values))
         for name, after in values.items():
             by_value: dict[Any, list[int]] = {}
-            for pk, before in rows.exclude(**{name: after}).values_list("pk", name):
-                by_value.setdefault(before, []).append(pk)
+            for row in stored:
+                if row[name] != after:
+                    by_value.setdefault(row[name], []).append(row["pk"])
             for before, ids in by_value.items():
                 rows.model.objects.filter(pk__in=ids).update(**{name: after})
                 self.decision.changes.append([rows.model._meta.model_name, name, before, after, ids])
@@ -76,8 +83,9 @@ class Edit:
         ids = [copy.pk for copy in shown]
         if status == Status.PICKED:
             shortlist.place(self.decision.story, list(shown))
-        self.update(Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), off_topic=False)
-        self.update(Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), status=Status.UNDECIDED)
+        self.update(
+            Copy.objects.filter(entry__in=entry_ids).exclude(pk__in=ids), off_topic=False, status=Status.UNDECIDED
+        )
         self.update(Copy.objects.filter(pk__in=ids), status=status, off_topic=off_topic)
 
 
@@ -98,11 +106,12 @@ def deciding(story: Story, by: User | None, action: str, restacks: bool = False)
             strays = any(name == "off_topic" for _, name, *_ in changed)
             if teaches := strays or any(Status.PICKED in values for _, _, *values, _ in changed):
                 relevance.teach(story)
-            changes.touch(story, set(filter(None, edit.decision.copies.values_list("entry", flat=True))))
-            copies = Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=edit.stacks).values("pk"))
-            if shared := copies.exclude(story=story).exists():
+            decision, stacks = edit.decision, edit.stacks
+            shown = prepared.fetch(lambda: Copy.objects.filter(decisions=decision).values_list("entry", flat=True))
+            changes.touch(story, set(filter(None, shown)))
+            if shared := prepared.exists(lambda: Copy.in_stacks(stacks).exclude(story=story)):
                 # Should this process die before the other stories have caught up, a worker sees to them.
-                enqueueing.mark_dirty(copies.filter(story=story))
+                enqueueing.mark_dirty(Copy.in_stacks(stacks).filter(story=story))
         if shared:
             fails(entries.refresh, edit.stacks)
         if restacks:

@@ -7,14 +7,16 @@ from django.db.models import F, Value
 from django.db.models.functions import Least
 
 from newsroom.models import Entry, Story
-from ranking import analysis, deep
+from ranking import analysis, deep, prepared
 from ranking.models import DeepAnalysis, Picture, Priority, State
 
 
 def request(entries: Collection[Entry]) -> None:
     """Queue the pictures of those about to be saved as provisional. One whose analysis failed keeps its quick score."""
     waiting = {entry.picture_id: entry for entry in entries if entry.provisional}
-    for picture in DeepAnalysis.objects.filter(pk__in=waiting, state=State.REFUSED).values_list("pk", flat=True):
+    for (picture,) in prepared.fetch(
+        lambda: DeepAnalysis.objects.filter(pk__in=waiting, state=State.REFUSED).values_list("pk")
+    ):
         waiting.pop(picture).provisional = False
     urgencies: dict[int, dict[int, float]] = defaultdict(dict)
     for picture, entry in waiting.items():
@@ -38,7 +40,8 @@ def batches_due(most: int, deeply: bool = True) -> int:
 def analyse_next(deeply: bool = True) -> int:
     """The quick analysis fills the gallery, and so goes first among pictures of one priority."""
     if deeply:
-        quick = Picture.due().values_list("priority", flat=True).first()
-        if (quick is None or DeepAnalysis.due().filter(priority__lt=quick).exists()) and (done := deep.analyse_next()):
+        quick = prepared.first(lambda: Picture.due().values_list("priority", flat=True))
+        ahead = quick is None or prepared.exists(lambda: DeepAnalysis.due().filter(priority__lt=quick))
+        if ahead and (done := deep.analyse_next()):
             return done
     return analysis.analyse_next()

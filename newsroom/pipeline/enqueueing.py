@@ -13,6 +13,7 @@ from newsroom.core.queue import enqueue
 from newsroom.models import Arrival, Copy, Upload, Video
 from newsroom.models.sending import Send
 from newsroom.pipeline import deepening, placing, relevance
+from ranking import prepared
 from ranking.models import Job
 
 _held_back = ContextVar("held_back", default=False)
@@ -60,14 +61,14 @@ def without_workers() -> Iterator[None]:
 
 
 def _send() -> None:
-    if Upload.due().exists():
+    if Upload.count_due(1):
         enqueue("newsroom.tasks.unpack_uploads")
-    if Arrival.due().exists():
+    if Arrival.count_due(1):
         enqueue("newsroom.tasks.fetch_pictures")
-    for _ in range(Video.due()[: settings.JOBS].count()):
+    for _ in range(Video.count_due(settings.JOBS)):
         enqueue("newsroom.tasks.extract_stills")
-    if relevance.due().exists():
+    if prepared.exists(relevance.due):
         enqueue("newsroom.tasks.update_relevance")
-    if Send.due().exists():
+    if Send.count_due(1):
         enqueue("newsroom.tasks.send_pictures")
     wake_analysis()

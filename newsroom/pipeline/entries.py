@@ -16,10 +16,12 @@ from newsroom.pipeline.estimates import estimate_entries
 from newsroom.pipeline.providers import labels_of
 from newsroom.pipeline.scoring import ScoredStack, score_leading
 from newsroom.pipeline.stack_data import StackData, load_with_hidden
-from ranking import predicting
+from ranking import predicting, prepared
 from ranking.models import Picture, Stack
 
 STACK_BATCH_SIZE = 200  # keeps each transaction short
+MARKS = ("manipulated", "sensitive", "unscreened")
+MARKED = Q(manipulated=True) | Q(sensitive=True) | Q(unscreened=True)
 DERIVED = [
     field
     for field in Entry._meta.fields
@@ -31,31 +33,31 @@ def refresh(stack_ids: Iterable[int]) -> None:
     """Bring these stacks' entries up to date in every story. Safe to repeat, and inside a transaction."""
     ids = sorted(set(stack_ids))
     for start in range(0, len(ids), STACK_BATCH_SIZE):
-        stacks = set(ids[start : start + STACK_BATCH_SIZE])
-        copies = list(
-            Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=stacks).values("pk")).values_list(
-                "story", "entry__stack", "picture__stack", "picture"
-            )
-        )
-        # A copy that has moved leaves its old stack's entry out of date too.
-        stacks.update(stack for _, stack, _, _ in copies if stack)
-        stories = {story for story, *_ in copies} | set(
-            Entry.objects.filter(stack__in=stacks).values_list("story", flat=True)
-        )
-        for story in Story.objects.filter(pk__in=stories).order_by("pk"):
-            predicting.load(story.scored_with or predicting.live_key())  # slow the first time, so not under the lock
-            held: dict[int, list[int]] = {stack: [] for stack in stacks}
-            for owner, _, stack, picture in copies:
-                if owner == story.pk:
-                    held.setdefault(stack or 0, []).append(picture)
-            # The stacks that copies have left or joined change together, or a gallery would show a picture twice.
-            moved = {stack for owner, *pair, _ in copies if pair[0] and pair[0] != pair[1] for stack in pair if stack}
-            for batch in tallies.batches(story.pk, held):
-                with transaction.atomic():
-                    for locked in Story.locking(story.pk):
-                        refresh_story(locked, {*batch, *moved} if moved.intersection(batch) else batch)
-        if len(stories) > 1:  # those that came first have not seen what the later ones hold now
-            _share_first_sightings(stacks)
+        _refresh_batch(set(ids[start : start + STACK_BATCH_SIZE]))
+
+
+def _refresh_batch(stacks: set[int]) -> None:
+    copies = prepared.fetch(
+        lambda: Copy.in_stacks(stacks).values_list("story", "entry__stack", "picture__stack", "picture")
+    )
+    # A copy that has moved leaves its old stack's entry out of date too.
+    stacks.update(stack for _, stack, _, _ in copies if stack)
+    stories = {story for story, *_ in copies}
+    stories.update(prepared.fetch(lambda: Entry.objects.filter(stack__in=stacks).values_list("story", flat=True)))
+    for story in prepared.fetch(lambda: Story.objects.filter(pk__in=stories).order_by("pk")):
+        predicting.load(story.scored_with or predicting.live_key())  # slow the first time, so not under the lock
+        held: dict[int, list[int]] = {stack: [] for stack in stacks}
+        for owner, _, stack, picture in copies:
+            if owner == story.pk:
+                held.setdefault(stack or 0, []).append(picture)
+        # The stacks that copies have left or joined change together, or a gallery would show a picture twice.
+        moved = {stack for owner, *pair, _ in copies if pair[0] and pair[0] != pair[1] for stack in pair if stack}
+        for batch in tallies.batches(story.pk, held):
+            with transaction.atomic():
+                if locked := Story.locking(story.pk):
+                    refresh_story(locked, {*batch, *moved} if moved.intersection(batch) else batch)
+    if len(stories) > 1:  # those that came first have not seen what the later ones hold now
+        _share_first_sightings(stacks)
 
 
 def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
@@ -65,13 +67,15 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
         story.save(update_fields=["scored_with"])
     loaded = load_with_hidden(story, stack_ids)
     stacks = {stack: stack_data for stack, stack_data in loaded.items() if stack_data.copies}
-    before = {entry.stack_id: entry for entry in Entry.objects.filter(story=story, stack__in=stack_ids)}
+    before = {
+        entry.stack_id: entry
+        for entry in prepared.fetch(lambda: Entry.objects.filter(story=story, stack__in=stack_ids))
+    }
     scored = score_leading(story, stacks, {entry.picture_id for entry in before.values()})
     tallies.keep(story.pk, [stack_data.summary for stack_data in loaded.values()])
     # Marks on a file hold in every story, whichever of its stack's copies each has.
-    scenes = dict(Stack.objects.filter(pk__in=stacks).values_list("pk", "scene"))
-    marked = Picture.objects.filter(Q(manipulated=True) | Q(sensitive=True) | Q(unscreened=True), stack__in=stacks)
-    marks = list(marked.values_list("stack", "manipulated", "sensitive", "unscreened"))
+    scenes = dict(prepared.fetch(lambda: Stack.objects.filter(pk__in=stacks).values_list("pk", "scene")))
+    marks = prepared.fetch(lambda: Picture.objects.filter(MARKED, stack__in=stacks).values_list("stack", *MARKS))
     fakes = Counter(stack for stack, manipulated, *_ in marks if manipulated)
     sensitive = {stack for stack, _, *veils in marks if any(veils)} | _flagged(story, stacks)
     entries = {stack: _derive(stack_data, scored[stack], fakes[stack]) for stack, stack_data in stacks.items()}
@@ -95,8 +99,10 @@ def refresh_story(story: Story, stack_ids: Collection[int]) -> None:
 def _flagged(story: Story, stacks: dict[int, StackData]) -> set[int]:
     """The stacks that a post flags as sensitive. This story's posts have been counted, so only others' are read."""
     flagged = {stack for stack, stack_data in stacks.items() if stack_data.summary.totals["sensitive"]}
-    pictures = Picture.objects.filter(stack__in=stacks.keys() - flagged).values("pk")
-    shared = Copy.objects.filter(picture__in=pictures).exclude(story=story).values_list("picture__stack", "picture")
+    others = stacks.keys() - flagged
+    shared = prepared.fetch(
+        lambda: Copy.in_stacks(others).exclude(story=story).values_list("picture__stack", "picture")
+    )
     if one_each := dict(shared).values():
         flagged.update(
             filter(None, Picture.objects.filter(is_sensitive(), pk__in=one_each).values_list("stack", flat=True))
@@ -187,8 +193,10 @@ def _derive(stack_data: StackData, scored: ScoredStack, manipulated: int) -> Ent
 
 def _share_first_sightings(stack_ids: Collection[int], only: Story | None = None) -> None:
     """An old photograph passed off as new shows by when any story first saw it."""
-    rows = list(
-        Entry.objects.filter(stack__in=stack_ids).values_list("pk", "story", "stack", "posted_at", "first_seen_at")
+    rows = prepared.fetch(
+        lambda: Entry.objects.filter(stack__in=stack_ids).values_list(
+            "pk", "story", "stack", "posted_at", "first_seen_at"
+        )
     )
     earliest: dict[int, datetime] = {}
     for _, _, stack, posted_at, _ in rows:

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from django.db.models import QuerySet
+
 from newsroom.models import Clearance, Post, Role, Story, User
 from newsroom.models.deletions import Handout, Notice
 from newsroom.pipeline.stack_data import StackData
 from newsroom.pipeline.verdicts import DISCREDITING
+from ranking import prepared
 from ranking.models import Picture
 
 RESOLVED = "What you were told about it has been taken back."
@@ -14,9 +17,7 @@ RESOLVED = "What you were told about it has been taken back."
 
 def review(story: Story, stack_ids: Collection[int], loaded: Mapping[int, StackData]) -> set[int]:
     """Tell of what has changed for the files of these stacks that have left. Returns the pictures that were sent."""
-    pictures = Picture.objects.filter(stack__in=stack_ids).values("pk")
-    rows = Handout.objects.filter(picture__in=pictures).select_related("post", "picture", "by").order_by("pk")
-    own = [handout for handout in rows if handout.story_id == story.pk]
+    own = [handout for handout in prepared.fetch(lambda: _handouts(stack_ids)) if handout.story_id == story.pk]
     changed = defaultdict(list)
     for handout in own:
         stack_data = loaded.get(handout.picture.stack_id or 0) or StackData(story)
@@ -25,6 +26,11 @@ def review(story: Story, stack_ids: Collection[int], loaded: Mapping[int, StackD
     for (by, _, trouble), handouts in changed.items():
         _tell(story, by, handouts, trouble)
     return {handout.picture_id for handout in own if handout.destination}
+
+
+def _handouts(stack_ids: Collection[int]) -> QuerySet[Handout]:
+    pictures = Picture.objects.filter(stack__in=stack_ids).values("pk")
+    return Handout.objects.filter(picture__in=pictures).select_related("post", "picture", "by").order_by("pk")
 
 
 def trouble_with(stack_data: StackData, picture: Picture, post: Post | None) -> str:

@@ -13,7 +13,7 @@ from newsroom.pipeline import entries
 from newsroom.pipeline.faults import fails
 from newsroom.storage import erasing
 from newsroom.storage.inventory import batches
-from ranking import predicting
+from ranking import predicting, prepared
 from ranking.faults import SHORT_OF_MEMORY, is_lack_of_memory
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, Picture, State
@@ -32,11 +32,11 @@ def place_next(wait: bool = True) -> int:
     with exclusive("stacking", wait) as held:
         if not held:
             return 0
-        pictures = list(_unstacked().order_by("priority", "pk").defer("metadata")[:BATCH])
-        changed = _stack(pictures)
+        pictures = prepared.fetch(lambda: _unstacked().order_by("priority", "pk").defer("metadata"), BATCH)
+        changed, most = _stack(pictures), entries.STACK_BATCH_SIZE
         # Newest first, so that a live post is not kept waiting by the refresh of a whole story.
-        dirty = list(_dirty().order_by("-pk").values_list("picture__stack", flat=True)[: entries.STACK_BATCH_SIZE])
-        deepened = dict(DeepAnalysis.unapplied().values_list("pk", "picture__stack")[: entries.STACK_BATCH_SIZE])
+        dirty = prepared.fetch(lambda: _dirty().order_by("-pk").values_list("picture__stack", flat=True), most)
+        deepened = dict(prepared.fetch(lambda: DeepAnalysis.unapplied().values_list("pk", "picture__stack"), most))
         for stacks in batches(sorted({*changed, *dirty, *filter(None, deepened.values())}), STACKS_A_TURN):
             _refresh(stacks)
         erasing.drop_empty_stacks(changed)
@@ -54,7 +54,7 @@ def load() -> None:
 
 
 def has_work() -> bool:
-    return _unstacked().exists() or _dirty().exists() or DeepAnalysis.unapplied().exists()
+    return any(map(prepared.exists, (_unstacked, _dirty, lambda: DeepAnalysis.unapplied())))
 
 
 def _unstacked() -> QuerySet[Picture]:
@@ -62,8 +62,8 @@ def _unstacked() -> QuerySet[Picture]:
 
 
 def _dirty() -> QuerySet[Copy]:
-    now = timezone.now()
-    dirty = Copy.objects.filter(dirty=True).exclude(failed_at__range=(now - RETRY_AFTER, now))
+    now = prepared.now()
+    dirty = Copy.objects.filter(dirty=True).exclude(failed_at__range=(prepared.now(-RETRY_AFTER), now))
     # A post file outdates the same entries again and again, so they wait for its end. A ZIP may take too long.
     importing = Upload.waiting().filter(due_at__gt=now).exclude(holder="").exclude(name__iendswith=".zip")
     dirty = dirty.exclude(story__in=importing.values("story"), entry__isnull=False)
@@ -78,7 +78,7 @@ def _refresh(stacks: list[int]) -> None:
         _refresh(stacks[:half])
         _refresh(stacks[half:])
         return
-    copies = Copy.objects.filter(picture__in=Picture.objects.filter(stack__in=stacks).values("pk"))
+    copies = Copy.in_stacks(stacks)
     for story in Story.objects.filter(pk__in=copies.values("story")):
         predicting.load(story.scored_with or predicting.live_key())  # a model that will not load is no entry's fault
         if fails(_refresh_in, story, stacks):
@@ -87,7 +87,7 @@ def _refresh(stacks: list[int]) -> None:
 
 @transaction.atomic
 def _refresh_in(story: Story, stacks: list[int]) -> None:
-    for locked in Story.locking(story.pk):
+    if locked := Story.locking(story.pk):
         entries.refresh_story(locked, stacks)
 
 

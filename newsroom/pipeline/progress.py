@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.template.defaultfilters import pluralize
 
 from newsroom.models import Arrival, Copy, Story, Upload, Video
+from ranking import prepared
 from ranking.models import Picture, State
 
+REFUSED = Exists(Picture.objects.filter(pk=OuterRef("picture"), state=State.REFUSED))
 FAILED = "A fault in Photodesk keeps {count:,} picture{s} from being ranked. It tries again each minute; see the log."
 
 
@@ -44,7 +46,7 @@ def unfetched(story: Story) -> QuerySet[Arrival]:
 
 def waiting_in(story: Story) -> int:
     """`Progress.waiting` alone, which costs nothing in a story that is at rest."""
-    return sum(_waiting(story))
+    return sum(_waiting(story.pk))
 
 
 def progress_of(story: Story) -> Progress:
@@ -54,7 +56,7 @@ def progress_of(story: Story) -> Progress:
     if failed := dirty.exclude(failed_at=None).count():
         notes.append(FAILED.format(count=failed, s=pluralize(failed)))
     return Progress(
-        *_waiting(story),
+        *_waiting(story.pk),
         ranked=Copy.objects.filter(story=story).count() - dirty.count(),
         refused=refusals(story).count() + Upload.objects.filter(story=story, state=State.REFUSED).count(),
         provisional=story.entries.filter(provisional=True).count(),
@@ -62,18 +64,17 @@ def progress_of(story: Story) -> Progress:
     )
 
 
-def _waiting(story: Story) -> tuple[int, int, int]:
+def _waiting(story: int) -> tuple[int, int, int]:
     """To be unpacked, fetched and analysed. A filter or a model that has yet to reach every entry counts as one."""
-    refused = Exists(Picture.objects.filter(pk=OuterRef("picture"), state=State.REFUSED))
-    dirty = Copy.objects.filter(dirty=True, story=story, failed_at=None).exclude(refused)
-    unsettled = Story.objects.filter(pk=story.pk, unsettled=True)
     return (
-        _count_in(Upload.waiting(), "story", story),
-        _count_in(Arrival.waiting(), "story", story),
-        _count_in(Video.waiting(), "arrival__story", story) + dirty.count() + unsettled.count(),
+        prepared.count(lambda: _within(Upload.waiting(), "story", story)),
+        prepared.count(lambda: _within(Arrival.waiting(), "story", story)),
+        prepared.count(lambda: _within(Video.waiting(), "arrival__story", story))
+        + prepared.count(lambda: Copy.objects.filter(dirty=True, story=story, failed_at=None).exclude(REFUSED))
+        + prepared.count(lambda: Story.objects.filter(pk=story, unsettled=True)),
     )
 
 
-def _count_in(jobs: QuerySet[Any], column: str, story: Story) -> int:
-    """Starting from the jobs that wait. With the story as a filter, the planner would read all that it ever took in."""
-    return jobs.aggregate(count=Count("pk", filter=Q(**{column: story.pk})))["count"]
+def _within(jobs: QuerySet[Any], column: str, story: int) -> QuerySet[Any]:
+    """The sum keeps the planner to the jobs that wait, where it would read all that the story ever took in."""
+    return jobs.alias(owner=F(column) + 0).filter(owner=story)

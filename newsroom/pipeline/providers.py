@@ -6,6 +6,7 @@ from collections.abc import Collection
 from newsroom.core.text import clean_text
 from newsroom.models.publishers import GOOGLE
 from newsroom.models.services import Labelling
+from ranking import prepared
 from ranking.learning.interest.articles import tidy
 from ranking.models import Picture
 from ranking.vision import schema
@@ -28,6 +29,6 @@ def own_words() -> set[str]:
 
 def labels_of(picture_ids: Collection[int]) -> dict[int, list[str]]:
     """Google's labels, likeliest first. They are another vocabulary than Analysis.labels, and never stand in for it."""
-    ids = dict(Picture.objects.filter(pk__in=picture_ids).values_list("sha256", "pk"))
-    rows = Labelling.objects.filter(pk__in=ids).values_list("pk", "labels")
+    ids = dict(prepared.fetch(lambda: Picture.objects.filter(pk__in=picture_ids).values_list("sha256", "pk")))
+    rows = prepared.fetch(lambda: Labelling.objects.filter(pk__in=ids).values_list("pk", "labels"))
     return {ids[sha256]: [label for label, _ in labels] for sha256, labels in rows if labels}

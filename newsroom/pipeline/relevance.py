@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,11 @@ from django.utils import timezone
 
 from newsroom.core.rows import update_rows
 from newsroom.models import Copy, Entry, Status, Story, Verdict
-from newsroom.models.gallery import EntryChange, Wording
+from newsroom.models.gallery import EntryChange
 from newsroom.models.stories import Topic
-from newsroom.pipeline import subject
+from newsroom.pipeline import search_index, subject
 from newsroom.pipeline.faults import fails
-from ranking import deep
+from ranking import deep, prepared
 from ranking.learning import archive
 from ranking.learning.relevance import Relevance
 
@@ -56,12 +57,12 @@ def due() -> QuerySet[Story]:
 
 
 def _stale() -> Q:
-    return Q(topic=None) | Q(topic__outdated=True, topic__due_at__lte=timezone.now())
+    return Q(topic=None) | Q(topic__outdated=True, topic__due_at__lte=prepared.now())
 
 
 def _taught() -> Q:
-    now = timezone.now()
-    return Q(topic__learnt__lt=F("topic__judgements")) & ~Q(topic__fitted_at__range=(now - LEARNING_REST, now))
+    lately = prepared.now(-LEARNING_REST), prepared.now()
+    return Q(topic__learnt__lt=F("topic__judgements")) & ~Q(topic__fitted_at__range=lately)
 
 
 def update_next() -> int:
@@ -87,7 +88,7 @@ def finish(story: Story) -> None:
 
 def follow(story: Story, entry_ids: Collection[int]) -> None:
     """These entries have just been derived, under the story's lock."""
-    topic = Topic.objects.filter(story=story).first()
+    topic = prepared.first(lambda: Topic.objects.filter(story=story))
     if topic and topic.model:
         _apply(topic, entry_ids)
     if topic and not topic.outdated:
@@ -110,7 +111,7 @@ def terms_of(entry: Entry) -> dict[str, float]:
     topic = Topic.objects.filter(story=entry.story_id).exclude(model=b"").first()
     if not topic:
         return {}
-    inputs = _inputs(topic, _rows(Entry.objects.filter(pk=entry.pk)))
+    inputs = _inputs(topic, _rows([entry.pk]))
     return {name: float(term.sum()) for name, term in _model(topic).terms(inputs.seen, inputs.said).items()}
 
 
@@ -118,7 +119,7 @@ def _fit_afresh(story: Story) -> None:
     """The words are read and embedded without the lock, and so are read again should they change meanwhile."""
     rest = timedelta(seconds=1 + story.entries.count() / ENTRIES_A_SECOND)
     with transaction.atomic():
-        if not (locked := Story.locking(story.pk).first()):
+        if not (locked := Story.locking(story.pk)):
             return
         topic, _ = Topic.objects.update_or_create(
             story=locked, defaults={"outdated": False, "due_at": timezone.now() + rest}
@@ -158,7 +159,7 @@ def _fit(topic: Topic, reworded: bool = False) -> bool:
     if before or informed:
         best = list(kept.order_by("-score", "pk").values_list("pk", flat=True)[:SAMPLE])
         head = kept.order_by("-overall", "pk").values_list("pk", flat=True)[:HEAD]
-        inputs = _inputs(topic, _rows(Entry.objects.filter(pk__in={*best, *head})))
+        inputs = _inputs(topic, _rows({*best, *head}))
         if informed:
             sample = np.isin([row.pk for row in inputs.rows], best) & inputs.seen.any(axis=1)
             vector = np.frombuffer(topic.vector, np.float32) if topic.vector else None
@@ -169,7 +170,7 @@ def _fit(topic: Topic, reworded: bool = False) -> bool:
     if changed or topic.model != before:
         values["applied_to"] = 0  # which also puts right an entry that has changed since it was read
     with transaction.atomic():
-        list(Story.locking(topic.story_id))
+        Story.locking(topic.story_id)
         unchanged = Topic.objects.filter(pk=topic.pk, fitted_at=topic.fitted_at)
         if not unchanged.update(learnt=topic.judgements, fitted_at=timezone.now(), **values):
             return False
@@ -181,14 +182,14 @@ def _fit(topic: Topic, reworded: bool = False) -> bool:
 
 def _judged(entries: QuerySet[Entry]) -> np.ndarray:
     ids = list(entries.values_list("pk", flat=True)[:MAX_JUDGED])
-    seen = deep.embeddings_of([row.picture for row in _rows(Entry.objects.filter(pk__in=ids))])
+    seen = deep.embeddings_of([row.picture for row in _rows(ids)])
     return seen[seen.any(axis=1)]
 
 
 @transaction.atomic
 def _apply_next(story: Story) -> bool:
     """One batch, if the model has yet to reach every entry."""
-    list(Story.locking(story.pk))
+    Story.locking(story.pk)
     if not (topic := Topic.objects.filter(story=story, applied_to__isnull=False).first()):
         return False
     # In the order of an index, so that a batch does not sort the whole story.
@@ -199,13 +200,14 @@ def _apply_next(story: Story) -> bool:
     return True
 
 
-def _rows(entries: QuerySet[Entry]) -> list[Row]:
-    return list(map(Row._make, entries.order_by("picture").values_list(*Row._fields)))
+def _rows(entry_ids: Collection[int]) -> list[Row]:
+    rows = prepared.fetch(lambda: Entry.objects.filter(pk__in=entry_ids).order_by("picture").values_list(*Row._fields))
+    return list(map(Row._make, rows))
 
 
 def _inputs(topic: Topic, rows: Sequence[Row]) -> Inputs:
     stems, posted = subject.stems_of(topic.phrases), [row.pk for row in rows if row.posts is not None]
-    wordings = dict(Wording.objects.filter(entry__in=posted if stems else []).values_list("entry", "words"))
+    wordings = search_index.wordings_of(posted if stems else [])
 
     def said(row: Row) -> float:
         """The share of the subject's words that its posts have, doubled if they are a hundred or more."""
@@ -218,11 +220,14 @@ def _inputs(topic: Topic, rows: Sequence[Row]) -> Inputs:
 
 
 def _model(topic: Topic) -> Relevance:
-    return archive.loads(Relevance, bytes(topic.model))
+    return _load(bytes(topic.model))
+
+
+_load = lru_cache(maxsize=32)(partial(archive.loads, Relevance))
 
 
 def _apply(topic: Topic, entry_ids: Collection[int]) -> None:
-    inputs = _inputs(topic, _rows(Entry.objects.filter(pk__in=entry_ids)))
+    inputs = _inputs(topic, _rows(entry_ids))
     update_rows(Entry, ["relevance"], _factors(topic, inputs))
 
 

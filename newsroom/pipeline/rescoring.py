@@ -1,6 +1,6 @@
 """Bringing a whole story up to date with the live model and its own filter.
 
-All is worked out first. What differs is then written in short turns.
+Each batch is worked out without a lock, and what differs is written in short turns while the next is worked out.
 """
 
 from collections import defaultdict
@@ -23,7 +23,7 @@ from newsroom.models.stories import FILTER_FIELDS
 from newsroom.pipeline import enqueueing, relevance, verdicts
 from newsroom.pipeline.faults import fails
 from newsroom.pipeline.scoring import score_stacks
-from newsroom.pipeline.turns import in_turns
+from newsroom.pipeline.turns import in_turns, writing_behind
 from newsroom.storage.inventory import batches
 from ranking import predicting
 from ranking.locks import exclusive
@@ -65,6 +65,14 @@ class StoredEntry(NamedTuple):
         return self.reposts, self.followers, self.posts, self.copy_posts
 
 
+class Scores(NamedTuple):
+    score: float
+    plain: float
+    newsworthy: float
+    entry: int
+    news: bool | None  # if that has changed
+
+
 class Ruling(NamedTuple):
     entry: int
     kind: str
@@ -74,15 +82,13 @@ class Ruling(NamedTuple):
 
 @dataclass
 class Differences:
-    # Each row has the new values, and then the entry.
-    scores: list[tuple[float, float, float, int]] = field(default_factory=list)
-    crossed: list[tuple[bool, int]] = field(default_factory=list)
+    scores: list[Scores] = field(default_factory=list)
     rulings: list[Ruling] = field(default_factory=list)
     dirty: list[int] = field(default_factory=list)  # entries that must be derived whole
 
 
-def outdated() -> QuerySet[Story]:
-    return Story.objects.filter(Q(unsettled=True) | ~Q(scored_with__in=["", predicting.live_key()]))
+def outdated(live: str = "") -> QuerySet[Story]:
+    return Story.objects.filter(Q(unsettled=True) | ~Q(scored_with__in=["", live or predicting.live_key()]))
 
 
 def rescore_outdated(wait: bool = False) -> None:
@@ -98,28 +104,42 @@ def rescore_outdated(wait: bool = False) -> None:
 def rescore(story: Story, key: str) -> None:
     with transaction.atomic():
         # Under the lock no refresh is half done, so every later one has a later time.
-        if not (locked := Story.locking(story.pk).first()):
+        if not (locked := Story.locking(story.pk)):
             return
         story, began = locked, timezone.now()
-    found = Differences()
-    for stored in _stored(story):
-        if fails(_compare, story, key, stored, found):
-            found.dirty += [entry.pk for entry in stored.values()]  # placing finds the one at fault
-
     # From here on a refresh uses the new model. Should this process die, an unsettled story is taken up again.
     Story.objects.filter(pk=story.pk).update(scored_with=key, unsettled=True)
-    in_turns(story, found.scores, SCORES_A_TURN, partial(update_rows, Entry, ["score", "plain", "newsworthy"]))
-    in_turns(story, found.crossed, SCORES_A_TURN, partial(update_rows, Entry, ["news"]))
-    in_turns(story, found.rulings, VERDICTS_A_TURN, partial(_rule, story, began))
-    dirty = [*found.dirty, *story.entries.filter(updated_at__gte=began).values_list("pk", flat=True)]
+    dirty: list[int] = []
+    rescored = False
+    with writing_behind(partial(_write, story, began)) as write:
+        for found in _differences(story, key):
+            write(found)
+            dirty, rescored = dirty + found.dirty, rescored or bool(found.scores)
+    dirty += story.entries.filter(updated_at__gte=began).values_list("pk", flat=True)
     in_turns(story, dirty, BATCH_SIZE, lambda ids: enqueueing.mark_dirty(Copy.objects.filter(entry__in=ids)))
     with transaction.atomic():
-        for locked in Story.locking(story.pk):
+        if locked := Story.locking(story.pk):
             locked.unsettled = _filter_of(locked) != _filter_of(story)
             locked.save(update_fields=["unsettled"])
             relevance.outdate(locked)
-            if found.scores:
+            if rescored:
                 EntryChange.objects.create(story=locked, entry=0, rescored=True)
+
+
+def _differences(story: Story, key: str) -> Iterator[Differences]:
+    found = Differences()
+    for stored in _stored(story):
+        if len(found.scores) + len(stored) > SCORES_A_TURN:
+            yield found
+            found = Differences()
+        if fails(_compare, story, key, stored, found):
+            found.dirty += [entry.pk for entry in stored.values()]  # placing finds the one at fault
+    yield found
+
+
+def _write(story: Story, began: datetime, found: Differences) -> None:
+    in_turns(story, found.scores, SCORES_A_TURN, _score)
+    in_turns(story, found.rulings, VERDICTS_A_TURN, partial(_rule, story, began))
 
 
 def _compare(story: Story, key: str, stored: dict[int, StoredEntry], found: Differences) -> None:
@@ -129,10 +149,9 @@ def _compare(story: Story, key: str, stored: dict[int, StoredEntry], found: Diff
         entry = stored[stack]
         if new := scored.predictions.get(entry.picture):
             moves = new.score - entry.score, new.plain - entry.plain, new.newsworthy - entry.newsworthy
-            if max(map(abs, moves)) > NOISE:
-                found.scores.append((new.score, new.plain, new.newsworthy, entry.pk))
-            if new.news != entry.news:
-                found.crossed.append((new.news, entry.pk))
+            news = None if new.news == entry.news else new.news
+            if news is not None or max(map(abs, moves)) > NOISE:
+                found.scores.append(Scores(new.score, new.plain, new.newsworthy, entry.pk, news))
         offer = entry.better_copy or scored.best != scored.shown
         if offer or (scored.shown, scored.provisional) != (entry.picture, entry.provisional):
             found.dirty.append(entry.pk)
@@ -156,6 +175,12 @@ def _marks(story: Story, posted: Collection[StoredEntry]) -> dict[int, bool]:
     clear = set(carried.filter(Exists(within)).values_list("story", "picture"))
     marks = {entry.stack: all((story.pk, copy.picture) not in clear for copy in entry.facts) for entry in posted}
     return {entry.stack: marks[entry.stack] for entry in posted if marks[entry.stack] != entry.marked}
+
+
+def _score(rows: Sequence[Scores]) -> None:
+    update_rows(Entry, ["score", "plain", "newsworthy"], [row[:-1] for row in rows])
+    # Apart, since the widest indexes carry it.
+    update_rows(Entry, ["news"], [(row.news, row.entry) for row in rows if row.news is not None])
 
 
 def _rule(story: Story, began: datetime, rulings: Sequence[Ruling]) -> None:

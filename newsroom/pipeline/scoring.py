@@ -8,7 +8,7 @@ import numpy as np
 from newsroom.models import Entry, Status, Story, Verification
 from newsroom.models.entries import NEWS_QUALITY
 from newsroom.pipeline import verdicts
-from ranking import predicting
+from ranking import predicting, prepared
 from ranking.learning.batch import Depth
 from ranking.learning.spam import KINDS
 from ranking.predicting import Stored
@@ -198,7 +198,8 @@ def _predict(key: str, rows: Mapping[int, Stored], social: list[predicting.Socia
 
 def _as_before(story: Story, stack_of: Mapping[int, int]) -> dict[int, Prediction]:
     """A picture that waits to be analysed again by this release keeps what its stack's entry says."""
-    entries = Entry.objects.filter(story=story, stack__in=set(stack_of.values()))
+    stacks = set(stack_of.values())
+    entries = prepared.fetch(lambda: Entry.objects.filter(story=story, stack__in=stacks))
     before = {
         e.stack_id: Prediction(e.score, e.plain, e.newsworthy, e.kind if e.kind in KINDS else "", e.faces)
         for e in entries

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain, islice
 
@@ -13,6 +13,7 @@ from django.db.models import BooleanField, Q
 from django.db.models.expressions import RawSQL
 
 from newsroom.models.gallery import Wording
+from ranking import prepared
 from ranking.errors import Refusal
 
 # Together these keep an entry under PostgreSQL's limit of 1 MB for a tsvector.
@@ -71,9 +72,13 @@ class Vocabulary:
 def index(texts: Mapping[int, Iterable[str]], posted: Mapping[int, Vocabulary] | None = None) -> None:
     """Make each entry, by its id, findable by these texts and by what was `posted` with it, and by nothing else."""
     wanted = {entry: _wording(parts, (posted or {}).get(entry) or Vocabulary()) for entry, parts in texts.items()}
-    stored = dict(Wording.objects.filter(entry__in=wanted).values_list("entry", "words"))
+    stored = wordings_of(wanted)
     rows = [Wording(entry_id=entry, words=words) for entry, words in wanted.items() if stored.get(entry) != words]
     Wording.objects.bulk_create(rows, update_conflicts=True, unique_fields=["entry"], update_fields=["words"])
+
+
+def wordings_of(entry_ids: Collection[int]) -> dict[int, str]:
+    return dict(prepared.fetch(lambda: Wording.objects.filter(entry__in=entry_ids).values_list("entry", "words")))
 
 
 def matching(search: str) -> Q:

@@ -13,7 +13,7 @@ from newsroom.models.witnesses import Answer
 from newsroom.pipeline import carriers, tallies, verdicts
 from newsroom.pipeline.rights import Rights
 from newsroom.pipeline.summary import Summary
-from ranking.models import Picture
+from ranking.prepared import fetch
 from ranking.vision.video.decoder import timecode
 
 
@@ -151,18 +151,18 @@ def load_stacks(story: Story, stack_ids: Collection[int]) -> dict[int, StackData
 def load_with_hidden(story: Story, stack_ids: Collection[int]) -> dict[int, StackData]:
     """By stack, in a fixed number of queries and a few for each tally. Each copy's `hidden` is worked out afresh."""
     stacks: dict[int, StackData] = defaultdict(lambda: StackData(story))
-    # Ids are looked up step by step, since SQLite's planner would start from the story and read all of it.
-    pictures = Picture.objects.filter(stack__in=stack_ids).values("pk")
-    copies = Copy.objects.filter(story=story, picture__in=pictures).select_related("picture").order_by("picture")
+    copies = fetch(lambda: Copy.in_stacks(stack_ids).filter(story=story).select_related("picture").order_by("picture"))
     by_picture = {copy.picture_id: stacks[copy.picture.stack_id or 0] for copy in copies}
     by_copy = {copy.pk: by_picture[copy.picture_id].rights for copy in copies}
-    for step in Permission.objects.filter(copy__in=by_copy).select_related("by", "post").order_by("pk"):
+    for step in fetch(lambda: Permission.objects.filter(copy__in=by_copy).select_related("by", "post").order_by("pk")):
         by_copy[step.copy_id].steps.append(step)
-    for answer in Answer.objects.filter(copy__in=by_copy).order_by("pk"):
+    for answer in fetch(lambda: Answer.objects.filter(copy__in=by_copy).order_by("pk")):
         by_copy[answer.copy_id].answers.append(answer)
-    for caption in Caption.objects.filter(copy__in=by_copy).annotate(picture=F("copy__picture")).order_by("pk"):
+    for caption in fetch(
+        lambda: Caption.objects.filter(copy__in=by_copy).annotate(picture=F("copy__picture")).order_by("pk")
+    ):
         by_picture[caption.picture].caption = caption
-    for pk, base in Original.objects.filter(copy__in=by_copy).order_by("pk").values_list("copy", "of"):
+    for pk, base in fetch(lambda: Original.objects.filter(copy__in=by_copy).order_by("pk").values_list("copy", "of")):
         by_copy[pk].originals[pk] = base
     for copy in copies:
         by_copy[copy.pk].copies.append(copy)

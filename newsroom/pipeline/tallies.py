@@ -1,22 +1,27 @@
 """Summaries of stacks. That of a stack with many posts is stored, and follows each change to one of them."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, F, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Count, F, TextField
+from django.db.models.functions import Cast
 
-from newsroom.models import Arrival, Story
+from newsroom.models import Story
 from newsroom.models.posts import Tally
 from newsroom.pipeline import carriers
 from newsroom.pipeline.summary import Summary
+from ranking import prepared
 
 MIN_POSTS = 100  # fewer are read each time
 POST_BATCH_SIZE = 1000  # read in one transaction
 MAX_FOLLOWED = 20  # by one change. The smaller ones that it touches are dropped, and made again by the workers.
+UNPARSED = Cast("pictures", TextField())
 
 Stacks = Mapping[int, Collection[int]]  # a story's pictures, by stack
 
@@ -24,21 +29,22 @@ Stacks = Mapping[int, Collection[int]]  # a story's pictures, by stack
 class Stored(NamedTuple):
     pk: int
     reached: int | None
-    posts: dict[int, int]  # by picture
+    posts: Mapping[int, int]  # by picture
+    total: int
 
 
 def summaries(story: int, stacks: Stacks) -> dict[int, Summary]:
     """By stack, as of now. It writes nothing, and needs no lock."""
     found = {}
     chosen = _choose(_stored(story), stacks)
-    rows = Tally.objects.in_bulk([stored.pk for stored in chosen.values()])
+    rows = _tallies([stored.pk for stored in chosen.values()])
     for stack, stored in chosen.items():
         if stored.pk in rows and (summary := _resume(rows[stored.pk], set(stacks[stack]))).sound:
             found[stack] = summary
     fresh = {stack: Summary(set(pictures)) for stack, pictures in stacks.items() if stack not in found}
     by_picture = {picture: summary for summary in fresh.values() for picture in summary.pictures}
     if by_picture:
-        _count_files(carriers.arrivals_of(story, by_picture), by_picture)
+        _count_files(carriers.files_of(story, by_picture), by_picture)
     for post, carrier in carriers.of_pictures(story, by_picture).items():
         for summary in {id(own): own for place in carrier.places if (own := by_picture.get(place.picture))}.values():
             summary.at_hand[post] = carrier.of(summary.pictures)
@@ -62,20 +68,22 @@ def following(story: int, posts: Iterable[int] = ()) -> Iterator[set[int]]:
     if not (stored := _stored(story)):
         yield set()
         return
-    ids, by_picture, touched = set(posts), defaultdict(list), defaultdict(set)
-    for each in stored:
-        for picture in each.posts:
-            by_picture[picture].append(each)
-    before = carriers.of_posts(ids, by_picture)
+    ids, pictures = set(posts), set().union(*(each.posts for each in stored))
+    before = carriers.of_posts(ids, pictures)
     yield ids
-    after = carriers.of_posts(ids, by_picture)
+    after = carriers.of_posts(ids, pictures)
+    carried = {place.picture for carrier in (*before.values(), *after.values()) for place in carrier.places}
+    by_picture, touched = defaultdict(list), defaultdict(set)
+    for each in stored:
+        for picture in each.posts.keys() & carried:
+            by_picture[picture].append(each)
     for post, carrier in (*before.items(), *after.items()):
         if before.get(post) != after.get(post):
             for each in (each for place in carrier.places for each in by_picture[place.picture]):
                 if each.reached is None or post <= each.reached:
                     touched[each.pk].add(post)
     largest = [each.pk for each in stored if each.pk in touched][:MAX_FOLLOWED]
-    for tally in Tally.objects.filter(pk__in=largest):
+    for tally in _tallies(largest).values():
         summary = Summary.of(tally)
         for post in sorted(touched[tally.pk]):
             summary.replace(before.get(post), after.get(post))
@@ -92,8 +100,9 @@ def batches(story: int, stacks: Stacks) -> Iterator[list[int]]:
     stack_of = {picture: stack for stack, pictures in stacks.items() for picture in pictures if picture not in counted}
     unread: Counter[int | None] = Counter()
     if stack_of:
-        attached = carriers.attachments_of(story, stack_of).values_list(carriers.PICTURE)
-        for picture, count in attached.annotate(count=Count("pk")):
+        for picture, count in prepared.fetch(
+            lambda: carriers.attachments_of(story, stack_of).values_list(carriers.PICTURE).annotate(count=Count("pk"))
+        ):
             unread[stack_of.get(picture)] += count
     batch: list[int] = []
     weight = 0
@@ -123,17 +132,28 @@ def _read_on(story: int, pictures: Collection[int]) -> bool:
     ids = list(later.order_by("number").values_list("number", flat=True)[:POST_BATCH_SIZE])
     for carrier in carriers.of_posts(ids).values():
         summary.replace(None, carrier)
-    files = carriers.arrivals_of(story, pictures).filter(pk__gt=summary.last_arrival)
-    more = _count_files(files, by_picture, most=POST_BATCH_SIZE) == POST_BATCH_SIZE or len(ids) == POST_BATCH_SIZE
+    files = carriers.files_of(story, pictures, summary.last_arrival, POST_BATCH_SIZE)
+    _count_files(files, by_picture)
+    more = POST_BATCH_SIZE in (len(files), len(ids))
     _save(story, summary, max(ids, default=reached) if more else None)
     return more
 
 
+def _tallies(ids: Collection[int]) -> dict[int, Tally]:
+    return {tally.pk: tally for tally in prepared.fetch(lambda: Tally.objects.filter(pk__in=ids))}
+
+
 def _stored(story: int) -> list[Stored]:
     """The largest first."""
-    rows = Tally.objects.filter(story=story).values_list("pk", "reached", "pictures")
-    found = [Stored(pk, reached, dict(pictures)) for pk, reached, pictures in rows]
-    return sorted(found, key=lambda each: -sum(each.posts.values()))
+    rows = prepared.fetch(lambda: Tally.objects.filter(story=story).values_list("pk", "reached", UNPARSED))
+    return sorted(starmap(_parse, rows), key=lambda each: -each.total)
+
+
+@lru_cache(maxsize=512)
+def _parse(pk: int, reached: int | None, pictures: str) -> Stored:
+    """Every change to a story looks through all its tallies, of which few have changed."""
+    posts = dict(json.loads(pictures))
+    return Stored(pk, reached, posts, sum(posts.values()))
 
 
 def _choose(stored: list[Stored], stacks: Stacks) -> dict[int, Stored]:
@@ -145,7 +165,7 @@ def _choose(stored: list[Stored], stacks: Stacks) -> dict[int, Stored]:
         for picture in each.posts.keys() & stack_of.keys():
             shares[stack_of[picture]] += each.posts[picture]
         for stack, share in shares.items():
-            if 2 * share > sum(each.posts.values()):
+            if 2 * share > each.total:
                 chosen.setdefault(stack, each)
     return chosen
 
@@ -166,29 +186,23 @@ def _resume(tally: Tally, pictures: set[int]) -> Summary:
             summary.replace(None, carrier)
     last, by_picture = summary.last_arrival, dict.fromkeys(before | pictures, summary)
     for moved, sign in ((left, -1), (joined, 1)):
-        if moved:
-            _count_files(carriers.arrivals_of(story, moved).filter(pk__lte=last), by_picture, sign)
-    _count_files(carriers.arrivals_of(story, pictures).filter(pk__gt=last), by_picture)
+        _count_files([file for file in carriers.files_of(story, moved) if file.arrival <= last], by_picture, sign)
+    _count_files(carriers.files_of(story, pictures, last), by_picture)
     summary.uploads = {picture: name for picture, name in summary.uploads.items() if picture in pictures}
     summary.filmed &= pictures
     summary.changed |= bool(joined or left) or reached is not None
     return summary
 
 
-def _count_files(
-    arrivals: QuerySet[Arrival], by_picture: Mapping[int, Summary], sign: int = 1, most: int | None = None
-) -> int:
+def _count_files(files: Iterable[carriers.Brought], by_picture: Mapping[int, Summary], sign: int = 1) -> None:
     """An arrival that is a file or a still has its picture from the start, so later ones have higher ids."""
-    name, file = (Coalesce(f"still_of__arrival__{column}", column) for column in ("name", "file"))
-    rows = list(arrivals.order_by("pk").values_list("pk", "picture", "still_of", name, file)[:most])
-    for pk, picture, video, path, is_file in rows:
+    for pk, picture, video, path, is_file in files:
         summary = by_picture[picture]
         summary.last_arrival, summary.changed = max(summary.last_arrival, pk), True
         if video:
             summary.filmed.add(picture)
         if is_file:
             summary.count_file(picture, path, sign)
-    return len(rows)
 
 
 def _save(story: int, summary: Summary, reached: int | None = None) -> None:

@@ -1,16 +1,46 @@
 """Writing to a whole story without keeping its editors waiting."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
-from django.db import transaction
+from django.db import connections, transaction
 
 from newsroom.models import Story
+
+Part = TypeVar("Part")
 
 
 def in_turns(story: Story, rows: Sequence[Any], size: int, write: Callable[[Sequence[Any]], object]) -> None:
     """Write `size` rows at a time under the story's lock. Whoever waits for it goes in between."""
     for start in range(0, len(rows), size):
         with transaction.atomic():
-            for _ in Story.locking(story.pk):
+            if Story.locking(story.pk):
                 write(rows[start : start + size])
+
+
+@contextmanager
+def writing_behind(write: Callable[[Part], object]) -> Iterator[Callable[[Part], None]]:
+    """Parts are written in order by another thread, so that the database and the caller have a core each.
+
+    The last is written here, so a small job needs no thread and no second connection.
+    """
+    parts: list[Part] = []
+    written: list[Future[object]] = []
+
+    def take(part: Part) -> None:
+        if parts:
+            written.append(writer.submit(write, parts.pop()))
+        parts.append(part)
+
+    with ThreadPoolExecutor(1) as writer:
+        try:
+            yield take
+        finally:
+            if written:
+                writer.submit(connections.close_all)
+    for future in written:
+        future.result()
+    for part in parts:
+        write(part)

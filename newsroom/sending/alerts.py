@@ -14,6 +14,7 @@ from newsroom.models.sending import Alert, Destination, DestinationKind
 from newsroom.models.witnesses import Answer
 from newsroom.sending import destinations, webhooks
 from newsroom.trust.warnings import DOUBTED
+from ranking import prepared
 from ranking.errors import Refusal
 from ranking.models.jobs import in_seconds
 
@@ -29,7 +30,9 @@ Line = tuple[str, str, list[Alert]]  # its words, the path that it links to, and
 
 
 def post_due() -> None:
-    for chat in Destination.objects.filter(kind=DestinationKind.CHAT, due_at__lte=timezone.now()):
+    for chat in prepared.fetch(
+        lambda: Destination.objects.filter(kind=DestinationKind.CHAT, due_at__lte=prepared.now())
+    ):
         since = max(chat.created_at, timezone.now() - FRESH)
         if lines := [*_answers(chat, since), *_pictures(chat, since)][:MAX_LINES]:
             _post(chat, lines)

@@ -148,7 +148,7 @@ def _settling(send: Send) -> Iterator[Copy | None]:
     """The copy is None if it has been erased meanwhile. Open pages hear of the result."""
     story_id = Copy.objects.filter(pk=send.copy_id).values_list("story", flat=True).first()
     with transaction.atomic():
-        story = Story.locking(story_id or 0).first()
+        story = Story.locking(story_id or 0)
         copy = Copy.objects.filter(pk=send.copy_id).select_related("picture").first()
         yield copy
         if story and copy:

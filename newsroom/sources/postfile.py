@@ -38,6 +38,7 @@ NAMES = {
 }
 # Headings that only a collecting tool writes. Its files also hold every post that has no picture.
 COLLECTED = {fold(name) for name in ("thread_id", "conversation_id", "attachments.media", "parsed_created_at")}
+SEPARATOR = re.compile(r"[|,;\s]")
 BEFORE_ADDRESS = re.compile(r"[|\n]|[,;\s](?=https?://)", re.IGNORECASE)
 MAX_IMAGES = 100  # in one post
 
@@ -70,7 +71,8 @@ def read_posts(
     ):
         images = {image.location: image for image in _images(cells[0], collected)}
         # A column of that name may as well hold a count, a yes, or a link to a player.
-        images |= {clip.location: clip for clip in _images(cells[1], collected) if is_video(clip.location)}
+        if cells[1]:
+            images |= {clip.location: clip for clip in _images(cells[1], collected) if is_video(clip.location)}
         locations = list(images)
         if collected and not locations and table.rows[index]:
             bare += 1
@@ -127,6 +129,8 @@ def _items(cell: str) -> list[Any]:
         for spelling in (cell, cell.replace("'", '"')):  # a data frame writes lists as Python does
             with suppress(ValueError, RecursionError):
                 return list(json.loads(spelling))
+    if not SEPARATOR.search(cell):
+        return [cell]
     items = []
     for part in BEFORE_ADDRESS.split(cell):
         paths = [path.strip() for path in re.split("[,;]", part)]

@@ -10,6 +10,7 @@ from django.db import transaction
 from newsroom.models import Story
 from newsroom.models.operations import Discard
 from newsroom.storage import inventory
+from ranking import prepared
 from ranking.faults import UnusableFile, one_file
 from ranking.locks import exclusive
 
@@ -29,6 +30,8 @@ def discard(paths: Collection[str]) -> None:
 
 def flush(most: int = 10 * FILE_BATCH_SIZE) -> int:
     """Remove discarded files, newest first, and return how many they were. One that will not go is kept for later."""
+    if not prepared.exists(lambda: Discard.objects.all()):
+        return 0
     count = 0
     with exclusive(REMOVAL, wait=False) as held:
         rows = list(Discard.objects.order_by("-pk").values_list("pk", "path")[:most]) if held else []

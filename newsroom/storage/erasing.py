@@ -6,6 +6,7 @@ from django.db.models import PROTECT, Exists, ForeignObjectRel, OuterRef, Q, Que
 
 from newsroom.models import Arrival, Entry, Illustration, Video
 from newsroom.storage.cleanup import discard
+from ranking import prepared
 from ranking.models import Analysis, Picture, Stack
 
 # Below any picture's, so that an erased one never becomes its stack's anchor.
@@ -56,8 +57,13 @@ def drop_arrivals(arrivals: QuerySet[Arrival]) -> None:
 
 def drop_empty_stacks(stack_ids: Collection[int]) -> None:
     """Delete the stacks that merging emptied. Call it after `entries.refresh`, under the stacking lock."""
+    if prepared.exists(lambda: _empty(stack_ids)):
+        _empty(stack_ids).delete()
+
+
+def _empty(stack_ids: Collection[int]) -> QuerySet[Stack]:
     used = Exists(Picture.objects.filter(stack=OuterRef("pk"))) | Exists(Entry.objects.filter(stack=OuterRef("pk")))
-    Stack.objects.filter(pk__in=stack_ids).exclude(used).delete()
+    return Stack.objects.filter(pk__in=stack_ids).exclude(used)
 
 
 def in_use(by_borrowers: bool = True) -> Q:

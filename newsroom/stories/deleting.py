@@ -16,6 +16,7 @@ from newsroom.models.operations import Expiry
 from newsroom.models.witnesses import Answer
 from newsroom.pipeline import enqueueing
 from newsroom.storage import cleanup, erasing
+from ranking import prepared
 from ranking.errors import Refusal
 from ranking.locks import exclusive
 from ranking.models import Picture
@@ -66,8 +67,12 @@ def unfinished(name: str) -> list[Story]:
 
 def delete_next() -> int:
     """Take a step on a story whose time has come, and return 0 if there is none."""
-    candidates = Expiry.objects.filter(Q(begun=True) | Q(days__isnull=False, story__closed_at__isnull=False))
-    due = next((expiry for expiry in candidates.select_related("story") if expiry.is_due), None)
+    candidates = prepared.fetch(
+        lambda: Expiry.objects.filter(
+            Q(begun=True) | Q(days__isnull=False, story__closed_at__isnull=False)
+        ).select_related("story")
+    )
+    due = next((expiry for expiry in candidates if expiry.is_due), None)
     if due:
         _step(due.story_id)
     return int(due is not None)

@@ -6,6 +6,7 @@ from newsroom.models import User
 from newsroom.models.deletions import Notice
 from newsroom.models.sources import Source, SourceState
 from newsroom.pipeline import providers
+from ranking import prepared
 
 register = template.Library()
 
@@ -20,11 +21,12 @@ BADGES = {
 
 @register.simple_tag
 def alerts_for(user: User) -> dict[str, Any]:
-    dead = list(Source.dead())
+    dead = Source.dead()
+    notices = prepared.fetch(
+        lambda: Notice.objects.filter(user=user, note=None).select_related("story", "copy").order_by("pk"), MAX_SHOWN
+    )
     return {
-        "notices": Notice.objects.filter(user=user, note=None)
-        .select_related("story", "copy")
-        .order_by("pk")[:MAX_SHOWN],
+        "notices": notices,
         "dead": dead[:MAX_SHOWN],
         "more": len(dead[MAX_SHOWN:]),
     }

@@ -72,7 +72,7 @@ def compare_next() -> int:
     except Refusal:
         comparison = {"aligned": False}
     with transaction.atomic():
-        for story in Story.locking(answer.copy.story_id):
+        if story := Story.locking(answer.copy.story_id):
             Answer.objects.filter(pk=answer.pk).update(comparison=comparison)
             changes.touch(story, list(filter(None, [answer.copy.entry_id])))
     return 1

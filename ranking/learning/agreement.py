@@ -1,5 +1,6 @@
 """How far voters agree with one another."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 
@@ -8,11 +9,11 @@ def krippendorff_alpha(tallies: Iterable[tuple[int, int]]) -> float | None:
 
     None where it is undefined: no item has two votes, or every vote is the same.
     """
-    paired = [(yes, no) for yes, no in tallies if yes + no >= 2]
-    all_yes = sum(yes for yes, _ in paired)
-    all_no = sum(no for _, no in paired)
+    paired = [(yes, no, items) for (yes, no), items in Counter(tallies).items() if yes + no >= 2]
+    all_yes = sum(items * yes for yes, _, items in paired)
+    all_no = sum(items * no for _, no, items in paired)
     if not all_yes or not all_no:
         return None
-    observed = sum(yes * no / (yes + no - 1) for yes, no in paired)
+    observed = sum(items * yes * no / (yes + no - 1) for yes, no, items in paired)
     expected = all_yes * all_no / (all_yes + all_no - 1)
     return 1 - observed / expected

@@ -14,7 +14,7 @@ from django.db import InterfaceError, OperationalError, models, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from ranking import faults
+from ranking import faults, prepared
 from ranking.errors import Refusal
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,11 @@ class Job(models.Model):
 
     @classmethod
     def due(cls) -> models.QuerySet[Self]:
-        return cls.waiting().filter(due_at__lte=timezone.now()).order_by("priority", "pk")
+        return cls.waiting().filter(due_at__lte=prepared.now()).order_by("priority", "pk")
+
+    @classmethod
+    def count_due(cls, most: int) -> int:
+        return len(prepared.fetch(lambda: cls.due().order_by().values_list("pk"), most))
 
     @classmethod
     def retryable(cls) -> models.QuerySet[Self]:
@@ -79,7 +83,7 @@ class Job(models.Model):
     @classmethod
     def claim(cls, count: int = 1, alone_after_failure: bool = True, **among: Any) -> list[Self]:
         """Lease the most urgent rows. One that was tried before goes alone, so a crash can be pinned on it."""
-        while cls.due().filter(**among).exists():
+        while cls.due().filter(**among).exists() if among else cls.count_due(1):
             with transaction.atomic():
                 jobs = list(cls.due().filter(**among).select_for_update(skip_locked=True, no_key=True)[:count])
                 if not jobs:
@@ -104,10 +108,10 @@ class Job(models.Model):
     @classmethod
     def free_abandoned(cls) -> None:
         """End the leases of dead processes on this machine. Those of other machines run out by themselves."""
-        held = cls.waiting().filter(holder__startswith=f"{socket.gethostname()}:")
-        for holder in set(held.values_list("holder", flat=True)):
-            if not _alive(int(holder.rpartition(":")[2])):
-                held.filter(holder=holder).update(holder="", due_at=timezone.now())
+        for holder in set(prepared.fetch(lambda: cls.waiting().exclude(holder="").values_list("holder", flat=True))):
+            host, _, pid = holder.rpartition(":")
+            if host == socket.gethostname() and not _alive(int(pid)):
+                cls.waiting().filter(holder=holder).update(holder="", due_at=timezone.now())
 
     @staticmethod
     def fresh() -> dict[str, Any]:

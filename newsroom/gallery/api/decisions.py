@@ -13,9 +13,10 @@ from rest_framework.views import APIView
 from newsroom.gallery import decisions
 from newsroom.gallery.params import Id
 from newsroom.gallery.undoing import undo
-from newsroom.models import Entry, Story, User
+from newsroom.models import Copy, Entry, Story, User
 from newsroom.models.gallery import Decision
 from newsroom.pipeline.seen import SEEN, Seen
+from ranking import prepared
 
 
 class NewDecisionSerializer(serializers.Serializer):
@@ -52,7 +53,10 @@ class MadeDecisionSerializer(DecisionSerializer):
         fields = [*DecisionSerializer.Meta.fields, "seen"]
 
     def get_seen(self, decision: Decision) -> list[str]:
-        return [str(Seen.of(entry)) for entry in Entry.objects.filter(pk__in=decisions.entries_of(decision))]
+        entries = prepared.fetch(
+            lambda: Entry.objects.filter(pk__in=Copy.objects.filter(decisions=decision).values("entry")).order_by("pk")
+        )
+        return [str(Seen.of(entry)) for entry in entries]
 
 
 class Decisions(generics.ListAPIView):

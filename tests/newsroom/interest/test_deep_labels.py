@@ -16,12 +16,12 @@ def test_a_publisher_learns_from_quick_labels_at_once_and_from_deep_ones_when_al
     publisher = analytics.trained(*analytics.illustrated())
     editing.change(story, {"publisher": publisher})
     (entry,) = add_photos(story, [0])
-    assert not publisher.deep and not Publisher.due()
+    assert not publisher.deep and not Publisher.next_due()
     deepen()
     assert {reason.label for reason in explain_entry(entry, publisher).labels} <= words(Analysis.objects)
 
     analytics.learn(publisher)
-    assert publisher.deep and not Publisher.due()
+    assert publisher.deep and not Publisher.next_due()
     entry.refresh_from_db()
     assert estimator_of(publisher).deep_look
     assert entry.interest == pytest.approx(explain_entry(entry, publisher).ratio) and entry.interest > 1

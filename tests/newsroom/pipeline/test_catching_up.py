@@ -61,21 +61,24 @@ def test_a_pick_and_a_second_filter_made_during_the_first_both_hold(story, edito
     assert set(story.entries.values_list("kind", flat=True)) == {""}
 
 
-def test_rescoring_that_dies_between_two_turns_is_taken_up_again(story, monkeypatch):
-    right = {entry.pk: entry.score for entry in add_photos(story, [1, 2])}
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("batch", [1, 10], ids=["written behind", "in one batch"])
+def test_rescoring_that_dies_between_two_turns_is_taken_up_again(story, monkeypatch, batch):
+    right = {entry.pk: entry.score for entry in add_photos(story, [1, 2, 3])}
+    monkeypatch.setattr(rescoring, "BATCH_SIZE", batch)
     Story.objects.update(scored_with="starter-of-an-earlier-release")
     Entry.objects.update(score=0)
     monkeypatch.setattr(rescoring, "SCORES_A_TURN", 1)
-    write = rescoring.update_rows
+    write = rescoring._score
 
     def dying(*given):
         if Entry.objects.exclude(score=0).exists():
             raise KeyboardInterrupt
         write(*given)
 
-    with patch.object(rescoring, "update_rows", dying), pytest.raises(KeyboardInterrupt):
+    with patch.object(rescoring, "_score", dying), pytest.raises(KeyboardInterrupt):
         rescoring.rescore_outdated()
-    assert Entry.objects.filter(score=0).count() == 1
+    assert Entry.objects.filter(score=0).count() == 2
     rescoring.rescore_outdated()
     assert dict(Entry.objects.values_list("pk", "score")) == pytest.approx(right, abs=1e-5)
     assert not rescoring.outdated().exists()

@@ -1,0 +1,31 @@
+"""Checks that a prepared query varies only by its placeholders, since all else is fixed when it is first run."""
+
+from collections import Counter
+from unittest.mock import patch
+
+import pytest
+from django.db import connection
+
+
+def _refuse(*_):
+    raise AssertionError("A query reads the database while it is prepared.")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def prepared_queries_are_checked():
+    from ranking import prepared
+
+    remembered, calls = prepared.statement, Counter()
+
+    def checked(key, prepare):
+        calls[key] += 1
+        if calls[key] > 3 and calls[key] % 50:
+            return remembered(key, prepare)
+        with connection.execute_wrapper(_refuse):
+            fresh = prepare()
+        first = remembered(key, lambda: fresh)
+        assert (fresh.sql, fresh.params) == (first.sql, first.params), f"{key[0]} varies by more than its variables."
+        return first
+
+    with patch.object(prepared, "statement", checked):
+        yield
