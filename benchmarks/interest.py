@@ -119,8 +119,8 @@ def pictures(count: int) -> None:
     for line in lines:
         frame = decode((DATA / "captions" / line["file"]).read_bytes())
         seen, (embedding, labels) = describe(frame), describe_deeply(frame)
-        quick = seen.features.tobytes(), seen.embedding.tobytes(), seen.labels
-        stored.append(predicting.Stored(*quick, embedding.tobytes(), labels, Depth.OWN))
+        quick = seen.features.tobytes(), seen.embedding.tobytes(), [name for name, _ in seen.labels]
+        stored.append(predicting.Stored(*quick, embedding.tobytes(), [name for name, _ in labels], Depth.OWN))
     batch = predicting.batch_of(stored)
     said = [set(re.findall("[a-z]{3,}", line["en"].lower())) for line in lines]
     common = sorted(word for word, uses in Counter(word for words in said for word in words).items() if uses >= 5)

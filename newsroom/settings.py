@@ -90,11 +90,8 @@ else:
                 # A deferred transaction that later writes fails at once, where an immediate one waits its turn.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
-                "init_command": (
-                    "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000;"
-                    # Work on a whole story changes the same pages again and again, so they are saved up to 64 MB.
-                    "PRAGMA cache_spill=-64000; PRAGMA wal_autocheckpoint=16000"
-                ),
+                # Work on a whole story changes the same pages again and again, so the log saves up 64 MB of them.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000; PRAGMA wal_autocheckpoint=16000",
             },
         }
     }
@@ -158,6 +155,7 @@ VISION_URL = environment.address("PHOTODESK_VISION_URL", "https", "http", defaul
 
 # People.
 AUTH_USER_MODEL = "newsroom.User"
+SESSION_ENGINE = "newsroom.accounts.sessions"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"

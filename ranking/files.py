@@ -12,14 +12,18 @@ BUFFER_BYTES = 2**20
 
 
 @contextmanager
-def atomic_write(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
-    """The file takes its name once it is on the disk. A failure leaves what had the name before."""
+def atomic_write(path: Path, mode: int = 0o600, durable: bool = True) -> Iterator[IO[bytes]]:
+    """The file takes its name once it is whole and, if `durable`, on the disk.
+
+    A failure leaves what had the name before.
+    """
     draft = path.with_name(f"{_prefix(path)}{secrets.token_hex(6)}.part")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb", BUFFER_BYTES) as out:
             yield out
-            out.flush()
-            os.fsync(out.fileno())
+            if durable:
+                out.flush()
+                os.fsync(out.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -29,13 +29,13 @@ Social = Sequence[int | None]
 
 
 class Stored(NamedTuple):
-    """One picture's analyses, as the database holds them."""
+    """One picture's analyses, as the database holds them, but for the labels' confidences."""
 
     features: bytes
     embedding: bytes
-    labels: Sequence[Sequence[Any]]
+    labels: list[str]
     deep_embedding: bytes = np.zeros(schema.DEEP_EMBEDDING_SIZE, np.float16).tobytes()
-    deep_labels: Sequence[Sequence[Any]] = ()
+    deep_labels: list[str] = []  # noqa: RUF012  A tuple's default is no class variable.
     depth: Depth = Depth.QUICK
 
 
@@ -80,25 +80,24 @@ def promote(version: ModelVersion | None) -> None:
             ModelVersion.objects.filter(pk=version.pk).update(live=True)
 
 
-def batch_of(rows: Sequence[Sequence[Any]], social: Sequence[Social] | None = None) -> Batch:
-    """Each row is a `Stored`, or its first three fields. `social` is in the order of SOCIAL, where None is missing."""
-    stored = [row if isinstance(row, Stored) else Stored(*row) for row in rows]
+def batch_of(rows: Sequence[Stored], social: Sequence[Social] | None = None) -> Batch:
+    """`social` is in the order of SOCIAL, where None is missing."""
 
     def matrix(parts: list[bytes], kind: type, columns: int) -> np.ndarray:
         return np.frombuffer(b"".join(parts), kind).reshape(len(rows), columns)
 
     deep = None
-    if any(row.depth for row in stored):
+    if any(row.depth for row in rows):
         deep = Deep(
-            matrix([row.deep_embedding for row in stored], np.float16, schema.DEEP_EMBEDDING_SIZE),
-            [[label for label, _ in row.deep_labels] for row in stored],
-            np.array([row.depth for row in stored]),
+            matrix([row.deep_embedding for row in rows], np.float16, schema.DEEP_EMBEDDING_SIZE),
+            [row.deep_labels for row in rows],
+            np.array([row.depth for row in rows]),
         )
     signals = np.full((len(rows), len(SOCIAL)), np.nan) if social is None else np.array(social, float)
     return Batch(
-        matrix([row.features for row in stored], np.float32, len(schema.FEATURES)),
-        matrix([row.embedding for row in stored], np.float16, schema.EMBEDDING_SIZE),
-        [[label for label, _ in row.labels] for row in stored],
+        matrix([row.features for row in rows], np.float32, len(schema.FEATURES)),
+        matrix([row.embedding for row in rows], np.float16, schema.EMBEDDING_SIZE),
+        [row.labels for row in rows],
         signals.reshape(len(rows), len(SOCIAL)),
         deep,
     )
@@ -118,6 +117,9 @@ def features_of(picture_ids: Sequence[int]) -> dict[int, Stored]:
 def _read(kind: type[Analysis | DeepAnalysis], ids: Sequence[int], version: str) -> dict[int, tuple[Any, ...]]:
     """By picture, its NUMBERS and then its labels."""
     found = prepared.fetch(lambda: kind.objects.filter(pk__in=ids).values_list("pk", "version", *NUMBERS[kind], LABELS))
-    rows = [row for row in found if row[1] == version]
-    labels = json.loads(f"[{','.join(row[-1] for row in rows)}]")  # one parse is twice as quick as one a row
-    return {row[0]: (*row[2:-1], own) for row, own in zip(rows, labels, strict=True)}
+    return {row[0]: (*row[2:-1], _names(row[-1])) for row in found if row[1] == version}
+
+
+def _names(labels: str) -> list[str]:
+    """From their JSON, of which parsing the confidences would be a fifth of all rescoring."""
+    return [name for name, _ in json.loads(labels)] if "\\" in labels else labels.split('"')[1::2]

@@ -3,6 +3,7 @@
 Kombu's own filesystem transport shows a message before it is written, and a worker that reads it then dies.
 """
 
+import os
 import time
 import uuid
 from contextlib import suppress
@@ -19,10 +20,14 @@ from ranking.files import atomic_write
 
 class Channel(virtual.Channel):
     def _messages(self, queue: str) -> list[Path]:
-        return sorted((settings.HOME / "queue").glob(f"*.{queue}"))
+        # Not `glob`, which takes several times as long, ten times a second.
+        with suppress(FileNotFoundError), os.scandir(f"{settings.HOME}/queue") as files:
+            return sorted(Path(file) for file in files if file.name.endswith(f".{queue}"))
+        return []
 
     def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
-        with atomic_write(settings.HOME / "queue" / f"{time.time_ns()}-{uuid.uuid4().hex}.{queue}") as out:
+        path = settings.HOME / "queue" / f"{time.time_ns()}-{uuid.uuid4().hex}.{queue}"
+        with atomic_write(path, durable=False) as out:  # losing one does no harm, and waiting for a busy disk does
             out.write(json.dumps(message).encode())
 
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:

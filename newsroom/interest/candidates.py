@@ -93,10 +93,11 @@ def _read(file: File, publisher: Publisher, headline: str, reason: str) -> Candi
     except Refusal as refusal:
         return Candidate(file.name, reason=str(refusal))
     seen, match = describe(frame), None
-    stored = predicting.Stored(seen.features.tobytes(), seen.embedding.tobytes(), seen.labels)
+    stored = predicting.Stored(seen.features.tobytes(), seen.embedding.tobytes(), [name for name, _ in seen.labels])
     if deep.is_ready():
         embedding, labels = describe_deeply(frame)
-        stored = stored._replace(deep_embedding=embedding.tobytes(), deep_labels=labels, depth=Depth.OWN)
+        names = [name for name, _ in labels]
+        stored = stored._replace(deep_embedding=embedding.tobytes(), deep_labels=names, depth=Depth.OWN)
         match = float(embedding @ meaning.vector(headline)) if headline else None
     thumbnail = f"data:image/jpeg;base64,{b64encode(renditions.thumbnail(frame)).decode()}"
     estimate = None if reason else explain(publisher, predicting.batch_of([stored]))[0]

@@ -51,8 +51,10 @@ def _beat(running: Mapping[str, Popen[bytes]], stop: Event) -> None:
         started = [name for name, process in now.items() if seen.get(name) is not process]
         starts.update(started)
         seen |= now
-        before, share = share, download.share() if now.keys() & {"worker", "web"} else None
-        if not started and share == before and time.monotonic() - beaten_at < BEAT_SECONDS:
+        before, due = share, started or time.monotonic() - beaten_at >= BEAT_SECONDS
+        if due or share != 1:
+            share = download.share() if now.keys() & {"worker", "web"} else None
+        if not due and share == before:
             continue
         beaten_at = time.monotonic()
         own = {"supervisor": supervisor, "host": socket.gethostname(), "tesseract": tesseract, "deep_model": share}

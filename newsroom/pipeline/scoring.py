@@ -59,7 +59,7 @@ class ScoredStack(NamedTuple):
 
     @property
     def labels(self) -> list[str]:
-        return [label for label, _ in self.stored.deep_labels or self.stored.labels] if self.stored else []
+        return (self.stored.deep_labels or self.stored.labels) if self.stored else []
 
 
 class Judged(NamedTuple):

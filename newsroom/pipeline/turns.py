@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from django.db import connections, transaction
+from django.db import connection, connections, transaction
 
 from newsroom.models import Story
 
@@ -34,7 +34,7 @@ def writing_behind(write: Callable[[Part], object]) -> Iterator[Callable[[Part],
             written.append(writer.submit(write, parts.pop()))
         parts.append(part)
 
-    with ThreadPoolExecutor(1) as writer:
+    with ThreadPoolExecutor(1, initializer=_widen_cache) as writer:
         try:
             yield take
         finally:
@@ -44,3 +44,9 @@ def writing_behind(write: Callable[[Part], object]) -> Iterator[Callable[[Part],
         future.result()
     for part in parts:
         write(part)
+
+
+def _widen_cache() -> None:
+    """A turn touches every page of a large story's indexes. The memory goes with the thread's connection."""
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("PRAGMA cache_size=-128000")

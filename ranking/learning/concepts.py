@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,10 +30,12 @@ class Concepts:
 
     def sums(self, labels: Labels) -> np.ndarray:
         """For each picture, the paper's sum of Py and sum of Pn over its concepts. Unknown concepts add nothing."""
-        known = [[self._places[name] for name in dict.fromkeys(found) if name in self._places] for found in labels]
-        pictures = np.repeat(np.arange(len(known)), [len(places) for places in known])
-        shares = self.shares[[place for places in known for place in places]]
-        return np.column_stack([np.bincount(pictures, column, len(known)) for column in shares.T])
+        distinct = list(map(dict.fromkeys, labels))
+        places = np.fromiter(map(self._places.get, chain.from_iterable(distinct), repeat(-1)), int)
+        pictures = np.repeat(np.arange(len(labels)), list(map(len, distinct)))[places >= 0]
+        return np.column_stack(
+            [np.bincount(pictures, column, len(labels)) for column in self.shares[places[places >= 0]].T]
+        )
 
     @cached_property
     def _places(self) -> dict[str, int]:

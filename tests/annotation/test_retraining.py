@@ -173,7 +173,8 @@ def test_a_model_from_the_first_release_can_go_live_and_scores_as_it_did(db, tmp
         (stored,) = old.execute("SELECT analysis_version, vocabulary, weights FROM ranking_modelversion WHERE live")
         rows = old.execute("SELECT features, embedding, labels FROM ranking_analysis ORDER BY picture_id").fetchall()
     predicting.promote(ModelVersion.objects.create(analysis_version=stored[0], vocabulary=stored[1], weights=stored[2]))
-    batch = predicting.batch_of([(*row[:2], json.loads(row[2])) for row in rows[::9]], [[10, 500, 2, 1]] * 5)
+    analyses = [predicting.Stored(*row[:2], [name for name, _ in json.loads(row[2])]) for row in rows[::9]]
+    batch = predicting.batch_of(analyses, [[10, 500, 2, 1]] * 5)
     # These figures are what release 0.1.0 gives.
     for seen in (batch, with_deep(batch)[0]):
         found = predicting.load(predicting.live_key()).predict(seen)
