@@ -20,6 +20,7 @@ def configure() -> None:
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     # Python looks for cycles after every 700 new objects, which slows starting up and any work on many rows.
     gc.set_threshold(50_000)
+    sys.setswitchinterval(0.001)  # after each query a thread waits this long behind a busy one, perhaps with a lock
 
 
 def main() -> None:

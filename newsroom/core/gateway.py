@@ -47,7 +47,6 @@ def serve(application: Callable[..., Any], listening: socket.socket) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(MAX_FILES, hard)), hard))
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Uvicorn raises it again once it has stopped
-    sys.setswitchinterval(0.001)  # after each query a short request waits this long behind a busy one
     config = uvicorn.Config(
         partial(_exchange, application, Crew()),
         interface="asgi3",

@@ -3,13 +3,12 @@
 Each batch is worked out without a lock, and what differs is written in short turns while the next is worked out.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
@@ -24,8 +23,7 @@ from newsroom.pipeline import enqueueing, relevance, verdicts
 from newsroom.pipeline.faults import fails
 from newsroom.pipeline.scoring import score_stacks
 from newsroom.pipeline.turns import in_turns, writing_behind
-from newsroom.storage.inventory import batches
-from ranking import predicting
+from ranking import predicting, prepared
 from ranking.locks import exclusive
 
 BATCH_SIZE = 2000
@@ -63,6 +61,9 @@ class StoredEntry(NamedTuple):
     def social(self, picture: int) -> predicting.Social:
         """Those of the copy that is shown, whose scores alone are stored."""
         return self.reposts, self.followers, self.posts, self.copy_posts
+
+
+COLUMNS = StoredEntry._fields[:-1]
 
 
 class Scores(NamedTuple):
@@ -197,9 +198,17 @@ def _rule(story: Story, began: datetime, rulings: Sequence[Ruling]) -> None:
 
 def _stored(story: Story) -> Iterator[dict[int, StoredEntry]]:
     """The story's entries by stack, a batch at a time."""
-    facts: dict[int | None, list[tuple[Any, ...]]] = defaultdict(list)
-    for row in story.copies.values_list("entry", *verdicts.COLUMNS):
-        facts[row[0]].append(row[1:])
-    for rows in batches(list(story.entries.order_by("pk").values_list(*StoredEntry._fields[:-1])), BATCH_SIZE):
-        stored = (StoredEntry._make((*row, list(map(verdicts.CopyFacts._make, facts[row[0]])))) for row in rows)
-        yield {entry.stack: entry for entry in stored}
+    last = 0
+    while entries := _stored_after(story, last):
+        last = max(entries)
+        yield entries
+
+
+def _stored_after(story: Story, stack: int) -> dict[int, StoredEntry]:
+    rows = prepared.fetch(
+        lambda: Entry.objects.filter(story=story, stack__gt=stack).order_by("stack").values_list(*COLUMNS), BATCH_SIZE
+    )
+    entries = {row[0]: StoredEntry(*row, []) for row in rows}
+    for row in prepared.fetch(lambda: Copy.objects.filter(entry__in=entries).values_list("entry", *verdicts.COLUMNS)):
+        entries[row[0]].facts.append(verdicts.CopyFacts._make(row[1:]))
+    return {entry.stack: entry for entry in entries.values()}
