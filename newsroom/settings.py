@@ -90,8 +90,7 @@ else:
                 # A deferred transaction that later writes fails at once, where an immediate one waits its turn.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
-                # Work on a whole story changes the same pages again and again, so the log saves up 64 MB of them.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000; PRAGMA wal_autocheckpoint=16000",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000",
             },
         }
     }

@@ -26,7 +26,7 @@ from newsroom.pipeline.turns import in_turns, writing_behind
 from ranking import predicting, prepared
 from ranking.locks import exclusive
 
-BATCH_SIZE = 2000
+BATCH_SIZE = 1000
 # Rows in one transaction. A score is in four indexes, and a verdict in all.
 SCORES_A_TURN, VERDICTS_A_TURN = 4000, 1000
 NOISE = 1e-6  # by which a score depends on the batch that it was worked out in

@@ -26,8 +26,8 @@ class Deep:
     labels: list[list[str]]
     depths: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Deep":
-        return Deep(self.embeddings[rows], [self.labels[row] for row in rows], self.depths[rows])
+    def take(self, rows: Rows) -> "Deep":
+        return Deep(self.embeddings[rows], _taken(self.labels, rows), self.depths[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +55,9 @@ class Batch:
             return self.labels
         return [deep or quick for deep, quick in zip(self.deep.labels, self.labels, strict=True)]
 
-    def take(self, indices: Rows) -> "Batch":
-        """The rows picked by their numbers, by a mask or by a slice."""
-        rows = np.arange(len(self))[indices]
-        labels, deep = [self.labels[row] for row in rows], self.deep.take(rows) if self.deep else None
+    def take(self, rows: Rows) -> "Batch":
+        """Picked by their numbers, by a mask or by a slice, which copies no array."""
+        labels, deep = _taken(self.labels, rows), self.deep.take(rows) if self.deep else None
         palettes = None if self.palettes is None else self.palettes[rows]
         return Batch(self.features[rows], self.embeddings[rows], labels, self.social[rows], deep, palettes)
 
@@ -70,3 +69,7 @@ class Batch:
 
     def columns(self, names: Sequence[str]) -> np.ndarray:
         return self.features[:, [FEATURES.index(name) for name in names]]
+
+
+def _taken(labels: list[list[str]], rows: Rows) -> list[list[str]]:
+    return [labels[row] for row in np.arange(len(labels))[rows].tolist()]

@@ -1,11 +1,11 @@
 """What a model says of some pictures, and how its quick and deep heads share them out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ranking.learning.batch import Batch, Depth
+from ranking.learning.batch import Batch, Depth, Rows
 from ranking.learning.spam import PLAIN_THRESHOLD
 
 # Rows predicted at once: few enough that the work stays in the processor's cache.
@@ -45,7 +45,7 @@ def by_depth(batch: Batch, quick: Heads, deep: Heads | None) -> Predictions:
         # A caption added to a copy does not show in the embedding of another copy.
         own, spam = depths[rows] == Depth.OWN, NUMBERS.index("spam")
         found[spam] = np.where(own, found[spam], numbers[spam, rows])
-        numbers[:, rows], kinds[rows[own]] = found, named[own]
+        numbers[:, rows], kinds[rows] = found, np.where(own, named, kinds[rows])
     return Predictions(**dict(zip(NUMBERS, numbers, strict=True)), kind=kinds.tolist(), deep=depths != Depth.QUICK)
 
 
@@ -53,6 +53,8 @@ def widened(batch: Batch) -> Batch:
     return replace(batch, embeddings=batch.embeddings.astype(np.float32, copy=False))
 
 
-def _chunks(mask: np.ndarray) -> list[np.ndarray]:
+def _chunks(mask: np.ndarray) -> Sequence[Rows]:
+    if mask.all():
+        return [slice(start, start + CHUNK) for start in range(0, len(mask), CHUNK)]
     rows = np.flatnonzero(mask)
     return [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]

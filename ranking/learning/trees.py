@@ -66,10 +66,13 @@ class Trees:
         roots = np.arange(count) * size
         starts = np.arange(len(inputs))[:, None] * inputs.shape[1]
         path = [np.broadcast_to(roots, (len(inputs), count))]
+        complete = not np.isnan(inputs).any()
         for _ in range(size.bit_length() - 1):
             nodes = path[-1]
             found = inputs.take(starts + self.columns.take(nodes))
-            right = (found >= self.thresholds.take(nodes)) | (np.isnan(found) & self.missing_right.take(nodes))
+            right = found >= self.thresholds.take(nodes)
+            if not complete:
+                right |= np.isnan(found) & self.missing_right.take(nodes)
             path.append(2 * nodes + (1 - roots) + right)
         return path
 

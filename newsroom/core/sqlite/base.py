@@ -9,7 +9,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,9 @@ from django.db.backends.sqlite3 import base
 
 WRITES = re.compile(r"\s*(BEGIN|INSERT|UPDATE|DELETE|REPLACE)\b", re.IGNORECASE)
 POLL_SECONDS = 0.001
+# Work on a whole story changes the same pages again and again, so the log saves them up.
+LOG_PAGES = 12_000
+LOG_BYTES = LOG_PAGES * 4200
 
 
 class Cursor(base.SQLiteCursorWrapper):
@@ -32,6 +35,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.execute_wrappers.append(self._in_turn)
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        self.connection.executescript(f"PRAGMA wal_autocheckpoint={LOG_PAGES}; PRAGMA journal_size_limit={LOG_BYTES}")
 
     def create_cursor(self, name: str | None = None) -> Any:
         return self.connection.cursor(factory=Cursor)
@@ -48,7 +55,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
                     _await_writer(self.connection, deadline)
                 finally:
                     self.connection.execute(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
+                self._finish_checkpoint()
             return execute(sql, *rest)
+
+    def _finish_checkpoint(self) -> None:
+        """The log starts again only once all of it is copied, and SQLite's own copying trails a busy line of writers."""
+        with suppress(FileNotFoundError):
+            if Path(f"{self.settings_dict['NAME']}-wal").stat().st_size > LOG_BYTES:
+                self.connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 @contextmanager
