@@ -6,6 +6,7 @@ from typing import Any
 import billiard
 from celery import bootsteps, signals
 from django.conf import settings
+from django.db import close_old_connections, connection
 
 from newsroom.core.memory import give_back
 from newsroom.core.queue import app, enqueue
@@ -30,8 +31,15 @@ def _yield_to_pages(**_: Any) -> None:
     os.nice(NICENESS)
 
 
+@signals.task_prerun.connect
+def _check_connection(**_: Any) -> None:
+    close_old_connections()
+
+
 @signals.task_postrun.connect
 def _tidy(**_: Any) -> None:
+    if connection.vendor == "sqlite" and connection.connection:
+        connection.connection.execute("PRAGMA shrink_memory")  # each of a worker's threads has a cache of pages
     give_back()
 
 

@@ -125,6 +125,7 @@ CELERY_TASK_ROUTES = {
     pattern: {"queue": WAITING_QUEUE}
     for pattern in ("*.sweep*", "*.fetch_*", "*.unpack_*", "*.send_*", "*.update_*", "newsroom.upkeep.*")
 }
+CELERY_DB_REUSE_MAX = 10**9  # or it connects anew for each task, whatever CONN_MAX_AGE says
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

@@ -59,7 +59,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             return execute(sql, *rest)
 
     def _finish_checkpoint(self) -> None:
-        """The log starts again only once all of it is copied, and SQLite's own copying trails a busy line of writers."""
+        """The log starts again only once all of it is copied, and SQLite's own copying trails a line of writers."""
         with suppress(FileNotFoundError):
             if Path(f"{self.settings_dict['NAME']}-wal").stat().st_size > LOG_BYTES:
                 self.connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
