@@ -16,7 +16,7 @@ from newsroom.models import Arrival, Copy, Story, Video
 from newsroom.pipeline import enqueueing, progress
 from newsroom.sources.records import PostRecord
 from newsroom.storage import leftovers
-from ranking import pictures
+from ranking import pictures, prepared
 from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 
@@ -173,12 +173,14 @@ class Importer:
             self._save()
         named = {keys[image.location] for record in records for image in record.images} - settled
         settled |= named
+        story = self.story
         # One transaction, since on SQLite each would wait for a turn of the workers'. `on_saved` wakes them.
         with transaction.atomic(), enqueueing.without_workers():
-            add_posts(self.story, records, self.priority, keys)
-            Arrival.objects.filter(key__in=named, story=self.story, picture=None).update(table=table)
+            add_posts(story, records, self.priority, keys)
+            Arrival.objects.filter(key__in=named, story=story, picture=None).update(table=table)
             # Bringing a file again is how a user asks for what could not be fetched to be tried again.
-            enqueueing.retry(progress.unfetched(self.story).filter(key__in=named))
+            if prepared.exists(lambda: progress.unfetched(story)):
+                enqueueing.retry(progress.unfetched(story).filter(key__in=named))
         self.on_saved()
 
 

@@ -208,7 +208,7 @@ def _stored_after(story: Story, stack: int) -> dict[int, StoredEntry]:
     rows = prepared.fetch(
         lambda: Entry.objects.filter(story=story, stack__gt=stack).order_by("stack").values_list(*COLUMNS), BATCH_SIZE
     )
-    entries = {row[0]: StoredEntry(*row, []) for row in rows}
+    entries = {row[0]: StoredEntry._make((*row, [])) for row in rows}
     for row in prepared.fetch(lambda: Copy.objects.filter(entry__in=entries).values_list("entry", *verdicts.COLUMNS)):
         entries[row[0]].facts.append(verdicts.CopyFacts._make(row[1:]))
     return {entry.stack: entry for entry in entries.values()}

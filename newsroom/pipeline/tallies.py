@@ -88,7 +88,8 @@ def following(story: int, posts: Iterable[int] = ()) -> Iterator[set[int]]:
         for post in sorted(touched[tally.pk]):
             summary.replace(before.get(post), after.get(post))
         if summary.sound:
-            Tally.objects.filter(pk=tally.pk).update(**summary.columns())
+            changed = {name: new for name, new in summary.columns().items() if new != getattr(tally, name)}
+            Tally.objects.filter(pk=tally.pk).update(**changed)
             del touched[tally.pk]
     if touched:
         Tally.objects.filter(pk__in=touched).delete()

@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from ranking import analysis, deep, pictures, predicting
 from ranking.errors import Refusal
 from ranking.learning.batch import Depth
-from ranking.models import DeepAnalysis, Picture, Priority, State
+from ranking.models import Analysis, DeepAnalysis, Picture, Priority, State
 from ranking.vision import encoder, weights
 from tests.support.pictures import photo
 
@@ -103,3 +103,9 @@ def test_an_earlier_releases_analysis_is_not_read_and_is_made_again_last(ids):
     assert (deep.queue_outdated(), deep.queue_outdated()) == (1, 0)
     deep.request({ids[2]: 0}, Priority.BULK)
     assert queue() == [ids[2], ids[0]]
+
+
+@pytest.mark.parametrize("names", [[], ["flood", "fire, large"], ['a "quoted" word', "café", "back\\slash"]])
+def test_labels_are_read_as_they_were_stored(ids, names):
+    Analysis.objects.update(labels=[[name, 0.5] for name in names])
+    assert predicting.features_of(ids)[ids[0]].labels == names

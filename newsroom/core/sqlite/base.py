@@ -60,7 +60,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _finish_checkpoint(self) -> None:
         """The log starts again only once all of it is copied, and SQLite's own copying trails a line of writers."""
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, sqlite3.OperationalError):  # as SQLite does, it tries again next time
             if Path(f"{self.settings_dict['NAME']}-wal").stat().st_size > LOG_BYTES:
                 self.connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 

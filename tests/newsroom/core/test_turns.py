@@ -1,9 +1,11 @@
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from django.db import OperationalError, connection, transaction
 
+from newsroom.core.sqlite import base
 from newsroom.models import Story
 
 pytestmark = [
@@ -46,4 +48,15 @@ def test_a_writer_gives_up_in_the_end_and_leaves_the_line(monkeypatch):
         started(write).join()
     Story.objects.create(name="Next")
     assert len(errors) == 1 and Story.objects.get().name == "Next"
+    connection.close()
+
+
+def test_the_log_starts_again_though_sqlite_never_catches_up_with_it(monkeypatch):
+    monkeypatch.setattr(base, "LOG_BYTES", 100_000)
+    connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)").execute("PRAGMA wal_autocheckpoint=0")
+    for number in range(100):
+        Story.objects.create(name=f"Story {number}", about="x" * 10_000)
+    assert Path(f"{connection.settings_dict['NAME']}-wal").stat().st_size < 200_000
+    for story in Story.objects.iterator(10):  # which keeps the log from being copied
+        story.save()
     connection.close()
