@@ -63,9 +63,9 @@ def add_posts(
     present = _alts([post["id"] for post in stored.values()])
     arrivals = _arrivals(story, {i.location for record in latest.values() for i in record.images}, priority, files)
 
-    post_filter, new, changes = PostFilter.of(story), {}, {}
+    post_filter, horizon, new, changes = PostFilter.of(story), timezone.now() + CLOCK_SLACK, {}, {}
     for identity, record in latest.items():
-        values: Values = _values(record) | {"muted": post_filter.excludes(record)}
+        values: Values = _values(record, horizon) | {"muted": post_filter.excludes(record)}
         if before := stored.get(identity):
             # What is stored has been read for warnings already.
             unread = [i.alt for i in record.images if present.get((before["id"], arrivals[i.location])) != i.alt]
@@ -81,8 +81,10 @@ def add_posts(
     alts_of = {(ids[i], arrivals[image.location]): image.alt for i, record in latest.items() for image in record.images}
     added = [pair for pair in alts_of if pair not in present]
     changed = {pk for pk, own in changes.items() if own}
-    with tallies.following(story.pk, changed | {post for post, _ in added if post in changes}) as followed:
-        followed.update(post.pk for post in new.values())
+    with tallies.following(
+        story.pk, changed | {post for post, _ in added if post in changes}, gaining=False
+    ) as followed:
+        followed.update(post for post, _ in added)
         update_columns(Post, changes)
         Attachment.objects.bulk_create(
             Attachment(post_id=post, arrival_id=arrival, alt=clean_text(alts_of[post, arrival]))
@@ -114,7 +116,7 @@ def _alts(posts: Collection[int]) -> dict[tuple[int, int], str]:
     return {(post, arrival): alt for post, arrival, alt in rows}
 
 
-def _values(record: PostRecord) -> Values:
+def _values(record: PostRecord, horizon: datetime) -> Values:
     text = clean_text(record.text)
     return {
         "text": text,
@@ -122,7 +124,8 @@ def _values(record: PostRecord) -> Values:
         "author_key": clean_text(record.author_key),
         # It becomes a link on a page, where "javascript:" would run.
         "url": clean_text(record.url) if LINK.match(record.url) else "",
-        "created_at": _believable(record.created_at),
+        # A date is a claim, and one in the future is no date at all.
+        "created_at": None if record.created_at and record.created_at > horizon else record.created_at,
         "reposts": _count(record.reposts),
         "followers": _count(record.followers),
         "hashtags": len(HASHTAG.findall(text)) if record.hashtags is None else record.hashtags,
@@ -138,11 +141,6 @@ def _values(record: PostRecord) -> Values:
 
 def _warns(*texts: str) -> bool:
     return any(map(signals.warns, filter(None, texts)))
-
-
-def _believable(moment: datetime | None) -> datetime | None:
-    """A date is a claim, and one in the future is no date at all."""
-    return None if moment and moment > timezone.now() + CLOCK_SLACK else moment
 
 
 def _count(count: int | None) -> int | None:

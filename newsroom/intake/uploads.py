@@ -1,9 +1,11 @@
 """Files sent through the site. Pictures and videos are stored at once; a ZIP or a post file is left to a worker."""
 
 import posixpath
+import time
 import uuid
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from math import inf
 from typing import Any, BinaryIO, cast
 
 from django.conf import settings
@@ -23,6 +25,8 @@ from ranking.errors import Refusal
 from ranking.faults import one_file
 from ranking.models import State
 from ranking.models.jobs import in_seconds
+
+WAKE_SECONDS = 0.5  # workers that have been told carry on by themselves
 
 
 def receive(story: Story, sent: Iterable[tuple[str, UploadedFile]]) -> None:
@@ -51,10 +55,15 @@ def unpack_next() -> int:
 
 
 def _unpack(upload: Upload) -> None:
+    woken = -inf
+
     def carry_on() -> None:
+        nonlocal woken
         if upload.due_at and upload.due_at < in_seconds(settings.LEASE_SECONDS * 0.9):  # each write waits its turn
             upload.renew()
-        enqueueing.wake()
+        if time.monotonic() - woken > WAKE_SECONDS:
+            woken = time.monotonic()
+            enqueueing.wake()
 
     importer = Importer(upload.story, on_saved=carry_on)
     importer.take([_file(upload.story, upload.name, partial(_open, upload.path))])

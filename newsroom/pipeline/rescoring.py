@@ -66,14 +66,6 @@ class StoredEntry(NamedTuple):
 COLUMNS = StoredEntry._fields[:-1]
 
 
-class Scores(NamedTuple):
-    score: float
-    plain: float
-    newsworthy: float
-    entry: int
-    news: bool | None  # if that has changed
-
-
 class Ruling(NamedTuple):
     entry: int
     kind: str
@@ -83,7 +75,9 @@ class Ruling(NamedTuple):
 
 @dataclass
 class Differences:
-    scores: list[Scores] = field(default_factory=list)
+    # Each row has the new values, and then the entry.
+    scores: list[tuple[float, float, float, int]] = field(default_factory=list)
+    crossed: list[tuple[bool, int]] = field(default_factory=list)
     rulings: list[Ruling] = field(default_factory=list)
     dirty: list[int] = field(default_factory=list)  # entries that must be derived whole
 
@@ -139,7 +133,8 @@ def _differences(story: Story, key: str) -> Iterator[Differences]:
 
 
 def _write(story: Story, began: datetime, found: Differences) -> None:
-    in_turns(story, found.scores, SCORES_A_TURN, _score)
+    in_turns(story, found.scores, SCORES_A_TURN, partial(update_rows, Entry, ["score", "plain", "newsworthy"]))
+    in_turns(story, found.crossed, SCORES_A_TURN, partial(update_rows, Entry, ["news"]))
     in_turns(story, found.rulings, VERDICTS_A_TURN, partial(_rule, story, began))
 
 
@@ -150,9 +145,10 @@ def _compare(story: Story, key: str, stored: dict[int, StoredEntry], found: Diff
         entry = stored[stack]
         if new := scored.predictions.get(entry.picture):
             moves = new.score - entry.score, new.plain - entry.plain, new.newsworthy - entry.newsworthy
-            news = None if new.news == entry.news else new.news
-            if news is not None or max(map(abs, moves)) > NOISE:
-                found.scores.append(Scores(new.score, new.plain, new.newsworthy, entry.pk, news))
+            if max(map(abs, moves)) > NOISE:
+                found.scores.append((new.score, new.plain, new.newsworthy, entry.pk))
+            if new.news != entry.news:
+                found.crossed.append((new.news, entry.pk))
         offer = entry.better_copy or scored.best != scored.shown
         if offer or (scored.shown, scored.provisional) != (entry.picture, entry.provisional):
             found.dirty.append(entry.pk)
@@ -176,12 +172,6 @@ def _marks(story: Story, posted: Collection[StoredEntry]) -> dict[int, bool]:
     clear = set(carried.filter(Exists(within)).values_list("story", "picture"))
     marks = {entry.stack: all((story.pk, copy.picture) not in clear for copy in entry.facts) for entry in posted}
     return {entry.stack: marks[entry.stack] for entry in posted if marks[entry.stack] != entry.marked}
-
-
-def _score(rows: Sequence[Scores]) -> None:
-    update_rows(Entry, ["score", "plain", "newsworthy"], [row[:-1] for row in rows])
-    # Apart, since the widest indexes carry it.
-    update_rows(Entry, ["news"], [(row.news, row.entry) for row in rows if row.news is not None])
 
 
 def _rule(story: Story, began: datetime, rulings: Sequence[Ruling]) -> None:

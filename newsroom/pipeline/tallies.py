@@ -60,16 +60,18 @@ def keep(story: int, made: Iterable[Summary]) -> None:
 
 
 @contextmanager
-def following(story: int, posts: Iterable[int] = ()) -> Iterator[set[int]]:
+def following(story: int, posts: Iterable[int] = (), gaining: bool = True) -> Iterator[set[int]]:
     """Change these posts, or which pictures they carry, in here and under the story's lock.
 
-    The ids of new posts are to be added to the set that is given.
+    The ids of new posts are to be added to the set that is given. So are those of all that gain a picture, if the posts
+    are not otherwise `gaining` any.
     """
     if not (stored := _stored(story)):
         yield set()
         return
     ids, pictures = set(posts), set().union(*(each.posts for each in stored))
     before = carriers.of_posts(ids, pictures)
+    ids = ids if gaining else set(before)
     yield ids
     after = carriers.of_posts(ids, pictures)
     carried = {place.picture for carrier in (*before.values(), *after.values()) for place in carrier.places}

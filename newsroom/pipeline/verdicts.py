@@ -51,7 +51,7 @@ def objections(
 
     Hidden copies get none, but the marks against them still count.
     """
-    miscaptioned = any(copy.verification == Verification.MISCAPTIONED for copy in copies)
+    miscaptioned = Verification.MISCAPTIONED in [copy.verification for copy in copies]
     covered = _covered_by_spam_marks(copies, spam)
 
     def objection(copy: CopyFacts) -> str:
@@ -74,6 +74,8 @@ def objections(
 def choose(copies: Sequence[CopyFacts], against: Mapping[int, str]) -> tuple[int, int]:
     """The picture that stands for a stack, and the one that would if no editor had pinned any."""
     visible = [copy for copy in copies if not copy.hidden]
+    if len(visible) == 1:
+        return visible[0].picture, visible[0].picture
 
     def quality(copy: CopyFacts) -> tuple[bool, bool, float, int]:
         return not copy.manipulated, not against[copy.picture], copy.merit, -copy.picture
@@ -83,8 +85,6 @@ def choose(copies: Sequence[CopyFacts], against: Mapping[int, str]) -> tuple[int
         chosen = copy.chosen and not copy.manipulated and against[copy.picture] != "editor"
         return copy.picked, chosen, chosen and copy.verification == Verification.VERIFIED
 
-    if len(visible) == 1:
-        return visible[0].picture, visible[0].picture
     return max(visible, key=lambda copy: (pins(copy), quality(copy))).picture, max(visible, key=quality).picture
 
 

@@ -48,6 +48,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             return execute(sql, *rest)
         patience = self.settings_dict["OPTIONS"]["timeout"]
         deadline = time.monotonic() + patience
+        self._finish_checkpoint()  # most of it, while nobody has to wait
         with _first_in_line(settings.HOME / "writers.lock"):
             with self.wrap_database_errors:
                 self.connection.execute("PRAGMA busy_timeout = 0")

@@ -69,14 +69,14 @@ def test_rescoring_that_dies_between_two_turns_is_taken_up_again(story, monkeypa
     Story.objects.update(scored_with="starter-of-an-earlier-release")
     Entry.objects.update(score=0)
     monkeypatch.setattr(rescoring, "SCORES_A_TURN", 1)
-    write = rescoring._score
+    write = rescoring.update_rows
 
     def dying(*given):
         if Entry.objects.exclude(score=0).exists():
             raise KeyboardInterrupt
         write(*given)
 
-    with patch.object(rescoring, "_score", dying), pytest.raises(KeyboardInterrupt):
+    with patch.object(rescoring, "update_rows", dying), pytest.raises(KeyboardInterrupt):
         rescoring.rescore_outdated()
     assert Entry.objects.filter(score=0).count() == 2
     rescoring.rescore_outdated()
