@@ -21,6 +21,7 @@ from newsroom.storage.serving import serve
 from ranking import prepared
 
 MAX_SECONDS = 3600  # seconds; past that the page was left open
+BALLOTS = Item.objects.select_related("campaign", "picture").defer("picture__metadata")
 
 
 class QuestionSerializer(serializers.ModelSerializer):
@@ -79,13 +80,7 @@ class VotingView(APIView):
         self.annotator = Annotator.of(request.user)
 
     def item(self, token: UUID) -> Item:
-        if not (
-            item := prepared.first(
-                lambda: (
-                    Item.objects.select_related("campaign", "picture").defer("picture__metadata").filter(token=token)
-                )
-            )
-        ):
+        if not (item := prepared.first(lambda: BALLOTS.filter(token=token))):
             raise Http404("No Item matches the given query.")
         return item
 
