@@ -1,4 +1,4 @@
-import { api, toast } from "../js/api.js";
+import { api, complain, toast } from "../js/api.js";
 
 for (const select of document.querySelectorAll("[data-gold]")) {
   let saved = select.value;
@@ -9,7 +9,7 @@ for (const select of document.querySelectorAll("[data-gold]")) {
       toast("Saved.");
     } catch (failure) {
       select.value = saved;
-      toast(failure.message, { error: true });
+      complain(failure);
     }
   });
 }

@@ -63,11 +63,11 @@ export async function crop([tile]) {
   const url = grid.state.crop.replace("/0/", `/${tile.dataset.id}/`);
   const { picture, suggestions } = await api(url);
   const { seen, width, height, crop: saved } = tile.dataset;
-  if (String(picture) !== seen.split(".")[1]) throw new Error("Another copy now stands for this picture. Look again.");
+  if (String(picture) !== grid.pictureOf(tile)) throw new Error("Another copy now stands for this picture. Look again.");
   if (dialog.open) return;
   whole = { width: Number(width), height: Number(height) };
   frame.style.setProperty("--ratio", width / height);
-  frame.querySelector("img").src = tile.querySelector("img").getAttribute("src").replace(/thumbnail$/, "preview");
+  frame.querySelector("img").src = grid.file(tile, "preview");
   dialog.classList.toggle("blurring", tile.matches("[data-veiled=true]:not(.revealed)"));
   shapes.replaceChildren(...suggestions.map(shapeButton));
   finish = (action) => action && record("crop", url, { seen, box: action === "save" ? box : null }, { tile });

@@ -1,6 +1,6 @@
 // Sending decisions one after another, in the order they were made, and taking them back.
 
-import { api, toast } from "../js/api.js";
+import { api, complain, toast } from "../js/api.js";
 import * as grid from "./grid.js";
 import * as viewer from "./viewer.js";
 
@@ -76,7 +76,7 @@ async function write(tiles, send) {
   }
   viewer.draw();
   if (failure) {
-    toast(failure.message, { error: true });
+    complain(failure);
     // A refusal means that the server is there, and may know something that this page does not.
     if (failure.status) await grid.redraw(ids).then(() => viewer.refresh()).catch(() => {});
     return;

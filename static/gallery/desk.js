@@ -1,6 +1,6 @@
 // The desk's commands, and the keys and buttons that give them. The keys are listed in templates/gallery/help.html.
 
-import { send, toast } from "../js/api.js";
+import { complain, send, toast } from "../js/api.js";
 import { crop } from "./crop.js";
 import { decide, record, sortAfter, stepFrame, undo } from "./decisions.js";
 import { form } from "./find.js";
@@ -164,7 +164,7 @@ async function run(command, tiles = targets(), data = {}) {
   try {
     await command(tiles, data);
   } catch (error) {
-    toast(error.message, { error: true });
+    complain(error);
   }
 }
 

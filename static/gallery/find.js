@@ -1,10 +1,9 @@
 // The search box, the filters, and search by a dropped, pasted or chosen picture.
 
-import { api, toast } from "../js/api.js";
+import { api, complain, toast } from "../js/api.js";
 import * as grid from "./grid.js";
 
 export const form = document.querySelector(".finder");
-const complain = (error) => toast(error.message, { error: true });
 
 function markFilters() {
   const filters = [...form.querySelectorAll(".filters [name]")];

@@ -1,5 +1,5 @@
 // The forms of the panel and of the shortlist. Sent from here, they keep the editor's place.
-import { send, toast } from "../js/api.js";
+import { complain, send, toast } from "../js/api.js";
 import { record } from "./decisions.js";
 import { unsaved } from "./drafts.js";
 import * as grid from "./grid.js";
@@ -43,7 +43,7 @@ async function once(form, submitter) {
   const url = form.getAttribute("action");
   if (busy.has(url)) return;
   busy.add(url);
-  await submit(form, submitter).catch((error) => toast(error.message, { error: true }));
+  await submit(form, submitter).catch(complain);
   busy.delete(url);
 }
 

@@ -1,6 +1,6 @@
 // The justified grid: its tiles, endless paging, the current tile and the selection.
 
-import { send, toast } from "../js/api.js";
+import { complain, send } from "../js/api.js";
 import * as drafts from "./drafts.js";
 
 const root = document.querySelector("#results");
@@ -17,7 +17,12 @@ let generation = 0; // rises with each new list, so that a late answer for the l
 export const tiles = () => [...list.children];
 export const find = (id) => list.querySelector(`.tile[data-id="${id}"]`);
 export const selected = () => [...list.querySelectorAll(".tile.selected")];
+export const picks = () => tiles().filter((tile) => tile.dataset.status === "picked");
 export const cursor = () => (current?.isConnected ? current : list.firstElementChild);
+/** The address of a tile's "thumbnail", "preview" or "full" file. */
+export const file = (tile, kind) => tile.querySelector("img").getAttribute("src").replace(/thumbnail$/, kind);
+/** The id of the copy that a tile shows. */
+export const pictureOf = (tile) => tile.dataset.seen.split(".")[1];
 const announce = (name) => events.dispatchEvent(new Event(name));
 
 /** This list's address with some parameters changed. Null removes one. */
@@ -72,7 +77,7 @@ const footWatcher = new IntersectionObserver(
   (seen) => {
     if (!seen.at(-1).isIntersecting) return;
     more().catch((error) => {
-      toast(error.message, { error: true });
+      complain(error);
       setTimeout(watchFoot, 5000);
     });
   },

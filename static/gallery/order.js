@@ -2,7 +2,7 @@
 import { decide } from "./decisions.js";
 import * as grid from "./grid.js";
 
-const picks = () => grid.tiles().filter((tile) => tile.dataset.status === "picked");
+const { picks } = grid;
 const ids = (tiles) => tiles.map((tile) => Number(tile.dataset.id));
 
 /** `at` is a place among the picks that are not moving. */

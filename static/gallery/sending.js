@@ -39,7 +39,7 @@ export const sendSelection = (tiles) => tiles.length && review(tiles, chosen());
 /** At once if all of it is on this page and cleared, and otherwise by way of the review. */
 export async function sendShortlist() {
   await settled();
-  const picks = grid.tiles().filter((tile) => tile.dataset.status === "picked");
+  const picks = grid.picks();
   if (!picks.length) return toast("The shortlist is empty.");
   const whole = !grid.state.cursor && document.querySelector("[data-command=arrivals]").hidden;
   const cleared = picks.every((tile) => tile.querySelector("[data-cleared]"));

@@ -1,5 +1,7 @@
 // The viewer's picture, or its two side by side: showing, preloading and zooming.
 
+import { file } from "./grid.js";
+
 const stage = document.querySelector(".stage");
 const KEPT_READY = 9;
 const ready = new Map(); // decoded previews by address, the latest used last
@@ -8,7 +10,6 @@ let zoomed = false;
 export const isZoomed = () => zoomed;
 
 const layer = (src) => Object.assign(new Image(), { src, alt: "", draggable: false });
-const file = (tile, kind) => tile.querySelector("img").getAttribute("src").replace(/thumbnail$/, kind);
 
 function preview(tile) {
   const src = file(tile, "preview");

@@ -52,11 +52,10 @@ function notify(entry) {
 /** Draws again whatever the server says has changed, on the screen or off it. */
 async function catchUp({ changed, decided }) {
   const open = viewer.current();
-  const before = open?.dataset.seen;
+  const before = open && grid.pictureOf(open);
   await grid.redraw(changed, null, true);
   if (open && open === viewer.current() && changed.includes(Number(open.dataset.id))) {
-    const [file, now] = [before, open.dataset.seen].map((seen) => seen.split(".")[1]);
-    if (file !== now) toast("Another copy now stands for this picture.");
+    if (before !== grid.pictureOf(open)) toast("Another copy now stands for this picture.");
     await viewer.refresh(true);
   } else if (changed.includes(Number(viewer.comparing()?.dataset.id))) viewer.draw();
   // Only now, so that a round that fails is made up for by the next.
@@ -94,7 +93,7 @@ async function ask() {
 
   // On the shortlist, what is new is a colleague's pick.
   const arrived = news.new + [...returned].filter((id) => !grid.find(id)).length;
-  const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - picks() : arrived;
+  const waiting = grid.state.layout === "shortlist" && !grid.state.cursor ? news.total - grid.picks().length : arrived;
   rescored ||= news.rescored && grid.state.layout !== "shortlist";
   button.hidden = waiting < 1 && !rescored;
   button.querySelector("span").textContent = waiting < 1 ? "New order" : `${waiting.toLocaleString("en")} new`;
@@ -107,8 +106,6 @@ async function ask() {
   if (waiting > 0 && !grid.tiles().length && !viewer.current()) await grid.load();
   else if (!news.waiting && !(news.provisional && news.deep_model !== null)) stamp = news.stamp;
 }
-
-const picks = () => grid.tiles().filter((tile) => tile.dataset.status === "picked").length;
 
 function watch() {
   clearTimeout(timer);

@@ -1,6 +1,6 @@
 // The picture page, laid over the grid so that closing it returns to the same place.
 
-import { send, toast } from "../js/api.js";
+import { complain, send, toast } from "../js/api.js";
 import * as drafts from "./drafts.js";
 import * as grid from "./grid.js";
 import * as stage from "./stage.js";
@@ -21,7 +21,6 @@ let leaving = false; // the browser has yet to go back to the grid's address
 
 export const current = () => shown;
 export const comparing = () => pinned;
-const complain = (error) => error.name === "AbortError" || toast(error.message, { error: true });
 
 function cover(on) {
   root.hidden = !on;
@@ -180,7 +179,7 @@ async function redrawPanel(elsewhere = false) {
   restore();
   panel.scrollTop = top;
   // The panel and the picture beside it must be of one file.
-  if (panel.querySelector("[data-shows]").dataset.shows !== shown.dataset.seen.split(".")[1]) await renewShown();
+  if (panel.querySelector("[data-shows]").dataset.shows !== grid.pictureOf(shown)) await renewShown();
   if (earlyKey) root.dispatchEvent(new KeyboardEvent("keydown", { key: earlyKey, bubbles: true }));
   earlyKey = null;
 }

@@ -4,7 +4,7 @@ import { turn } from "./once.js";
 
 export const csrfToken = document.querySelector("meta[name=csrf-token]").content;
 
-export class Failure extends Error {
+class Failure extends Error {
   /** `status` is 0 when the server was not reached. */
   constructor(message, status) {
     super(message);
@@ -57,3 +57,6 @@ export function toast(text, { error = false } = {}) {
   setTimeout(() => note.remove(), error ? 10000 : 5000);
   return note;
 }
+
+/** Shows a failure, unless the page itself called the request off. */
+export const complain = (error) => error.name === "AbortError" || toast(error.message, { error: true });
