@@ -2,7 +2,7 @@
 
 `fetch(lambda: Copy.objects.filter(story=story))` reads what the query would. As in SQLAlchemy's lambda statements, the
 lambda runs only the first time, with a placeholder for each variable that it names. So all that varies must be in those
-variables, used whole, or be this module's `now`. The tests check that.
+variables, used whole, or be this module's `now`. The tests prepare a sample of calls afresh, and compare the SQL.
 """
 
 from collections.abc import Callable, Collection, Hashable, Sequence
@@ -21,6 +21,7 @@ from django.db.models import Func, QuerySet, Value
 from django.utils import timezone
 
 Row = TypeVar("Row")
+Instance = TypeVar("Instance", bound=models.Model)
 Rows = QuerySet[Any, Any]
 Form = Callable[[Rows], Rows]
 FIELDS: dict[type, "models.Field[Any, Any]"] = {
@@ -43,6 +44,10 @@ def fetch(query: Callable[[], QuerySet[Any, Row]], most: int | None = None) -> l
 def first(query: Callable[[], QuerySet[Any, Row]]) -> Row | None:
     """By the query's own order, if it has one."""
     return next(iter(fetch(query, 1)), None)
+
+
+def in_bulk(query: Callable[[], QuerySet[Instance]]) -> dict[Any, Instance]:
+    return {row.pk: row for row in fetch(query)}
 
 
 def exists(query: Callable[[], Rows]) -> bool:
@@ -107,7 +112,7 @@ def _run(query: Callable[[], Rows], form: Form, most: int | None = None) -> list
         shapes = tuple(map(_shape, values))
     except TypeError:
         return list(form(query())[:most])
-    key = query.__code__, form, most, shapes
+    key = query.__code__, query.__code__.co_filename, form, most, shapes  # code is compared without its file
     return statement(key, partial(_prepare, query, form, most, shapes)).run(values)
 
 

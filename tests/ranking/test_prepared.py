@@ -71,6 +71,14 @@ def test_the_time_is_that_of_each_run(story):
         assert old() == 1
 
 
+def test_twin_lambdas_of_two_modules_keep_their_own_queries(stories):
+    def read(module, name):
+        names = {"Story": Story, "NAME": name}
+        return prepared.fetch(eval(compile("lambda: Story.objects.filter(name=NAME)", module, "eval"), names))
+
+    assert (read("one.py", "Flood"), read("other.py", "Fire")) == (stories[:1], stories[-1:])
+
+
 def test_the_tests_notice_a_query_that_varies_by_anything_else(story):
     def read():
         return prepared.count(lambda: Story.objects.filter(created_at__lt=timezone.now()))

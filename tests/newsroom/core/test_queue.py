@@ -1,6 +1,9 @@
 import pytest
+from celery.fixups.django import DjangoWorkerFixup
 from django.conf import settings
+from django.db import connection
 
+from newsroom import tasks
 from newsroom.core.queue import app
 from newsroom.operations import supervisor
 
@@ -20,6 +23,17 @@ def test_every_task_that_a_release_may_have_queued_has_its_name_and_its_queue(qu
         assert name in app.tasks
         assert app.amqp.router.route({}, name)["queue"].name == queue
     assert settings.PERIODIC_TASKS.keys() <= app.tasks.keys()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_keeps_its_database_connection_from_one_task_to_the_next():
+    worker = DjangoWorkerFixup(app)
+    connection.ensure_connection()
+    held = connection.connection
+    for _ in range(5):
+        worker.on_task_prerun(tasks.sweep)
+        worker.on_task_postrun(tasks.sweep)
+    assert connection.connection is held
 
 
 def test_each_queue_has_a_worker_of_its_own():

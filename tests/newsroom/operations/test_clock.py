@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -53,6 +54,9 @@ def test_a_right_clock_changes_nothing(story):
     assert not clock.mend()
 
 
-def test_every_table_with_a_due_time_is_looked_at(db):
+def test_every_table_with_a_due_time_is_looked_at(db, django_assert_max_num_queries):
     timed = {model for model in apps.get_models() if any(field.name.endswith("due_at") for field in model._meta.fields)}
-    assert timed <= {Topic, *(rows.model for rows, _ in clock._wrong())}
+    with django_assert_max_num_queries(2) as asked:
+        clock.mend()
+    sql = " ".join(query["sql"] for query in asked)
+    assert timed and not [model for model in timed if not re.search(rf'"{model._meta.db_table}"\."\w*due_at" >', sql)]
