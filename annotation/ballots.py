@@ -28,9 +28,7 @@ def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
     others = [hold for hold in live if hold.annotator != annotator.pk]
     hand, fresh = [], []
     if campaign.is_open and not annotator.excluded:
-        held = {
-            item.pk: item for item in prepared.fetch(lambda: _unseen(campaign, annotator, skips).filter(pk__in=mine))
-        }
+        held = prepared.in_bulk(lambda: _unseen(campaign, annotator, skips).filter(pk__in=mine))
         hand = [item for pk in mine if (item := held.get(pk)) and (item.missing or item.gold is not None)]
         taken = Counter(hold.item for hold in others)
         full = {hold.item for hold in others if taken[hold.item] >= hold.item__missing}

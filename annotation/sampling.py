@@ -4,6 +4,8 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
+
 from annotation.models import Campaign, Item, Sampling
 from newsroom.models import Entry, Story, Verdict
 from newsroom.models.entries import STRAY
@@ -134,8 +136,7 @@ def _other_versions(eligible: list[Eligible]) -> dict[str, list[float]]:
     if predicting.live_key() != predicting.starter_key():
         models["Starter"] = Model.starter()
     scores: dict[str, list[float]] = {name: [] for name in models}
-    for start in range(0, len(eligible) if models else 0, ROW_BATCH_SIZE):
-        rows = eligible[start : start + ROW_BATCH_SIZE]
+    for rows in chunked(eligible if models else [], ROW_BATCH_SIZE):
         features = predicting.features_of([row.picture for row in rows])
         known = [row for row in rows if row.picture in features]
         batch = predicting.batch_of([features[row.picture] for row in known], [row.social for row in known])

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
@@ -78,7 +77,10 @@ class GroundTruth:
         return list(self.campaign.items.order_by().values_list("yes", "no", "given_grade").annotate(count=Count("*")))
 
     def alpha(self) -> float | None:
-        return krippendorff_alpha(chain.from_iterable(repeat((yes, no), count) for yes, no, _, count in self._tallies))
+        pictures: Counter[tuple[int, int]] = Counter()
+        for yes, no, _, count in self._tallies:
+            pictures[yes, no] += count
+        return krippendorff_alpha(pictures)
 
     def agreement_table(self) -> list[AgreementRow]:
         """A row for each level of agreement, then one for all pictures at their mean agreement."""

@@ -18,7 +18,7 @@ from newsroom.pipeline import deepening, placing, relevance, rescoring
 from newsroom.pipeline.enqueueing import wake, wake_analysis
 from newsroom.sending import alerts, delivering
 from newsroom.witnesses import answers
-from ranking import analysis, deep, predicting, prepared
+from ranking import analysis, deep, prepared
 from ranking.locks import exclusive
 from ranking.models import DeepAnalysis, Picture
 
@@ -96,8 +96,7 @@ def sweep() -> None:
         job.free_abandoned()
     analysis.queue_outdated()
     deep.queue_outdated()
-    live = predicting.live_key()
-    if prepared.exists(lambda: rescoring.outdated(live)):
+    if rescoring.outdated().exists():
         enqueue(rescore_stories.name)
     if prepared.exists(muting.due):
         enqueue(update_muted.name)

@@ -10,6 +10,7 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from more_itertools import chunked
 
 from ranking import prepared
 from ranking.errors import Refusal
@@ -35,8 +36,8 @@ LONGEST_SIDE = 800
 def request(urgencies: Mapping[int, float], priority: int) -> None:
     """Queue those of these pictures, by id, that are not yet. Asking again can only move a waiting one forward."""
     ids = sorted(urgencies)  # in one order, so that two transactions with the same pictures cannot deadlock
-    for start in range(0, len(ids), ROW_BATCH_SIZE):
-        pictures = Picture.objects.filter(pk__in=ids[start : start + ROW_BATCH_SIZE], erased=False)
+    for batch in chunked(ids, ROW_BATCH_SIZE):
+        pictures = Picture.objects.filter(pk__in=batch, erased=False)
         new, raised = [], []
         columns = (f"deep_analysis__{name}" for name in ("state", "priority", "urgency"))
         for pk, state, old_priority, old_urgency in pictures.order_by("pk").values_list("pk", *columns):

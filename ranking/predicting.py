@@ -11,6 +11,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import TextField
 from django.db.models.functions import Cast
+from more_itertools import chunked
 
 from ranking import prepared
 from ranking.learning.batch import SOCIAL, Batch, Deep, Depth
@@ -106,8 +107,7 @@ def batch_of(rows: Sequence[Stored], social: Sequence[Social] | None = None) -> 
 def features_of(picture_ids: Sequence[int]) -> dict[int, Stored]:
     """Each picture's analyses. One with no quick analysis of this release's version is left out."""
     found: dict[int, Stored] = {}
-    for start in range(0, len(picture_ids), ROW_BATCH_SIZE):
-        ids = picture_ids[start : start + ROW_BATCH_SIZE]
+    for ids in chunked(picture_ids, ROW_BATCH_SIZE):
         deep = _read(DeepAnalysis, ids, schema.DEEP_VERSION)
         for pk, quick in _read(Analysis, ids, schema.VERSION).items():
             found[pk] = Stored(*quick, *((*deep[pk], Depth.OWN) if pk in deep else ()))

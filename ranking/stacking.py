@@ -9,6 +9,7 @@ from itertools import combinations
 
 from django.db import transaction
 from django.db.models import Q
+from more_itertools import chunked
 
 from ranking.learning.clustering import Cluster, Clusters
 from ranking.matching import Leads, Matcher
@@ -24,8 +25,8 @@ def assign(pictures: Sequence[Picture]) -> set[int]:
     """Stack analysed pictures. One that has a stack keeps it, and has its merit and its place in the index renewed."""
     # Stacks emptied by a run that was killed before its caller could clear them away.
     changed = set(Stack.objects.filter(anchor=None).values_list("id", flat=True))
-    for start in range(0, len(pictures), BATCH):
-        changed |= _assign([picture.id for picture in pictures[start : start + BATCH]])
+    for batch in chunked(pictures, BATCH):
+        changed |= _assign([picture.id for picture in batch])
     stored = Picture.objects.only("stack_id", "merit").in_bulk([picture.id for picture in pictures])
     for picture in pictures:
         if picture.id in stored:

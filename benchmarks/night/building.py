@@ -9,6 +9,7 @@ from itertools import cycle
 
 import numpy as np
 from django.db import connection, transaction
+from more_itertools import chunked
 from PIL import Image
 
 from annotation import ballots, campaigns
@@ -30,7 +31,6 @@ from newsroom.operations import migrating
 from newsroom.pipeline import enqueueing
 from newsroom.sending import sends
 from newsroom.sources.files import read_posts
-from newsroom.storage.inventory import batches
 from newsroom.witnesses import links
 from ranking import index, predicting
 from ranking.learning.model import Model
@@ -129,7 +129,7 @@ def _storm(plan: Plan, generator: Generator) -> Story:
     keys = [Arrival.key_of(name) for name in names]
     with transaction.atomic():
         insert(Arrival, len(ids), story=story.pk, picture=ids, name=names, key=keys, state=State.DONE)
-    for records in batches(list(read_posts(io.BytesIO(plan.post_file()), "posts.csv")), 5000):
+    for records in chunked(list(read_posts(io.BytesIO(plan.post_file()), "posts.csv")), 5000):
         add_posts(story, records)
     assert not Arrival.waiting().exists(), "A post names a picture that the story lacks."
     return story

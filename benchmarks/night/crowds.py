@@ -4,12 +4,12 @@ import time
 from contextlib import suppress
 
 import psutil
+from more_itertools import chunked
 
 from benchmarks.home import DATA
 from benchmarks.night.people import EDITOR_THINKS, PACE, VOTER_THINKS, Crowd
 from benchmarks.night.running import Night
 from benchmarks.stopwatch import family
-from newsroom.storage.inventory import batches
 from ranking.models import DeepAnalysis, State
 
 PEOPLE = 20
@@ -44,7 +44,7 @@ def crowd(night: Night) -> None:
     before = night.progress(story)["ranked"]
     with Crowd(night, PEOPLE, PEOPLE).present() as people:
         end = time.perf_counter() + WORK_SECONDS
-        for parcel in batches(paths, PARCEL_FILES):
+        for parcel in chunked(paths, PARCEL_FILES):
             files = [("files", (path.name, path.read_bytes())) for path in parcel]
             night.admin.post(f"/api/stories/{story.pk}/uploads/", files=files)
         time.sleep(max(0, end - time.perf_counter()))

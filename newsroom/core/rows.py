@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from django.db import connection, models
+from more_itertools import chunked
 
 MAX_VARIABLES = 32_766  # in one statement of SQLite's
 
@@ -31,8 +32,7 @@ def update_rows(model: type[models.Model], fields: Sequence[str], rows: Sequence
                 [list(column) for column in zip(*rows, strict=True)],
             )
             return
-        size = MAX_VARIABLES // len(rows[0])
-        for part in (rows[start : start + size] for start in range(0, len(rows), size)):
+        for part in chunked(rows, MAX_VARIABLES // len(rows[0])):
             values = ", ".join([f"({', '.join(['%s'] * len(rows[0]))})"] * len(part))
             cursor.execute(
                 f"UPDATE {table} SET {settings} FROM (WITH given({', '.join(columns)}, id) AS (VALUES {values}) "

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
 from django.utils.text import slugify
+from more_itertools import chunked
 
 from newsroom.core.memory import converting
 from newsroom.export.captions import origin
@@ -47,8 +48,8 @@ def selection(story: Story, top: int | None = None, ids: Collection[int] = (), l
 
 
 def in_batches(story: Story, entries: Sequence[Entry]) -> Iterator[Dossier]:
-    for start in range(0, len(entries), BATCH_SIZE):
-        yield from dossiers(story, entries[start : start + BATCH_SIZE])
+    for batch in chunked(entries, BATCH_SIZE):
+        yield from dossiers(story, batch)
 
 
 def _catch_up(story: Story) -> None:

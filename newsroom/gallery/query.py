@@ -149,7 +149,7 @@ def showable() -> QuerySet[Entry]:
 def loaded(ids: Iterable[int]) -> list[Entry]:
     """In the order given."""
     ids = list(ids)
-    rows = {entry.pk: entry for entry in prepared.fetch(lambda: showable().filter(pk__in=ids))}
+    rows = prepared.in_bulk(lambda: showable().filter(pk__in=ids))
     return [rows[pk] for pk in ids if pk in rows]
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from django.db.models import Q, QuerySet
+from more_itertools import chunked
 
 from newsroom.models import Entry, Story
 from newsroom.pipeline import search_index
@@ -75,10 +76,10 @@ class Search:
         """Cosines by entry, highest first."""
         pictures = [picture for picture, cosine in self.cosines.items() if cosine >= level]
         found: list[tuple[float, int]] = []
-        for start in range(0, len(pictures), BATCH_SIZE):
-            if len(found) >= MAX_MATCHES or len(found) >= CLOSEST and self.cosines[pictures[start]] < FAIR:
+        for batch in chunked(pictures, BATCH_SIZE):
+            if len(found) >= MAX_MATCHES or len(found) >= CLOSEST and self.cosines[batch[0]] < FAIR:
                 break
-            rows = dict(few.filter(picture__in=pictures[start : start + BATCH_SIZE]).values_list("pk", "picture"))
+            rows = dict(few.filter(picture__in=batch).values_list("pk", "picture"))
             # Asked for and taken away, since for "not" a database would list every entry that has the word.
             out = set(
                 Entry.objects.filter(self.excluded, pk__in=rows).values_list("pk", flat=True) if self.excluded else ()

@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import PurePath
 from typing import BinaryIO, TypeVar
 
+from more_itertools import chunked
+
 from newsroom.core.text import clean_text
 from newsroom.intake import archives
 from newsroom.intake.fetching import BATCH_SIZE, download_all
@@ -67,8 +69,8 @@ def register(locations: Iterable[str], locate: Locate) -> dict[str, Illustration
     """Store the files, queue the URLs, and note why any other cannot be had."""
     wanted = sorted(set(locations) - {""})
     found: dict[str, Illustration] = {}
-    for start in range(0, len(wanted), BATCH):
-        made = {location: _illustration(location, locate) for location in wanted[start : start + BATCH]}
+    for batch in chunked(wanted, BATCH):
+        made = {location: _illustration(location, locate) for location in batch}
         ids = pictures.register([picture for _, picture in made.values() if picture], PRIORITY)
         for row, picture in made.values():
             row.picture_id = ids[picture.sha256] if picture else None

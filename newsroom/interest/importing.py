@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from django.db import connection, transaction
+from more_itertools import chunked
 
 from newsroom.core.text import clean_text
 from newsroom.intake.files import File
@@ -92,8 +93,7 @@ def _save(
     if options.into and not provider:
         provider = publisher.export_provider
     # Short transactions keep the desk working. Should one fail, uploading again finishes the job.
-    for start in range(0, len(keys), ARTICLE_BATCH_SIZE):
-        batch = keys[start : start + ARTICLE_BATCH_SIZE]
+    for batch in chunked(keys, ARTICLE_BATCH_SIZE):
         stored = {row[0]: row for row in publisher.articles.filter(key__in=batch).values_list(*COLUMNS)}
         changed = []
         for key in batch:
@@ -112,8 +112,8 @@ def _save(
             publisher.revise()
     if options.replace:
         gone = [pk for pk, key in publisher.articles.values_list("pk", "key") if key not in records]
-        for start in range(0, len(gone), ARTICLE_BATCH_SIZE):
-            Article.objects.filter(pk__in=gone[start : start + ARTICLE_BATCH_SIZE]).delete()
+        for ids in chunked(gone, ARTICLE_BATCH_SIZE):
+            Article.objects.filter(pk__in=ids).delete()
         publisher.revise()
 
 

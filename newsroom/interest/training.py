@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
+from more_itertools import chunked
 
 from newsroom.interest.illustrations import PRIORITY
 from newsroom.models import Article, Publisher, Subject
@@ -95,8 +96,8 @@ def _articles(rows: list[Row], deeply: bool) -> tuple[str, list[Row], Articles]:
     quick: Numbers = {}
     deeper: Numbers = {}
     ids = sorted({row.picture for row in rows if row.picture})
-    for start in range(0, len(ids), PICTURE_BATCH_SIZE):
-        features = predicting.features_of(ids[start : start + PICTURE_BATCH_SIZE])
+    for some in chunked(ids, PICTURE_BATCH_SIZE):
+        features = predicting.features_of(some)
         batch = predicting.batch_of(list(features.values()))
         seen.update(zip(features, batch.best_labels if deeply else batch.labels, strict=True))
         quick.update(zip(features, picture_features(batch), strict=True))

@@ -83,7 +83,7 @@ def status() -> Status:
         pictures_a_second=pictures_a_second(),
         processes=list(Process.objects.order_by("host", "name", "pk")),
         failures=failures.failures(),
-        dead_sources=list(Source.dead()),
+        dead_sources=Source.dead(),
         disk=disk,
         live_model=predicting.version_of(key),
         deep_model=Process.deep_model_share(),

@@ -28,7 +28,7 @@ class Edit:
 
     def on_screen(self, entry_ids: Collection[int], saw: Mapping[int, seen.Seen], **what: bool) -> dict[Entry, Copy]:
         """The entries as they are now, each with the copy that the editor saw. `what` is for `seen.check`."""
-        rows = {entry.pk: entry for entry in prepared.fetch(lambda: Entry.objects.filter(pk__in=entry_ids))}
+        rows = prepared.in_bulk(lambda: Entry.objects.filter(pk__in=entry_ids))
         found = [rows[pk] for pk in dict.fromkeys(entry_ids) if pk in rows]
         if len(found) < len(set(entry_ids)) or any(entry.story_id != self.decision.story_id for entry in found):
             raise seen.Stale(GONE)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q
+from more_itertools import chunked
 
 from newsroom.core.columns import update_columns
 from newsroom.core.rows import update_rows
@@ -31,9 +32,8 @@ DERIVED = [
 
 def refresh(stack_ids: Iterable[int]) -> None:
     """Bring these stacks' entries up to date in every story. Safe to repeat, and inside a transaction."""
-    ids = sorted(set(stack_ids))
-    for start in range(0, len(ids), STACK_BATCH_SIZE):
-        _refresh_batch(set(ids[start : start + STACK_BATCH_SIZE]))
+    for batch in chunked(sorted(set(stack_ids)), STACK_BATCH_SIZE):
+        _refresh_batch(set(batch))
 
 
 def _refresh_batch(stacks: set[int]) -> None:

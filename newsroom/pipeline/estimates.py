@@ -7,6 +7,7 @@ from itertools import starmap
 
 import numpy as np
 from django.db.models import F, QuerySet
+from more_itertools import chunked
 
 from newsroom.core.rows import update_rows
 from newsroom.models import Entry, Publisher, Story
@@ -130,8 +131,8 @@ def _predict(estimator: Estimator, labels: list[list[str]], batch: Batch) -> lis
 def _ratios(publisher: Publisher | None, picture_ids: Sequence[int]) -> dict[int, float]:
     ratios = dict.fromkeys(picture_ids, TYPICAL)  # stays so for one that waits to be analysed again
     if publisher and (estimator := estimator_of(publisher)):
-        for start in range(0, len(picture_ids), PICTURE_BATCH_SIZE):
-            ids, batch = _batch(publisher, picture_ids[start : start + PICTURE_BATCH_SIZE])
+        for some in chunked(picture_ids, PICTURE_BATCH_SIZE):
+            ids, batch = _batch(publisher, some)
             ratios.update(zip(ids, _predict(estimator, _labels(publisher, batch), batch), strict=True))
     return ratios
 

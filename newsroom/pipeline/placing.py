@@ -7,12 +7,12 @@ from importlib import import_module
 from django.db import Error, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
+from more_itertools import chunked
 
 from newsroom.models import Copy, Story, Upload
 from newsroom.pipeline import entries
 from newsroom.pipeline.faults import fails
 from newsroom.storage import erasing
-from newsroom.storage.inventory import batches
 from ranking import predicting, prepared
 from ranking.faults import SHORT_OF_MEMORY, is_lack_of_memory
 from ranking.locks import exclusive
@@ -37,7 +37,7 @@ def place_next(wait: bool = True) -> int:
         # Newest first, so that a live post is not kept waiting by the refresh of a whole story.
         dirty = prepared.fetch(lambda: _dirty().order_by("-pk").values_list("picture__stack", flat=True), most)
         deepened = dict(prepared.fetch(lambda: DeepAnalysis.unapplied().values_list("pk", "picture__stack"), most))
-        for stacks in batches(sorted({*changed, *dirty, *filter(None, deepened.values())}), STACKS_A_TURN):
+        for stacks in chunked(sorted({*changed, *dirty, *filter(None, deepened.values())}), STACKS_A_TURN):
             _refresh(stacks)
         erasing.drop_empty_stacks(changed)
         # Last, so that a crash anywhere above has it all done again.

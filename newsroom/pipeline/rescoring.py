@@ -82,8 +82,8 @@ class Differences:
     dirty: list[int] = field(default_factory=list)  # entries that must be derived whole
 
 
-def outdated(live: str = "") -> QuerySet[Story]:
-    return Story.objects.filter(Q(unsettled=True) | ~Q(scored_with__in=["", live or predicting.live_key()]))
+def outdated() -> QuerySet[Story]:
+    return Story.objects.filter(Q(unsettled=True) | ~Q(scored_with__in=["", predicting.live_key()]))
 
 
 def rescore_outdated(wait: bool = False) -> None:

@@ -143,7 +143,7 @@ def _read_on(story: int, pictures: Collection[int]) -> bool:
 
 
 def _tallies(ids: Collection[int]) -> dict[int, Tally]:
-    return {tally.pk: tally for tally in prepared.fetch(lambda: Tally.objects.filter(pk__in=ids))}
+    return prepared.in_bulk(lambda: Tally.objects.filter(pk__in=ids))
 
 
 def _stored(story: int) -> list[Stored]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from django.db import connection, connections, transaction
+from more_itertools import chunked
 
 from newsroom.models import Story
 
@@ -14,10 +15,10 @@ Part = TypeVar("Part")
 
 def in_turns(story: Story, rows: Sequence[Any], size: int, write: Callable[[Sequence[Any]], object]) -> None:
     """Write `size` rows at a time under the story's lock. Whoever waits for it goes in between."""
-    for start in range(0, len(rows), size):
+    for batch in chunked(rows, size):
         with transaction.atomic():
             if Story.locking(story.pk):
-                write(rows[start : start + size])
+                write(batch)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 from django.conf import settings
+from more_itertools import chunked
 
 from newsroom.core.fetcher import TransientError
 from newsroom.sources import bluesky_account, service
@@ -115,8 +116,8 @@ def _get(method: str, **parameters: Any) -> Json:
 
 def _get_all(method: str, parameter: str, values: list[str], name: str) -> list[Json]:
     found = []
-    for start in range(0, len(values), BATCH):
-        reply = _get(method, **{parameter: values[start : start + BATCH]})
+    for batch in chunked(values, BATCH):
+        reply = _get(method, **{parameter: batch})
         if name not in reply:
             raise TransientError(f"Bluesky sent a reply without its {name}.")
         found += objects(reply, name)

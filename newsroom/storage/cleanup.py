@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from more_itertools import chunked
 
 from newsroom.models import Story
 from newsroom.models.operations import Discard
@@ -35,7 +36,7 @@ def flush(most: int = 10 * FILE_BATCH_SIZE) -> int:
     count = 0
     with exclusive(REMOVAL, wait=False) as held:
         rows = list(Discard.objects.order_by("-pk").values_list("pk", "path")[:most]) if held else []
-        for batch in inventory.batches(rows, FILE_BATCH_SIZE):
+        for batch in chunked(rows, FILE_BATCH_SIZE):
             paths = {path for _, path in batch}
             with transaction.atomic():
                 pause_intake()

@@ -11,6 +11,7 @@ from datetime import timedelta
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
+from more_itertools import chunked
 from PIL import Image
 
 from newsroom.models.operations import Discard
@@ -43,13 +44,13 @@ def faults(on_file: Callable[[], object] = lambda: None) -> Iterator[Fault]:
             yield fault
     closed: list[str] = []
     stored = inventory.stored(on_unreadable=closed.append)
-    suspects = [path for paths in inventory.batches(stored, 1000) for path in _unclaimed(paths)]
+    suspects = [path for paths in chunked(stored, 1000) for path in _unclaimed(paths)]
     yield from (Fault(UNREADABLE, f"{folder}/") for folder in closed)
     unused = leftovers.unused()
     if suspects or unused:
         time.sleep(SETTLE_SECONDS)
     yield from (Fault(UNUSED, path) for path in sorted(unused and unused & leftovers.unused()))
-    for paths in inventory.batches(suspects, 1000):
+    for paths in chunked(suspects, 1000):
         yield from (Fault(ORPHANED, path) for path in _unclaimed(paths) if default_storage.exists(path))
 
 

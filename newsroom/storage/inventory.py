@@ -4,7 +4,6 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
-from itertools import islice
 from typing import TypeVar
 
 from django.core.files.storage import default_storage
@@ -80,12 +79,6 @@ def is_original(path: str) -> bool:
 def is_altered(path: str, sha256: str) -> bool:
     """Only an original's name says what its bytes must be."""
     return is_original(path) and name_of(path) != sha256
-
-
-def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:

@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from more_itertools import chunked
 
 from newsroom.models import Article, Illustration
-from newsroom.storage import cleanup, erasing, inventory
+from newsroom.storage import cleanup, erasing
 from ranking.locks import exclusive
 from ranking.models import Picture
 
@@ -18,7 +19,7 @@ REASON = "Nothing used it any longer."
 
 def release(ids: Collection[int | None]) -> None:
     """Let go of those of these pictures that nothing has, in short steps. Call it outside any transaction."""
-    for batch in inventory.batches(filter(None, ids), BATCH_SIZE):
+    for batch in chunked(filter(None, ids), BATCH_SIZE):
         with exclusive("stacking"), transaction.atomic():
             cleanup.pause_intake()
             erasing.release(batch, REASON)

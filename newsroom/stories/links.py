@@ -8,6 +8,7 @@ from datetime import datetime
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
+from more_itertools import chunked
 
 from newsroom.core import fetcher
 from newsroom.core.text import clean_text
@@ -80,10 +81,7 @@ def receive(
     folder = Arrival.key_of(*post.values())[:8]
     files = [(name.replace("|", "-").strip(), file) for name, file in files]
     names = [name for name, _ in files]
-    rows = [
-        post | {"id": folder, "images": "|".join(names[at : at + MAX_IMAGES])}
-        for at in range(0, len(names), MAX_IMAGES)
-    ]
+    rows = [post | {"id": folder, "images": "|".join(some)} for some in chunked(names, MAX_IMAGES)]
     table = SimpleUploadedFile("source.jsonl", "\n".join(map(json.dumps, rows)).encode())
     uploads.receive(story, [(f"{folder}/{name}", file) for name, file in (*files, ("source.jsonl", table))])
     kept(story).filter(key=_key(link)).delete()

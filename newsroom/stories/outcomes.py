@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from django.db.models import F
+from more_itertools import chunked
 
 from newsroom.models import Arrival, Entry, Story, Verdict
 from newsroom.pipeline import reasons
@@ -69,8 +70,8 @@ def _score(story: Story, stack_ids: list[int]) -> Iterator[tuple[int, tuple[Entr
     story.refresh_from_db()
     kept = Entry.objects.filter(story=story, verdict=Verdict.KEPT).order_by("-overall", "pk")
     ranks = {pk: rank for rank, pk in enumerate(kept.values_list("pk", flat=True), 1)}
-    for start in range(0, len(stack_ids), 1000):
-        stacks = score_stacks(story, load_stacks(story, stack_ids[start : start + 1000]))
+    for batch in chunked(stack_ids, 1000):
+        stacks = score_stacks(story, load_stacks(story, batch))
         for entry in Entry.objects.filter(story=story, stack__in=stacks):
             scored = stacks[entry.stack_id]
             for picture, objection in scored.objections.items():

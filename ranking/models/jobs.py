@@ -83,7 +83,7 @@ class Job(models.Model):
     @classmethod
     def claim(cls, count: int = 1, alone_after_failure: bool = True, **among: Any) -> list[Self]:
         """Lease the most urgent rows. One that was tried before goes alone, so a crash can be pinned on it."""
-        while cls.due().filter(**among).exists() if among else cls.count_due(1):
+        while cls.due().filter(**among).exists():
             with transaction.atomic():
                 jobs = list(cls.due().filter(**among).select_for_update(skip_locked=True, no_key=True)[:count])
                 if not jobs:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from more_itertools import chunked
 from tqdm import tqdm
 
 from ranking import describe
@@ -54,10 +54,9 @@ class FeatureCache:
         stored = DiskCache(name)
         if missing := list({example.name: example for example in wanted if example.name not in stored.rows}.values()):
             with ProcessPoolExecutor(self.jobs, get_context("spawn")) as pool:
-                results = iter(tqdm(pool.map(partial(work, self.folder), missing, chunksize=8), name, len(missing)))
-                for start in range(0, len(missing), SAVE_EVERY):
-                    names = [example.name for example in missing[start : start + SAVE_EVERY]]
-                    stored.add(names, np.array(list(islice(results, SAVE_EVERY))))
+                results = tqdm(pool.map(partial(work, self.folder), missing, chunksize=8), name, len(missing))
+                for done in chunked(zip(missing, results, strict=True), SAVE_EVERY):
+                    stored.add([example.name for example, _ in done], np.array([row for _, row in done]))
         return np.array([stored.rows[example.name] for example in wanted])
 
 

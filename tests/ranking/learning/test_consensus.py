@@ -47,13 +47,13 @@ def test_accuracy_is_within_a_point_of_the_best_published(shared):
 
 def test_alpha_matches_a_worked_example():
     # Two coders, ten items: five agreed no, one agreed yes and four split give 1 - 19 * 4 / (14 * 6).
-    assert krippendorff_alpha([(0, 2)] * 5 + [(2, 0)] + [(1, 1)] * 4) == pytest.approx(0.095, abs=0.001)
+    assert krippendorff_alpha({(0, 2): 5, (2, 0): 1, (1, 1): 4}) == pytest.approx(0.095, abs=0.001)
 
 
 def test_alpha_is_one_for_full_agreement_and_ignores_single_votes():
-    assert krippendorff_alpha([(5, 0), (0, 7), (1, 0)]) == 1
+    assert krippendorff_alpha({(5, 0): 1, (0, 7): 1, (1, 0): 1}) == 1
 
 
-@pytest.mark.parametrize("tallies", [[], [(1, 0), (0, 1)], [(5, 0), (3, 0)]])
+@pytest.mark.parametrize("tallies", [{}, {(1, 0): 1, (0, 1): 1}, {(5, 0): 1, (3, 0): 1}])
 def test_alpha_is_undefined_without_pairs_or_variety(tallies):
     assert krippendorff_alpha(tallies) is None
