@@ -21,7 +21,7 @@ from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 
 PICTURE_BATCH_SIZE = 32
-POST_BATCH_SIZE = 1500  # in one transaction, for which an editor may have to wait
+POST_BATCH_SIZE = 750  # in one transaction, for which an editor may have to wait
 MAX_BAD_ROWS = 1000
 
 

@@ -16,6 +16,7 @@ from newsroom.models.sources import Brief, Kind, Mute
 from newsroom.pipeline import enqueueing, relevance, silencing, tallies
 from newsroom.sources import keywords
 from newsroom.sources.records import ImageRecord, PostRecord
+from ranking import prepared
 from ranking.errors import Refusal
 
 MAX_KEYWORDS = 100
@@ -104,12 +105,14 @@ def _sift(story: Story, size: int) -> bool:
         return False
     columns = "pk", "muted", "network", "text", "author", "author_key", "warning"
     posts = list(story.posts.filter(pk__gt=reached).order_by("pk").values_list(*columns)[:size])
-    attached, rows = defaultdict(list), Attachment.objects.filter(post__in=[pk for pk, *_ in posts])
-    for pk, arrival, alt in rows.values_list("post", "arrival", "alt"):
-        attached[pk].append((arrival, alt))
+    ids, described = [post[0] for post in posts], defaultdict(list)
+    for pk, alt in prepared.fetch(
+        lambda: Attachment.objects.filter(post__in=ids).exclude(alt="").values_list("post", "alt")
+    ):
+        described[pk].append(ImageRecord("", alt))
     post_filter, changed = PostFilter.of(story), []
     for pk, muted, network, text, author, author_key, warning in posts:
-        images = tuple(ImageRecord("", alt) for _, alt in attached[pk])
+        images = tuple(described.get(pk, ()))
         if post_filter.excludes(PostRecord(network, "", images, text, author, author_key, warning=warning)) != muted:
             changed.append((not muted, pk))
         reached = pk
@@ -118,9 +121,13 @@ def _sift(story: Story, size: int) -> bool:
     if changed:
         with tallies.following(story.pk, [pk for _, pk in changed]):
             update_rows(Post, ["muted"], changed)
-        muting, lifting = ({a for now, pk in changed if now == way for a, _ in attached[pk]} for way in (True, False))
+        muting, lifting = (_arrivals([pk for now, pk in changed if now == way]) for way in (True, False))
         enqueueing.mark_dirty(copies_behind(story, lifting))
         silencing.follow_mutes(story, copies_behind(story, muting))
     more = len(posts) == size or len(changed) == POST_BATCH_SIZE
     sifting.update(sifted_to=reached if more else None)
     return more
+
+
+def _arrivals(posts: list[int]) -> set[int]:
+    return set(Attachment.objects.filter(post__in=posts).values_list("arrival", flat=True))

@@ -19,7 +19,7 @@ from newsroom.pipeline.summary import Summary
 from ranking import prepared
 
 MIN_POSTS = 100  # fewer are read each time
-POST_BATCH_SIZE = 1000  # read in one transaction
+POST_BATCH_SIZE = 600  # read in one transaction
 MAX_FOLLOWED = 20  # by one change. The smaller ones that it touches are dropped, and made again by the workers.
 UNPARSED = Cast("pictures", TextField())
 
