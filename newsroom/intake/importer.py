@@ -21,7 +21,8 @@ from ranking.errors import Refusal
 from ranking.models import Picture, Priority, State
 
 PICTURE_BATCH_SIZE = 32
-POST_BATCH_SIZE = 750  # in one transaction, for which an editor may have to wait
+# In one transaction, for which an editor may have to wait. A new post takes far longer, since its words are read.
+POST_BATCH_SIZE, NEW_POST_BATCH_SIZE = 1500, 750
 MAX_BAD_ROWS = 1000
 
 
@@ -80,6 +81,7 @@ class Importer:
 
         records: list[PostRecord] = []
         keys: dict[str, str] = {}
+        batch_size = NEW_POST_BATCH_SIZE
         bad_rows, table, said = 0, Arrival.key_of(file.identity), set()
         save = partial(self._save_posts, keys=keys, table=table, settled=set())
         with file.open() as stream:
@@ -97,9 +99,9 @@ class Importer:
                         if image.location not in keys:
                             keys[image.location] = self._locate(file, image.location)
                     records.append(record)
-                    if len(records) >= POST_BATCH_SIZE:
+                    if len(records) >= batch_size:
                         batch, records = records, []
-                        save(batch)
+                        batch_size = NEW_POST_BATCH_SIZE if save(batch) else POST_BATCH_SIZE
             except Refusal:
                 save(records)
                 raise
@@ -167,8 +169,8 @@ class Importer:
         self._unsaved, self._successors = {}, {}
         self.on_saved()
 
-    def _save_posts(self, records: list[PostRecord], keys: dict[str, str], table: str, settled: set[str]) -> None:
-        """`settled` has the keys that earlier posts of the table named."""
+    def _save_posts(self, records: list[PostRecord], keys: dict[str, str], table: str, settled: set[str]) -> int:
+        """Return how many were new. `settled` has the keys that earlier posts of the table named."""
         if self._unsaved:
             self._save()
         named = {keys[image.location] for record in records for image in record.images} - settled
@@ -176,12 +178,13 @@ class Importer:
         story = self.story
         # One transaction, since on SQLite each would wait for a turn of the workers'. `on_saved` wakes them.
         with transaction.atomic(), enqueueing.without_workers():
-            add_posts(story, records, self.priority, keys)
+            new = add_posts(story, records, self.priority, keys)
             Arrival.objects.filter(key__in=named, story=story, picture=None).update(table=table)
             # Bringing a file again is how a user asks for what could not be fetched to be tried again.
             if prepared.exists(lambda: progress.unfetched(story)):
                 enqueueing.retry(progress.unfetched(story).filter(key__in=named))
         self.on_saved()
+        return new
 
 
 def _missing_key(identity: str) -> str:
