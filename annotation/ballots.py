@@ -28,7 +28,8 @@ def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
     others = [hold for hold in live if hold.annotator != annotator.pk]
     hand, fresh = [], []
     if campaign.is_open and not annotator.excluded:
-        held = prepared.in_bulk(lambda: _unseen(campaign, annotator, skips).filter(pk__in=mine))
+        # Given the campaign too, SQLite would read all its items.
+        held = prepared.in_bulk(lambda: _unseen(annotator, skips, pk__in=mine))
         hand = [item for pk in mine if (item := held.get(pk)) and (item.missing or item.gold is not None)]
         taken = Counter(hold.item for hold in others)
         full = {hold.item for hold in others if taken[hold.item] >= hold.item__missing}
@@ -43,8 +44,8 @@ def deal(campaign: Campaign, annotator: Annotator) -> list[Item]:
 
 def left(campaign: Campaign, annotator: Annotator) -> int:
     """How many pictures still want this annotator's vote."""
-    unseen = _unseen(campaign, annotator, annotator.skips_sensitive)
-    return 0 if annotator.excluded else unseen.filter(missing__gt=0).count()
+    unseen = _unseen(annotator, annotator.skips_sensitive, campaign=campaign, missing__gt=0)
+    return 0 if annotator.excluded else unseen.count()
 
 
 def _holds(campaign: int) -> list[Any]:
@@ -59,9 +60,9 @@ def _holds(campaign: int) -> list[Any]:
     )
 
 
-def _unseen(campaign: Campaign, annotator: Annotator, skips_sensitive: bool) -> QuerySet[Item]:
+def _unseen(annotator: Annotator, skips_sensitive: bool, **among: Any) -> QuerySet[Item]:
     answered = Vote.objects.filter(item=OuterRef("pk"), annotator=annotator)
-    items = Item.objects.filter(campaign=campaign).showable().with_sensitivity().exclude(Exists(answered))
+    items = Item.objects.filter(**among).showable().with_sensitivity().exclude(Exists(answered))
     return items.filter(Q(sensitive=False)) if skips_sensitive else items
 
 
@@ -72,7 +73,9 @@ def _pick(campaign: Campaign, annotator: Annotator, hand: list[Item], held: set[
         return []
     fresh = prepared.fetch(
         lambda: (
-            _unseen(campaign, annotator, skips).filter(missing__gt=0).exclude(pk__in=taken).order_by("missing", "token")
+            _unseen(annotator, skips, campaign=campaign, missing__gt=0)
+            .exclude(pk__in=taken)
+            .order_by("missing", "token")
         ),
         room,
     )
@@ -81,7 +84,7 @@ def _pick(campaign: Campaign, annotator: Annotator, hand: list[Item], held: set[
     if not (fresh and prepared.exists(lambda: Item.objects.filter(campaign=campaign, gold__isnull=False))):
         return fresh
     gold = prepared.first(
-        lambda: _unseen(campaign, annotator, skips).filter(gold__isnull=False).exclude(pk__in=held).order_by("token")
+        lambda: _unseen(annotator, skips, campaign=campaign, gold__isnull=False).exclude(pk__in=held).order_by("token")
     )
     if gold and gold not in fresh and all(item.gold is None for item in hand):
         votes = annotator.votes.filter(item__campaign=campaign)

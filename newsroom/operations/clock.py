@@ -48,9 +48,7 @@ def ahead(rows: Any, column: str, seconds: float = 0) -> QuerySet[Any]:
 def _mend_topics() -> int:
     """A topic rests for longer the larger its story is."""
     resting = prepared.fetch(
-        lambda: (
-            ahead(Topic.objects, "due_at").annotate(size=Count("story__entries")).values_list("pk", "due_at", "size")
-        )
+        lambda: ahead(Topic.objects, "due_at").values_list("pk", "due_at").annotate(size=Count("story__entries"))
     )
     wrong = [pk for pk, due_at, size in resting if due_at > in_seconds(SLACK_SECONDS + size / ENTRIES_A_SECOND)]
     return Topic.objects.filter(pk__in=wrong).update(due_at=timezone.now()) if wrong else 0

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.template.defaultfilters import pluralize
 
 from newsroom.models import Arrival, Copy, Story, Upload, Video
 from ranking import prepared
 from ranking.models import Picture, State
 
-REFUSED = Exists(Picture.objects.filter(pk=OuterRef("picture"), state=State.REFUSED))
+UNREADABLE = Q(picture__in=Picture.objects.filter(state=State.REFUSED).values("pk"))
 FAILED = "A fault in Photodesk keeps {count:,} picture{s} from being ranked. It tries again each minute; see the log."
 
 
@@ -31,9 +31,8 @@ class Progress:
 
 def refusals(story: Story) -> QuerySet[Arrival]:
     """Inputs that gave no picture. The cause is the arrival's `reason`, or else its picture's or its video's."""
-    unreadable = Picture.objects.filter(state=State.REFUSED).values("pk")
     own = Arrival.objects.filter(story=story, state=State.REFUSED).values("pk")
-    through_picture = Arrival.objects.filter(picture__in=unreadable).values("pk")
+    through_picture = Arrival.objects.filter(UNREADABLE).values("pk")
     through_video = Video.objects.filter(state=State.REFUSED).values("arrival")
     refused = Arrival.objects.filter(pk__in=own.union(through_picture, through_video))
     return refused.filter(story=story).exclude(state=State.WAITING).select_related("picture")
@@ -70,7 +69,7 @@ def _waiting(story: int) -> tuple[int, int, int]:
         prepared.count(lambda: _within(Upload.waiting(), "story", story)),
         prepared.count(lambda: _within(Arrival.waiting(), "story", story)),
         prepared.count(lambda: _within(Video.waiting(), "arrival__story", story))
-        + prepared.count(lambda: Copy.objects.filter(dirty=True, story=story, failed_at=None).exclude(REFUSED))
+        + prepared.count(lambda: Copy.objects.filter(dirty=True, story=story, failed_at=None).exclude(UNREADABLE))
         + prepared.count(lambda: Story.objects.filter(pk=story, unsettled=True)),
     )
 
