@@ -35,7 +35,7 @@ def writing_behind(write: Callable[[Part], object]) -> Iterator[Callable[[Part],
             written.append(writer.submit(write, parts.pop()))
         parts.append(part)
 
-    with ThreadPoolExecutor(1, initializer=_widen_cache) as writer:
+    with ThreadPoolExecutor(1, initializer=_use_more_memory) as writer:
         try:
             yield take
         finally:
@@ -47,7 +47,10 @@ def writing_behind(write: Callable[[Part], object]) -> Iterator[Callable[[Part],
         write(part)
 
 
-def _widen_cache() -> None:
-    """A turn touches every page of a large story's indexes. The memory goes with the thread's connection."""
+def _use_more_memory() -> None:
+    """A turn touches every page of a large story's indexes, and SQLite would first copy each to a temporary file.
+
+    The memory goes with the thread's connection.
+    """
     if connection.vendor == "sqlite":
-        connection.cursor().execute("PRAGMA cache_size=-128000")
+        connection.cursor().executescript("PRAGMA cache_size=-128000; PRAGMA temp_store=MEMORY")
