@@ -11,6 +11,11 @@ def _refuse(*_):
     raise AssertionError("A query reads the database while it is prepared.")
 
 
+def _text(statement):
+    """psycopg wraps a JSON value in an adapter, which equals only itself."""
+    return statement.sql, [getattr(param, "adapted", param) for param in statement.params]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def prepared_queries_are_checked():
     from ranking import prepared
@@ -24,7 +29,7 @@ def prepared_queries_are_checked():
         with connection.execute_wrapper(_refuse):
             fresh = prepare()
         first = remembered(key, lambda: fresh)
-        assert (fresh.sql, fresh.params) == (first.sql, first.params), f"{key[0]} varies by more than its variables."
+        assert _text(fresh) == _text(first), f"{key[0]} varies by more than its variables."
         return first
 
     with patch.object(prepared, "statement", checked):
