@@ -5,7 +5,6 @@ import re
 import signal
 import tomllib
 
-import httpx
 import pytest
 import yaml
 
@@ -89,7 +88,7 @@ def test_the_services_commands_rank_an_upload_on_machines_that_share_no_disk(tmp
             return [row for row in admin.get("/api/status/").json()["processes"] if row["name"] == "worker"]
 
         wait_for(lambda: len(workers()) == 2, what="both workers' word")
-        assert httpx.get(f"{site.url}/health").json() == {"database": True, "workers": True}
+        assert site.client().get("/health").json() == {"database": True, "workers": True}
         assert admin.delete(f"/api/stories/{story}/").status_code in (202, 204)
         wait_for(lambda: not admin.get("/api/status/").json()["disk"]["pictures"], what="the deletion")
         site.run("integrity")

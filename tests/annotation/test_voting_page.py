@@ -51,7 +51,7 @@ def test_a_vote_that_fails_to_save_is_shown_kept_and_sent_later(campaign, annota
     page.reload()
     expect(page.get_by_text("2 not saved yet")).to_be_visible()
     page.unroute(BALLOT)
-    expect(page.get_by_text("not saved yet")).to_be_hidden(timeout=30_000)
+    expect(page.get_by_text("not saved yet")).to_be_hidden()
     saved(votes)
 
     campaigns.change(campaign, {"is_open": False})

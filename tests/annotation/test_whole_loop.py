@@ -3,7 +3,6 @@
 import io
 import re
 
-import httpx
 import numpy as np
 import pytest
 from PIL import Image
@@ -36,7 +35,6 @@ def write_photos(folder):
 
 def join(visitor, link, name):
     page = visitor.visit(None, link, viewport={"width": 900, "height": 600})
-    page.context.set_default_timeout(90_000)
     page.locator("[name=username]").fill(name)
     page.locator("[name=password1]").fill(PASSWORD)
     page.locator("[name=password2]").fill(PASSWORD)
@@ -60,15 +58,13 @@ def vote_through_the_api(client, random):
 def vote_for_dusk(site, page, random):
     """A few pictures in the browser, which takes no answer faster than a person could give it. Then the rest."""
     for _ in range(5):
-        expect(page.get_by_role("button", name="Yes")).to_be_enabled(timeout=90_000)
+        expect(page.get_by_role("button", name="Yes")).to_be_enabled()
         brightness = page.evaluate(LOOK)
         page.keyboard.press("y" if likes(brightness, random) else "n")
     expect(page.get_by_text("Your votes: 5")).to_be_visible()
     page.wait_for_function("() => !Object.keys(localStorage).some((key) => key.includes('.vote.'))")
     cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
-    session = {"cookies": cookies, "headers": {"X-CSRFToken": cookies["csrftoken"]}}
-    with httpx.Client(base_url=site.url, timeout=120, trust_env=False, **session) as client:
-        vote_through_the_api(client, random)
+    vote_through_the_api(site.client(cookies=cookies, headers={"X-CSRFToken": cookies["csrftoken"]}), random)
 
 
 def gallery_order(page):
@@ -102,7 +98,7 @@ def test_seven_simulated_annotators_teach_a_model_that_reorders_the_gallery(site
         admin.goto("/campaigns/1/")
         expect(admin.get_by_text(f"{PICTURES} of {PICTURES} pictures graded")).to_be_visible()
         admin.get_by_role("button", name="Retrain").click()
-        admin.wait_for_url("**/models/1/", timeout=120_000)
+        admin.wait_for_url("**/models/1/")
         admin.get_by_role("button", name="Make live").click()
         expect(admin.get_by_text("Version 1 is live")).to_be_visible()
         wait_for(lambda: "being rescored" not in admin.request.get("/models/").text(), every=0.3)

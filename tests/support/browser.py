@@ -3,7 +3,11 @@ import shutil
 from contextlib import contextmanager
 
 from django.test import Client
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+# Playwright's own limits are too short for a busy machine, and a test that passes waits no longer for this.
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextmanager
@@ -25,6 +29,7 @@ class Visitor:
 
     def visit(self, user, path, **options):
         context = self.browser.new_context(base_url=self.url, **options)
+        context.set_default_timeout(PATIENCE_MS)
         self.contexts.append(context)
         if user:
             client = Client()

@@ -25,16 +25,10 @@ CSRF = "c" * 32
 def sign_up(site, role, count):
     """A signed-in client for each of `count` new accounts."""
     return [
-        site.stack.enter_context(
-            httpx.Client(
-                base_url=site.url,
-                cookies={"sessionid": session, "csrftoken": CSRF},
-                # A kept connection may be closed just as it is used again, which a browser hides by retrying.
-                headers={"X-CSRFToken": CSRF, "Connection": "close"},
-                timeout=120,
-                verify=False,  # there is no TLS, and loading the certificates for each client is slow
-                trust_env=False,
-            )
+        site.client(
+            cookies={"sessionid": session, "csrftoken": CSRF},
+            # A kept connection may be closed just as it is used again, which a browser hides by retrying.
+            headers={"X-CSRFToken": CSRF, "Connection": "close"},
         )
         for session in site.ask(SIGN_UP.format(role=role, count=count))
     ]

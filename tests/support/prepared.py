@@ -11,7 +11,7 @@ def _refuse(*_):
     raise AssertionError("A query reads the database while it is prepared.")
 
 
-def _text(statement):
+def _comparable(statement):
     """psycopg wraps a JSON value in an adapter, which equals only itself."""
     return statement.sql, [getattr(param, "adapted", param) for param in statement.params]
 
@@ -29,7 +29,7 @@ def prepared_queries_are_checked():
         with connection.execute_wrapper(_refuse):
             fresh = prepare()
         first = remembered(key, lambda: fresh)
-        assert _text(fresh) == _text(first), f"{key[0]} varies by more than its variables."
+        assert _comparable(fresh) == _comparable(first), f"{key[0]} varies by more than its variables."
         return first
 
     with patch.object(prepared, "statement", checked):

@@ -96,9 +96,15 @@ class Site:
         self.link = wait_for(link, what="the link")[0]
         return process
 
+    def client(self, **options):
+        """An HTTP client that waits for a busy machine, where a web process can take many seconds to start."""
+        # There is no TLS, and loading the certificates for each client is slow.
+        client = httpx.Client(base_url=self.url, timeout=120, verify=False, trust_env=False, **options)
+        return self.stack.enter_context(client)
+
     def join(self, name="admin", link=None):
         """An HTTP client signed in to the account that a link makes; by default, the first admin's."""
-        client = self.stack.enter_context(httpx.Client(base_url=self.url, timeout=120, trust_env=False))
+        client = self.client()
         client.get(link or self.link).raise_for_status()
         form = {"username": name, "password1": PASSWORD, "password2": PASSWORD}
         reply = client.post(link or self.link, data={**form, "csrfmiddlewaretoken": client.cookies["csrftoken"]})

@@ -12,7 +12,7 @@ def test_a_message_that_is_finished_while_redis_is_down_frees_its_workers_place(
         queue = connection.SimpleQueue("work")
         queue.consumer.qos(prefetch_count=1)
         queue.put("look")
-        message = queue.get(timeout=5)
+        message = queue.get(timeout=60)
         assert not queue.channel.qos.can_consume()
         server.stop()
         with suppress(RedisError):

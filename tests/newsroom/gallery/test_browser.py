@@ -11,7 +11,6 @@ from ranking.models import Picture
 from tests.support.pictures import photo
 from tests.support.pipeline import add_photos, entry_of, upload
 
-expect.set_options(timeout=30_000)
 THUMBNAIL = photo(0, (30, 20))
 PLACES = "[...document.querySelectorAll('.tile')].map((tile) => [tile.offsetLeft, tile.offsetTop, tile.offsetWidth])"
 

@@ -11,8 +11,6 @@ from tests.support.pictures import doctored, photo
 from tests.support.pipeline import add_photos, upload
 from tests.support.trust import posted
 
-expect.set_options(timeout=15_000)
-
 
 @pytest.fixture
 def opened(story, editor, visit):

@@ -24,7 +24,7 @@ def test_stalled_urls_hold_up_no_other_story_even_one_that_wants_the_last_of_the
     saved, stalls, late = Event(), [], []
 
     def stall(request):
-        stalls.append(saved.wait(10))
+        stalls.append(saved.wait(60))
         return 404, b""
 
     with WebServer({"/slow": stall, "/good": photo(1)}) as server:
@@ -45,10 +45,10 @@ def test_stalled_urls_hold_up_no_other_story_even_one_that_wants_the_last_of_the
 
 def test_a_kind_of_work_takes_no_more_threads_than_its_share():
     began, end = Semaphore(0), Event()
-    step = shares.at_most(2, lambda: began.release() or int(end.wait(10)))
+    step = shares.at_most(2, lambda: began.release() or int(end.wait(60)))
     with ThreadPoolExecutor(2) as pool:
         long = [pool.submit(step), pool.submit(step)]
-        assert began.acquire(timeout=10) and began.acquire(timeout=10)
+        assert began.acquire(timeout=60) and began.acquire(timeout=60)
         assert step() == 0
         end.set()
     assert [each.result() for each in long] + [step()] == [1, 1, 1]

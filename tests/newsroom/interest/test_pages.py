@@ -31,11 +31,11 @@ def test_an_admin_uploads_an_export_and_compares_pictures(visit, admin):
     assert default_storage.listdir("analytics")[1] == []
 
     learn()
-    expect(page.get_by_role("columnheader", name="Most readers")).to_be_visible(timeout=20_000)
+    expect(page.get_by_role("columnheader", name="Most readers")).to_be_visible()
     expect(page.locator(".examples img").first).to_be_visible()
     assert serious_findings(page) == []
 
     page.get_by_role("link", name="Compare pictures").click()
     page.wait_for_load_state()
     page.locator("#pictures").set_input_files([file("dark.jpg", dark(1)), file("bright.jpg", photo(0))])
-    expect(page.locator(".candidates h2")).to_have_text(["1. bright.jpg", "2. dark.jpg"], timeout=20_000)
+    expect(page.locator(".candidates h2")).to_have_text(["1. bright.jpg", "2. dark.jpg"])

@@ -37,7 +37,7 @@ def test_an_editor_starts_watches_and_stops_a_story(visit, editor, story, fake_m
     expect(card).to_contain_text("Starting")
     fake_mastodon.post(1)
     poll(story.sources.get())
-    expect(card).to_contain_text("1 added", timeout=15_000)
+    expect(card).to_contain_text("1 added")
     page.get_by_role("button", name="Pause").click()
     expect(card).to_contain_text("Paused")
     page.get_by_role("button", name="Resume").click()

@@ -1,7 +1,6 @@
 import signal
 import socket
 
-import httpx
 import psutil
 import pytest
 
@@ -18,9 +17,9 @@ def site(tmp_path):
 
 def test_a_new_home_serves_ranks_an_upload_and_stops_on_ctrl_c(site):
     server = site.start()
-    assert httpx.get(site.url, timeout=60).headers["location"].startswith("/sign-in/")
+    assert site.client().get("/").headers["location"].startswith("/sign-in/")
     admin = site.join()
-    assert httpx.get(site.link, timeout=60).status_code == 410
+    assert site.client().get(site.link).status_code == 410
 
     story = admin.post("/api/stories/", json={"name": "Flood"}).json()["id"]
     files = [("files", (f"{seed}.jpg", photo(seed))) for seed in range(3)] + [("files", ("bad.jpg", b"not a picture"))]

@@ -27,20 +27,21 @@ def test_behind_a_tls_proxy_the_checks_are_clean_and_signing_in_works(own):
     own.start("web")
     assert own.link.startswith(f"{URL}/join/")
     link = own.link.replace(URL, own.url)
-    assert httpx.get(link, headers={"Host": "desk.example"}).headers["location"] == own.link
-    assert httpx.get(link, headers=PROXIED | {"Host": "other.example"}).status_code == 400
-    assert httpx.get(f"{own.url}/health").status_code == 200
+    assert own.client().get(link, headers={"Host": "desk.example"}).headers["location"] == own.link
+    assert own.client().get(link, headers=PROXIED | {"Host": "other.example"}).status_code == 400
+    assert own.client().get("/health").status_code == 200
     if sys.platform == "linux":  # elsewhere the loopback has one address
-        with httpx.Client(transport=httpx.HTTPTransport(local_address="127.0.0.2")) as stranger:
-            assert "If 127.0.0.2 is this site's proxy" in stranger.get(link, headers=PROXIED).text
+        stranger = own.client(transport=httpx.HTTPTransport(local_address="127.0.0.2"))
+        assert "If 127.0.0.2 is this site's proxy" in stranger.get(link, headers=PROXIED).text
 
-    token = httpx.get(link, headers=PROXIED).cookies["csrftoken"]
+    token = own.client().get(link, headers=PROXIED).cookies["csrftoken"]
     headers = PROXIED | {"Origin": URL, "Cookie": f"csrftoken={token}", "X-CSRFToken": token}
-    joined = httpx.post(link, headers=headers, data={"username": "admin", "password1": PASSWORD, "password2": PASSWORD})
+    form = {"username": "admin", "password1": PASSWORD, "password2": PASSWORD}
+    joined = own.client().post(link, headers=headers, data=form)
     assert joined.status_code == 302
     assert joined.headers["strict-transport-security"] == "max-age=31536000"
     assert ["Secure" in cookie for cookie in joined.headers.get_list("set-cookie")] == [True] * 3
-    httpx.post(f"{own.url}/sign-in/", headers=headers, data={"username": "admin", "password": PASSWORD})
+    own.client().post("/sign-in/", headers=headers, data={"username": "admin", "password": PASSWORD})
     assert "admin signed in from 192.0.2.7" in own.log
     assert "'other.example'. If people use it, set PHOTODESK_URL." in own.log
     assert "Traceback" not in own.log
@@ -49,9 +50,9 @@ def test_behind_a_tls_proxy_the_checks_are_clean_and_signing_in_works(own):
 def test_an_address_without_tls_implies_no_proxy(own):
     own.env["PHOTODESK_URL"] = "http://desk.example"
     own.start("web")
-    token = httpx.get(f"{own.url}/sign-in/").cookies["csrftoken"]
+    token = own.client().get("/sign-in/").cookies["csrftoken"]
     headers = PROXIED | {"Cookie": f"csrftoken={token}", "X-CSRFToken": token}
-    assert httpx.post(f"{own.url}/sign-in/", headers=headers, data={"username": "a", "password": "b"}).is_success
+    assert own.client().post("/sign-in/", headers=headers, data={"username": "a", "password": "b"}).is_success
     assert "came from 127.0.0.1." in own.log
 
 

@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-import httpx
 import pytest
 from django.utils import timezone
 
@@ -79,7 +78,7 @@ def test_health_follows_the_database_and_tells_nothing_else(tmp_path):
         site.start("web")
 
         def health():
-            reply = httpx.get(f"{site.url}/health", timeout=60)
+            reply = site.client().get("/health")
             return reply.status_code, reply.json()
 
         assert health() == (200, {"database": True, "workers": False})

@@ -15,7 +15,6 @@ from tests.support.tagged import tagged, tags
 from tests.support.trust import posted
 
 PHONE = {"viewport": {"width": 390, "height": 750}, "is_mobile": True, "has_touch": True}
-expect.set_options(timeout=30_000)
 
 
 def press(page, key, toast=None):

@@ -24,11 +24,11 @@ def test_an_editor_makes_a_story_adds_a_folder_and_watches_it_be_ranked(transact
     page.get_by_role("button", name="New story").click()
     page.wait_for_url("**/upload/")
     page.set_input_files("#folder", folder)
-    expect(page.locator("#state")).to_contain_text("35 to rank", timeout=60_000)
+    expect(page.locator("#state")).to_contain_text("35 to rank")
     wait_for(Upload.objects.exists)
     work()
 
-    expect(page.locator("#state")).to_have_text("Done: 35 ranked", timeout=60_000)
+    expect(page.locator("#state")).to_have_text("Done: 35 ranked")
     expect(page.locator("#notes")).to_have_text("storm/a.csv: Read as UTF-8.")
     assert Arrival.objects.get(attachments__post__author="witness").name == "storm/images/34.jpg"
     page.get_by_role("link", name="1 refused").click()

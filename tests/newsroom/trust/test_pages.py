@@ -11,8 +11,6 @@ from tests.support.pipeline import upload
 from tests.support.tagged import tags
 from tests.support.trust import posted
 
-expect.set_options(timeout=15_000)
-
 
 def press(page, *keys):
     for key in keys:
