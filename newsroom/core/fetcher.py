@@ -122,7 +122,7 @@ def _exchange(
             target.request_uri,
             body=body,
             headers=headers,
-            timeout=ssrf.deadline.get() - time.monotonic(),
+            timeout=ssrf.seconds_left(),
             retries=False,
             redirect=False,
             assert_same_host=False,

@@ -83,7 +83,7 @@ def tls_context() -> ssl.SSLContext:
     return context
 
 
-def _seconds_left() -> float:
+def seconds_left() -> float:
     left = deadline.get() - time.monotonic()
     if left <= 0:
         raise TimeoutError
@@ -93,7 +93,7 @@ def _seconds_left() -> float:
 class _Socket(socket.socket):
     # A plain timeout starts again at every byte, so a server could drip its headers for ever.
     def recv_into(self, *args: Any, **kwargs: Any) -> int:
-        self.settimeout(_seconds_left())
+        self.settimeout(seconds_left())
         return super().recv_into(*args, **kwargs)
 
 
@@ -103,7 +103,7 @@ class _TLSSocket(_Socket, ssl.SSLSocket):
 
 class _Connection(HTTPConnection):
     def _new_conn(self) -> socket.socket:
-        return connect(self.host, self.port, _seconds_left, _Socket)
+        return connect(self.host, self.port, seconds_left, _Socket)
 
 
 class _TLSConnection(_Connection, HTTPSConnection):

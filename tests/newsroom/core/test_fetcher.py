@@ -142,6 +142,12 @@ def test_a_dripping_server_runs_out_of_time(server, monkeypatch, opening):
     assert isinstance(error, TransientError) and "in time" in str(error)
 
 
+def test_time_that_runs_out_between_requests_is_no_reason_to_give_an_address_up(server, monkeypatch):
+    monkeypatch.setattr(fetcher, "TOTAL_SECONDS", 0)
+    error = refusal(f"{server.url}/gone")
+    assert isinstance(error, TransientError) and "in time" in str(error)
+
+
 def test_passing_faults_are_told_from_permanent_ones(server):
     server.routes |= {
         "/busy": (429, b"", {"Retry-After": "7"}),
