@@ -5,7 +5,7 @@ from threading import Event, Semaphore
 
 import pytest
 
-from newsroom.core import shares
+from newsroom.core import shares, ssrf
 from newsroom.intake import fetching
 from newsroom.models import Arrival, Story
 from ranking.models import Priority
@@ -41,6 +41,16 @@ def test_stalled_urls_hold_up_no_other_story_even_one_that_wants_the_last_of_the
     assert stalls and all(stalls) and len(stalls) <= fetching.AT_ONCE
     assert Arrival.objects.get(pk=late[0].pk).state == "done"
     assert len(server.requests("/good")) == 1
+
+
+def test_a_burst_of_downloads_loads_the_certificates_once(story, monkeypatch):
+    monkeypatch.setenv("PHOTODESK_FETCH_ALLOW", "127.0.0.1")
+    ssrf.pools.cache_clear()
+    with WebServer({}) as server:
+        wants(story, [f"{server.url}/{number}" for number in range(8)])
+        fetching.fetch_next()
+    assert len(server.seen) == 8
+    assert ssrf.pools.cache_info().misses == 1
 
 
 def test_a_kind_of_work_takes_no_more_threads_than_its_share():
