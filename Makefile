@@ -5,9 +5,10 @@ PYTEST := $(BIN)/pytest --quiet --numprocesses=2 --dist=worksteal
 # Checks import the settings, and must not touch the user's own data.
 APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_URL PHOTODESK_HOME=.venv/scratch-home
 # Where PostgreSQL, Redis and S3 differ most: locks, queries, migrations and files. `make soak` runs the rest on them too.
-ON_SERVERS := tests/releases/test_releases.py tests/ranking tests/annotation/test_ballots.py $(addprefix tests/newsroom/, \
-	accounts backup core migrations operations storage gallery/test_query.py gallery/test_decisions.py \
-	intake/test_intake.py management/test_start.py pipeline/test_entries.py pipeline/test_tallies.py)
+ON_SERVERS := tests/releases/test_releases.py tests/annotation/test_ballots.py \
+	$(patsubst %,tests/ranking/test_%.py,bucket jobs lookups prepared stacking) $(addprefix tests/newsroom/, \
+	accounts/test_once.py backup/test_backup.py core migrations operations storage gallery/test_query.py \
+	gallery/test_decisions.py intake/test_intake.py management/test_start.py pipeline/test_entries.py)
 export PHOTOS
 
 .PHONY: run setup develop weights programs lint test test-sqlite test-servers soak bench pins

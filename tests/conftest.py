@@ -54,6 +54,26 @@ def cached_analysis():
 
 
 @pytest.fixture(scope="session")
+def django_db_setup(django_test_environment, django_db_modify_db_settings, django_db_blocker):
+    """Made as a new home's is: replaying the migrations takes ten times as long, and one test compares the two."""
+    from django.contrib.contenttypes.management import create_contenttypes
+    from django.core.management.commands import migrate
+    from django.db.models.signals import post_migrate
+    from django.test.utils import setup_databases, teardown_databases
+
+    from newsroom.operations import migrating
+
+    # A new home has no such rows, which Django would make again after every test that commits.
+    post_migrate.disconnect(create_contenttypes)
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    with django_db_blocker.unblock(), patch.object(migrate.Command, "handle", lambda *_, **__: migrating.migrate()):
+        made = setup_databases(verbosity=0, interactive=False, serialized_aliases=())
+    yield
+    with django_db_blocker.unblock():
+        teardown_databases(made, verbosity=0)
+
+
+@pytest.fixture(scope="session")
 def shared():
     """The folder of real data, which is not part of the repository."""
     folder = Path(os.environ.get("PHOTODESK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
@@ -78,10 +98,10 @@ def own_files(request, settings, tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def deep_model(settings):
-    from ranking.vision import weights
+    from tests.support.pipeline import prepare_deep
 
     settings.DEEP = True
-    weights.prepare_deep()
+    prepare_deep()
 
 
 def _user(role):

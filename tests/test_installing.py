@@ -42,9 +42,10 @@ def test_every_requirement_is_pinned_at_its_own_version():
     assert not pins(wanted) - pins((ROOT / "constraints.txt").read_text()), "run `make pins`"
 
 
-def test_the_pins_cover_every_dependency_and_have_wheels(soak):
+@pytest.mark.slow
+def test_the_pins_cover_every_dependency_and_have_wheels():
     macos = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "15.0"}
-    for platform, python in product(PLATFORMS, PYTHONS) if soak else [(PLATFORMS[0], PYTHONS[-1])]:
+    for platform, python in product(PLATFORMS, PYTHONS):
         target = ["--python-platform", platform, "--python-version", python, "--only-binary=:all:", "--no-annotate"]
         found = pins(run(*UV, "pip", "compile", ROOT / "requirements.txt", *PINNED, *target, env=macos))
         assert not found - pins((ROOT / "constraints.txt").read_text()), "run `make pins`"

@@ -33,6 +33,7 @@ answer = {
 """
 
 
+@pytest.mark.slow
 def test_secrets_are_sealed_without_a_trace_manifests_are_read_again_and_a_damaged_picture_stays(tmp_path):
     unpack(RELEASES["0.1.0"], tmp_path)
     with closing(sqlite3.connect(tmp_path / "home" / SQLITE)) as database:

@@ -1,5 +1,9 @@
 """The real stages run in the test's own process."""
 
+import hashlib
+from functools import cache
+from unittest.mock import patch
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import override_settings
 
@@ -9,8 +13,11 @@ from newsroom.operations import inline
 from newsroom.pipeline import placing, relevance
 from ranking import analysis, deep
 from ranking.models import DeepAnalysis, Picture
-from ranking.vision import weights
+from ranking.vision import encoder, weights
 from tests.support.pictures import photo
+
+prepare_deep = cache(weights.prepare_deep)  # each call reads 200 MB to look for damage
+_embeddings = {}
 
 
 def work():
@@ -23,10 +30,18 @@ def work():
 
 def deepen():
     """Do the deep analyses too, which `work` leaves waiting."""
-    weights.prepare_deep()
-    with override_settings(DEEP=True):
+    prepare_deep()
+    with override_settings(DEEP=True), patch.object(encoder, "embed", _embed_once):
         inline.work_until(lambda: not (placing.has_work() or DeepAnalysis.due().exists()), [deep.analyse_next])
         _update_relevance()
+
+
+def _embed_once(rgb, embed=encoder.embed):
+    """Many tests bring the same few pictures."""
+    key = rgb.shape, hashlib.sha256(rgb.tobytes()).digest()
+    if key not in _embeddings:
+        _embeddings[key] = embed(rgb)
+    return _embeddings[key].copy()
 
 
 def _update_relevance():

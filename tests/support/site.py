@@ -119,7 +119,8 @@ def _migrated(server):
     home = Path(os.environ["PHOTODESK_HOME"]) / "migrated"
     url = server and new_database(server)
     env = {**os.environ, "PHOTODESK_HOME": str(home), "DATABASE_URL": url}
-    subprocess.run([COMMAND, "migrate", "--verbosity=0", "--skip-checks"], env=env, check=True)
+    code = "from newsroom.operations.migrating import migrate; migrate()"
+    subprocess.run([COMMAND, "shell", "--no-imports", "--command", code], env=env, check=True)
     return url or home / SQLITE
 
 

@@ -128,6 +128,7 @@ def test_a_home_that_holds_data_is_left_alone(saved, path):
     assert record() == before
 
 
+@pytest.mark.one_set_up
 def test_any_damage_is_refused_before_anything_is_written(saved, path):
     whole, dice = path.read_bytes(), random.Random(0)
     with tarfile.open(path) as tar:
@@ -174,6 +175,7 @@ FORGERIES = {
 }
 
 
+@pytest.mark.one_set_up
 def test_a_forged_or_newer_archive_is_refused_by_its_cause(saved, path):
     members = contents(path)
     for name, (change, cause) in FORGERIES.items():
@@ -185,6 +187,7 @@ def test_a_forged_or_newer_archive_is_refused_by_its_cause(saved, path):
         assert is_empty(), name
 
 
+@pytest.mark.one_set_up
 def test_a_link_in_an_archive_is_refused(saved, path):
     link = tarfile.TarInfo(f"files/originals/00/{'0' * 64}")
     link.type, link.linkname = tarfile.SYMTYPE, "../../../secret-key"

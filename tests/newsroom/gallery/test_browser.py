@@ -163,7 +163,7 @@ def test_one_click_restores_and_a_failure_is_not_shown_as_done(visit, editor, st
     assert story.entries.get().verdict == "kept"
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 390), pytest.param("dark", 1280, marks=pytest.mark.slow)])
 def test_no_page_has_a_serious_accessibility_finding_or_runs_off_the_screen(visit, admin, story, scheme, width):
     posts = b"created_at,author,text,images\n2026-01-01T10:00Z,witness-1,RT @a This is fake,a.jpg|b.jpg\n"
     upload(story, {"a.jpg": photo(1), "b.jpg": photo(1, (960, 640)), "c.jpg": photo(2), "posts.csv": posts})

@@ -17,9 +17,9 @@ for table in set(look.table_names()) - {"auth_group_permissions"}:
 
 
 def test_a_new_database_is_what_the_migrations_would_make(site, tmp_path):
-    with Site(tmp_path / "new", new=True) as new:
-        new.run("integrity")
-        created, migrated = new.ask(SCHEMA), site.ask(SCHEMA)
+    with Site(tmp_path / "replayed", new=True) as replayed:
+        replayed.run("migrate", "--skip-checks")
+        created, migrated = site.ask(SCHEMA), replayed.ask(SCHEMA)
     assert created.keys() == migrated.keys()
     for name in created:
         assert created[name] == migrated[name], name

@@ -119,7 +119,7 @@ ACTIONS = (
 )
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 8))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 def test_whatever_happens_every_approval_shown_or_exported_was_given_to_that_very_file(story, editor, seed):
     chance = random.Random(seed)
     files = [make(n, size) for n in (1, 2, 3) for make in (photo, doctored) for size in ((330, 220), (480, 320))]

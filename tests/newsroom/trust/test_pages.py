@@ -104,6 +104,7 @@ def test_the_panel_quotes_verifies_attaches_and_asks_before_an_uncleared_downloa
     assert downloaded(page, "Enter").startswith(b"PK")
 
 
+@pytest.mark.slow
 def test_the_api_reference_works_under_the_content_policy(story, editor, visit):
     page = visit(editor, reverse("tokens"))
     assert_accessible(page)

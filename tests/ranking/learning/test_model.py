@@ -160,6 +160,7 @@ def test_unseen_news_photographs_are_kept_and_their_blurred_copies_score_lower(m
         assert (copy.plain < original.plain).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["screenshot", "collage", "captioned"])
 def test_spam_made_from_unseen_photographs_is_mostly_caught_and_named(model, storm_photos, kind):
     made = [synthetic_spam.SYNTHETIC_SPAM[kind](storm_photos[seed:], Random(seed)) for seed in range(6)]
