@@ -7,8 +7,8 @@ APART := env -u DATABASE_URL -u REDIS_URL -u PHOTODESK_S3_BUCKET -u PHOTODESK_UR
 # Where PostgreSQL, Redis and S3 differ most: locks, queries, migrations and files. `make soak` runs the rest on them too.
 ON_SERVERS := tests/releases/test_releases.py tests/annotation/test_ballots.py \
 	$(patsubst %,tests/ranking/test_%.py,bucket jobs lookups prepared stacking) $(addprefix tests/newsroom/, \
-	accounts/test_once.py backup/test_backup.py core migrations operations storage gallery/test_query.py \
-	gallery/test_decisions.py intake/test_intake.py management/test_start.py pipeline/test_entries.py)
+	accounts/test_once.py backup/test_backup.py core migrations storage gallery/test_query.py \
+	intake/test_intake.py management/test_start.py operations/test_clock.py pipeline/test_entries.py)
 export PHOTOS
 
 .PHONY: run setup develop weights programs lint test test-sqlite test-servers soak bench pins
@@ -37,15 +37,14 @@ lint: .venv/installed-dev
 	$(APART) $(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Both set-ups at once, since each spends much of its time waiting for processes.
+# All at once, since each spends some of its time waiting.
 test:
-	@$(MAKE) --jobs=3 programs weights lint
-	@$(MAKE) --jobs=2 --keep-going $(if $(filter output-sync,$(.FEATURES)),--output-sync) test-sqlite test-servers
+	@$(MAKE) --jobs=3 --keep-going $(if $(filter output-sync,$(.FEATURES)),--output-sync) test-sqlite test-servers lint
 
-test-sqlite:
+test-sqlite: programs weights
 	$(APART) $(PYTEST) --numprocesses=3
 
-test-servers:
+test-servers: programs weights
 	$(APART) $(BIN)/python -m tests.support.servers $(PYTEST) --numprocesses=0 --only-stored $(ON_SERVERS)
 
 soak: develop
