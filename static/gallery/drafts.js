@@ -25,14 +25,20 @@ export function keep(panel, elsewhere) {
   const seen = elsewhere ? edited.map((control) => control.form?.elements.seen).filter(Boolean) : [];
   const opened = [...panel.querySelectorAll("details[open] > summary")];
   const focused = panel.contains(document.activeElement) && document.activeElement !== panel && document.activeElement;
-  const names = new Map([...edited, ...seen, ...opened, focused].filter(Boolean).map((old) => [old, nameOf(old)]));
+  const files = [...panel.querySelectorAll("input[type=file]")];
+  const names = new Map([...edited, ...seen, ...opened, ...files, focused].filter(Boolean).map((old) => [old, nameOf(old)]));
 
   return () => {
     const controls = new Map([...panel.querySelectorAll(CONTROLS)].reverse().map((each) => [nameOf(each), each]));
     const now = (old) => controls.get(names.get(old));
+    // These are put back whole, since an open file dialog gives its file to the very input that opened it.
+    for (const old of files.filter(now)) {
+      now(old).replaceWith(old);
+      controls.set(names.get(old), old);
+    }
     for (const old of [...edited, ...seen].filter(now)) {
-      if (old.type === "file") now(old).files = old.files;
-      else if (old.type === "radio") now(old).checked ||= old.checked;
+      if (old.type === "file") continue;
+      if (old.type === "radio") now(old).checked ||= old.checked;
       else if (old.type === "checkbox") now(old).checked = old.checked;
       else now(old).value = old.value;
       if (old.dataset.typed) now(old).dataset.typed = old.dataset.typed;

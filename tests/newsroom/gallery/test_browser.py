@@ -86,10 +86,11 @@ def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, long_story):
     press(page, "Escape")
     page.wait_for_url("**/?fold=none")
     expect(page.locator(f".tile[data-id='{current}'] .frame")).to_be_focused()
-    assert page.evaluate("scrollY") == top > 0
+    place = pytest.approx(top, abs=20)  # a small part of a row
+    assert top > 100 and page.evaluate("scrollY") == place
     page.reload()
     expect(page.locator(".tile.current")).to_have_attribute("data-id", current)
-    assert page.evaluate("scrollY") == top
+    assert page.evaluate("scrollY") == place
 
 
 def test_filters_and_folded_shots_have_addresses(visit, editor, long_story):

@@ -87,7 +87,9 @@ def test_the_panel_quotes_verifies_attaches_and_asks_before_an_uncleared_downloa
     press(page, "Enter", "Tab")
     with page.expect_file_chooser() as chooser:
         press(page, "Space")
+    page.evaluate("import('/static/gallery/viewer.js').then((viewer) => viewer.refresh(true))")  # as any change does
     chooser.value.set_files({"name": "original.jpg", "mimeType": "image/jpeg", "buffer": photo(1, (1500, 1000))})
+    assert page.get_by_label("The original file").input_value().endswith("original.jpg")
     press(page, "Tab", "Enter")
     expect(panel).to_contain_text("The photographer’s original, 1,500 × 1,000")
 
