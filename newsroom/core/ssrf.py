@@ -7,6 +7,7 @@ import ipaddress
 import os
 import socket
 import ssl
+import threading
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -27,6 +28,7 @@ NAT64 = ipaddress.ip_network("64:ff9b::/96")
 NOT_PUBLIC = [ipaddress.ip_network(n) for n in ("192.0.0.0/24", "192.88.99.0/24", "168.63.129.16/32", "3fff::/20")]
 
 deadline: ContextVar[float] = ContextVar("deadline")
+_lock = threading.Lock()
 
 
 def is_public(address: str) -> bool:
@@ -118,9 +120,14 @@ class _TLSPool(urllib3.HTTPSConnectionPool):
     ConnectionCls = _TLSConnection
 
 
-@cache
 def pools() -> urllib3.PoolManager:
     """This process's connections. urllib3 reads no proxy from the environment, and keeps no cookies."""
+    with _lock:  # or each thread of a first burst would load the certificates, at 50 ms or more
+        return _pools()
+
+
+@cache
+def _pools() -> urllib3.PoolManager:
     context = tls_context()
     context.sslsocket_class = _TLSSocket
     manager = urllib3.PoolManager(num_pools=32, maxsize=16, ssl_context=context)
@@ -129,4 +136,4 @@ def pools() -> urllib3.PoolManager:
 
 
 # Two processes reading one connection would get each other's replies.
-os.register_at_fork(after_in_child=pools.cache_clear)
+os.register_at_fork(after_in_child=_pools.cache_clear)

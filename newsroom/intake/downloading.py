@@ -46,9 +46,6 @@ class Downloads(Generic[Job, Written]):
             raise self.failure
 
     def start(self, job: Job) -> None:
-        from newsroom.core import ssrf
-
-        ssrf.pools()  # or each thread of the first burst would load the certificates, at 50 ms or more
         self.running[self._pool.submit(self._download, job.url)] = job
 
     def collect(self, seconds: float) -> None:

@@ -36,9 +36,9 @@ def names(monkeypatch):
 
     monkeypatch.setattr(ssrf, "resolve", resolve)
     monkeypatch.setenv("PHOTODESK_FETCH_ALLOW", "Pictures.test, other.test")
-    ssrf.pools.cache_clear()
+    ssrf._pools.cache_clear()
     yield
-    ssrf.pools.cache_clear()
+    ssrf._pools.cache_clear()
 
 
 @pytest.fixture

@@ -45,12 +45,12 @@ def test_stalled_urls_hold_up_no_other_story_even_one_that_wants_the_last_of_the
 
 def test_a_burst_of_downloads_loads_the_certificates_once(story, monkeypatch):
     monkeypatch.setenv("PHOTODESK_FETCH_ALLOW", "127.0.0.1")
-    ssrf.pools.cache_clear()
+    ssrf._pools.cache_clear()
     with WebServer({}) as server:
         wants(story, [f"{server.url}/{number}" for number in range(8)])
         fetching.fetch_next()
     assert len(server.seen) == 8
-    assert ssrf.pools.cache_info().misses == 1
+    assert ssrf._pools.cache_info().misses == 1
 
 
 def test_a_kind_of_work_takes_no_more_threads_than_its_share():

@@ -155,7 +155,7 @@ def test_a_trial_leaves_nothing_and_no_private_address_is_reached_unless_listed(
     assert names(root) == []
     if kind != "folder":
         monkeypatch.delenv("PHOTODESK_FETCH_ALLOW")
-        folders.ssrf.pools.cache_clear()
+        folders.ssrf._pools.cache_clear()
         with pytest.raises(Refusal, match="not a public address"):
             destinations.check(made)
 
