@@ -5,7 +5,7 @@ const CONTROLS = "input:not(.tick), select, textarea, button, summary, [tabindex
 function isEdited(control) {
   if (["radio", "checkbox"].includes(control.type)) return control.checked !== control.defaultChecked;
   if (control.matches("select")) return control.selectedIndex !== (control.querySelector("[selected]")?.index ?? 0);
-  return control.matches("input, textarea") && control.value !== control.defaultValue;
+  return control.matches("input:not([type=file]), textarea") && control.value !== control.defaultValue;
 }
 
 /** The first field of a caption in this part of the page that has been typed in and not saved. */
@@ -37,7 +37,6 @@ export function keep(panel, elsewhere) {
       controls.set(names.get(old), old);
     }
     for (const old of [...edited, ...seen].filter(now)) {
-      if (old.type === "file") continue;
       if (old.type === "radio") now(old).checked ||= old.checked;
       else if (old.type === "checkbox") now(old).checked = old.checked;
       else now(old).value = old.value;
