@@ -12,8 +12,8 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @contextmanager
 def chromium():
-    """The system's Chromium."""
-    names = ("chromium", "chromium-browser", "google-chrome")
+    """The system's Chromium. Its headless shell opens a window for a sixth of the CPU time."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("PHOTODESK_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     assert path, "Chromium is not on the PATH: install it, or set PHOTODESK_CHROMIUM."
     with sync_playwright() as playwright:
