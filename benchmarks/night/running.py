@@ -53,17 +53,13 @@ class Night:
         browser = Client()
         user = User.objects.get_or_create(username=name, defaults={"role": role})[0]
         browser.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-        client = httpx.Client(
-            base_url=self.site.url,
+        return self.site.client(
             cookies={"sessionid": browser.cookies["sessionid"].value, "csrftoken": CSRF},
             headers={"X-CSRFToken": CSRF},
             limits=httpx.Limits(max_connections=None),
             timeout=self.patience,
             event_hooks={"response": [_check]},
-            verify=False,  # there is no TLS, and loading the certificates for each client is slow
-            trust_env=False,
         )
-        return self.site.stack.enter_context(client)
 
     @contextmanager
     def case(self, name: str) -> Iterator[None]:

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from ranking.vision import weights
 from tests.releases.test_releases import ONE_MACHINE, RELEASES
+from tests.support.pipeline import prepare_deep
 from tests.support.records import unpack
 from tests.support.servers import wait_for
 from tests.support.site import SQLITE, Site
@@ -52,7 +52,7 @@ def test_secrets_are_sealed_without_a_trace_manifests_are_read_again_and_a_damag
 @pytest.mark.slow
 def test_stored_pictures_get_their_deep_analysis_and_the_trained_model_stays_live_with_its_scores(tmp_path):
     recorded = unpack(RELEASES["0.1.0"], tmp_path)["rows"]
-    weights.prepare_deep()
+    prepare_deep()
     with Site(tmp_path, PHOTODESK_DEEP="on", **ONE_MACHINE) as site:
         site.run("integrity")
         site.spawn("worker", "--jobs=1")

@@ -9,9 +9,9 @@ from PIL import Image
 
 from tests.support.pictures import photo
 
-# For each process. Any one of the bombs below would need more than these.
+# For each process. Any one of the bombs below would need several times these.
 MAX_BYTES = 1500 * 2**20
-MAX_CPU_SECONDS = 60
+MAX_CPU_SECONDS = 30
 
 
 def png(side):

@@ -96,10 +96,10 @@ class Site:
         self.link = wait_for(link, what="the link")[0]
         return process
 
-    def client(self, **options):
+    def client(self, timeout=120, **options):
         """An HTTP client that waits for a busy machine, where a web process can take many seconds to start."""
         # There is no TLS, and loading the certificates for each client is slow.
-        client = httpx.Client(base_url=self.url, timeout=120, verify=False, trust_env=False, **options)
+        client = httpx.Client(base_url=self.url, timeout=timeout, verify=False, trust_env=False, **options)
         return self.stack.enter_context(client)
 
     def join(self, name="admin", link=None):

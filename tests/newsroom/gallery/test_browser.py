@@ -77,6 +77,7 @@ def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, long_story):
     ranked = story.entries.filter(verdict="kept").exclude(status="rejected").order_by("-score")
     assert ids(page)[:150] == [entry.pk for entry in ranked[:150]]
 
+    press(page, "ArrowDown")  # it may have been in the last row, which grew when the next page filled it
     top, current = page.evaluate("scrollY"), page.locator(".tile.current").get_attribute("data-id")
     press(page, "Enter")
     assert page.url.endswith(f"?fold=none&picture={current}")
@@ -86,11 +87,10 @@ def test_the_grid_scrolls_on_and_keeps_its_place(visit, editor, long_story):
     press(page, "Escape")
     page.wait_for_url("**/?fold=none")
     expect(page.locator(f".tile[data-id='{current}'] .frame")).to_be_focused()
-    place = pytest.approx(top, abs=20)  # a small part of a row
-    assert top > 100 and page.evaluate("scrollY") == place
+    assert page.evaluate("scrollY") == top > 0
     page.reload()
     expect(page.locator(".tile.current")).to_have_attribute("data-id", current)
-    assert page.evaluate("scrollY") == place
+    assert page.evaluate("scrollY") == top
 
 
 def test_filters_and_folded_shots_have_addresses(visit, editor, long_story):
@@ -164,7 +164,8 @@ def test_one_click_restores_and_a_failure_is_not_shown_as_done(visit, editor, st
     assert story.entries.get().verdict == "kept"
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 390), pytest.param("dark", 1280, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("scheme", ["light", pytest.param("dark", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("width", [390, pytest.param(1280, marks=pytest.mark.slow)])
 def test_no_page_has_a_serious_accessibility_finding_or_runs_off_the_screen(visit, admin, story, scheme, width):
     posts = b"created_at,author,text,images\n2026-01-01T10:00Z,witness-1,RT @a This is fake,a.jpg|b.jpg\n"
     upload(story, {"a.jpg": photo(1), "b.jpg": photo(1, (960, 640)), "c.jpg": photo(2), "posts.csv": posts})

@@ -6,13 +6,14 @@ import pytest
 
 from ranking.vision import weights
 from tests.support.pictures import photo
+from tests.support.pipeline import prepare_deep
 from tests.support.servers import wait_for
 from tests.support.site import Site
 
 
 @pytest.fixture
 def folder(tmp_path):
-    weights.prepare_deep()
+    prepare_deep()
     (tmp_path / "pictures").mkdir()
     for seed in range(1, 6):
         (tmp_path / "pictures" / f"{seed}.jpg").write_bytes(photo(seed))
