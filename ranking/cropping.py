@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ranking import faces
+from ranking.learning.linear import unit
 from ranking.vision import backbone
 from ranking.vision.box import Box
 
@@ -19,7 +20,7 @@ MIN_FREE_SIDE = 0.6
 def importance(rgb: np.ndarray) -> np.ndarray:
     """A map that sums to 1. The subject is what looks least like the picture's edges."""
     patches = backbone.look(rgb)[1]
-    units = patches / np.linalg.norm(patches, axis=2, keepdims=True).clip(1e-9)
+    units = unit(patches)
     edges = np.concatenate([units[0], units[-1], units[1:-1, 0], units[1:-1, -1]])
     # A third of the edge must be like it, since the subject often touches one side.
     unlike = 1 - np.quantile(units @ edges.T, 2 / 3, axis=2)

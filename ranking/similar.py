@@ -1,6 +1,7 @@
 import numpy as np
 
 from ranking import index
+from ranking.learning.linear import unit
 from ranking.learning.neighbours import sketch
 from ranking.models import Analysis, Picture
 from ranking.vision.schema import CLASS_TOKEN
@@ -28,8 +29,7 @@ def nearest(embedding: np.ndarray | bytes | memoryview, count: int) -> list[tupl
     for picture, stored in Analysis.objects.filter(picture__in=chosen).values_list("picture_id", "embedding"):
         vector = _class_token(stored)
         if vector.shape == query.shape:  # otherwise it is an earlier model's, and waits to be analysed again
-            cosine = vector @ query / (np.linalg.norm(vector) * np.linalg.norm(query) + 1e-9)
-            cosines.append((stack_of[picture], float(cosine)))
+            cosines.append((stack_of[picture], float(unit(vector) @ unit(query))))
     return sorted(cosines, key=lambda pair: (-pair[1], pair[0]))[:count]
 
 

@@ -19,6 +19,7 @@ from newsroom.pipeline import search_index, subject
 from newsroom.pipeline.faults import fails
 from ranking import deep, prepared
 from ranking.learning import archive
+from ranking.learning.linear import unit
 from ranking.learning.relevance import Relevance
 
 # The model is fitted to this many of the best pictures, and put to those and to the head of the gallery at once.
@@ -145,7 +146,7 @@ def _embed(story: Story, phrases: list[str]) -> bytes:
     from ranking.vision.phrases import embed, open_session
 
     vector = np.array([1, 0.5], np.float32)[: len(phrases)] @ embed(phrases, open_session())
-    return bytes((vector / np.linalg.norm(vector)).tobytes())
+    return bytes(unit(vector).tobytes())
 
 
 def _fit(topic: Topic, reworded: bool = False) -> bool:

@@ -14,6 +14,11 @@ class Linear:
         return sum((block @ part for block, part in zip(blocks, parts, strict=True)), self.bias)
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """At length 1 along the last axis. One of zeros stays so."""
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+
+
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
     return np.exp(-softplus(-log_odds))
 

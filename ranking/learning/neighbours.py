@@ -7,6 +7,8 @@ from typing import Any
 import faiss
 import numpy as np
 
+from ranking.learning.linear import unit
+
 SKETCH_SIZE = 256
 HASHES = 2  # for each picture
 FLAT = 16_000  # up to here, reading every sketch is as quick as choosing which to read
@@ -20,8 +22,7 @@ faiss.omp_set_num_threads(1)
 
 def sketch(embeddings: np.ndarray) -> np.ndarray:
     """Embeddings of any one size as rows of SKETCH_SIZE signed bytes that keep their cosines."""
-    projected = embeddings.astype(np.float32) @ _projection(embeddings.shape[1])
-    projected /= np.linalg.norm(projected, axis=1, keepdims=True) + 1e-9
+    projected = unit(embeddings.astype(np.float32) @ _projection(embeddings.shape[1]))
     return np.round(projected * (127 / _RANGE)).clip(-127, 127).astype(np.int8)
 
 

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from ranking.learning.linear import sigmoid
+from ranking.learning.linear import sigmoid, unit
 from ranking.vision.shipped import TYPICAL
 
 SPREAD = 0.025
@@ -100,20 +100,16 @@ class Relevance:
     ) -> "Relevance":
         """`seen` has a row for each picture, and `said` how much of the subject its posts say, or NaN for no post."""
         centre = (seen.sum(axis=0) + PRIOR_PICTURES * typical()) / (len(seen) + PRIOR_PICTURES)
-        picked, unwanted = _unit(picked - centre), _unit(unwanted - centre)
+        picked, unwanted = unit(picked - centre), unit(unwanted - centre)
         curve = None if phrase is None or not len(seen) else Curve.fit(phrase, seen, said, centre, picked)
         return cls(centre, picked, unwanted, curve)
 
     def terms(self, seen: np.ndarray, said: np.ndarray) -> dict[str, np.ndarray]:
         """These add up to a picture's relevance. A row of zeros is a picture that has no deep analysis."""
         look, words = self.curve.terms(seen, said) if self.curve else np.zeros((2, len(seen)))
-        centred = _unit(seen - self.centre) * seen.any(axis=1, keepdims=True)
+        centred = unit(seen - self.centre) * seen.any(axis=1, keepdims=True)
         picked, unwanted = (_likeness(centred, judged) for judged in (self.picked, self.unwanted))
         return {"look": look, "words": words, "picked": LIFT * picked, "unwanted": -SINK * unwanted}
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9)
 
 
 def _spread(values: np.ndarray, expected: float) -> float:

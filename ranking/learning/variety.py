@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ranking.learning.linear import unit
+
 PICTURES_A_GROUP, MAX_GROUPS = 8, 9
 # In log-odds, what a picture loses by being the very twin of one that is chosen already.
 TWIN_COST = 8
@@ -51,5 +53,4 @@ def varied(embeddings: np.ndarray, merits: np.ndarray, given: int, count: int) -
 
 def _directions(embeddings: np.ndarray) -> np.ndarray:
     """What all of a story's pictures share tells none apart."""
-    centred = embeddings - embeddings.sum(axis=0) / max(1, len(embeddings))
-    return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
+    return unit(embeddings - embeddings.sum(axis=0) / max(1, len(embeddings)))
