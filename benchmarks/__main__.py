@@ -5,10 +5,10 @@ import sys
 
 from benchmarks.home import DATA
 
-SPEED = "speed growth neighbours gallery rescoring voting retraining listening interest backup workers video finishing"
+SPEED = "speed growth neighbours gallery voting retraining listening interest backup workers video finishing"
 ACCURACY = "accuracy relevance search copies consensus reliability learning_curve decisions trust"
 ALL = [*SPEED.split(), "night", *ACCURACY.split()]
-ALSO_ON_POSTGRESQL = {"gallery", "rescoring", "night"}
+ALSO_ON_POSTGRESQL = {"gallery", "night"}
 
 
 def main(names: list[str]) -> None:

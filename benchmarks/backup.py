@@ -5,13 +5,11 @@ One picture is ranked, and its rows and files are copied under new hashes. `--pi
 
 import argparse
 import hashlib
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 from benchmarks.home import scratch_home
+from benchmarks.stopwatch import Cost, row, table, timed
 
 # Of each picture's files together, near the 130 KB of Hurricane Sandy's.
 PHOTO = {"size": (600, 400), "quality": 75}
@@ -46,6 +44,7 @@ def fill(count: int, home: Path) -> None:
             values = model.objects.values(*(field.attname for field in fields)).get()
             # Row n of each table belongs with row n of the others.
             ids = [f.attname for f in fields if f.primary_key or (f.is_relation and f.name != "story")]
+            ids = [name for name in ids if values[name]]
             names = values.keys() & {"sha256", "key"}
             for start in range(2, count + 1, 1000):
                 model.objects.bulk_create(
@@ -54,18 +53,8 @@ def fill(count: int, home: Path) -> None:
                 )
 
 
-def measure(home: Path, *arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak of memory in MB."""
-    import psutil
-
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "newsroom", *map(str, arguments)]
-    process = psutil.Popen(command, env=os.environ | {"PHOTODESK_HOME": str(home)}, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.05)
-    assert process.returncode == 0, arguments
-    return time.perf_counter() - start, peak / 2**20
+def run(home: Path, *arguments: object) -> Cost:
+    return timed("env", f"PHOTODESK_HOME={home}", sys.executable, "-m", "newsroom", *arguments)
 
 
 def main() -> None:
@@ -77,20 +66,19 @@ def main() -> None:
         fill(count, home)
         archive, copy = home / "backup.tar", home / "copy"
         # Making the tables and starting Python cost the same at any size.
-        measure(copy, "integrity")
-        idle, _ = measure(copy, "integrity")
+        run(copy, "integrity")
+        idle = run(copy, "integrity").seconds
         steps = {
             "backup": (home, "backup", archive),
             "restore": (copy, "restore", archive),
             "integrity": (copy, "integrity"),
             "delete": (copy, "delete", "Flood", "--yes"),
         }
-        print(f"| Command, {count:,} pictures | Seconds | Minutes for {SCALE:,} | Peak memory | Target |")
-        print("|---|---|---|---|---|")
+        table(f"Command, {count:,} pictures", "Seconds", f"Minutes for {SCALE:,}", "Peak memory", "Target")
         for name, step in steps.items():
-            seconds, memory = measure(*step)
-            minutes = (seconds - idle) * SCALE / count / 60
-            print(f"| `{name}` | {seconds:.1f} | {minutes:.1f} | {memory:.0f} MB | 10 minutes, 300 MB |", flush=True)
+            cost = run(*step)
+            minutes = (cost.seconds - idle) * SCALE / count / 60
+            row(f"`{name}`", f"{cost.seconds:.1f}", f"{minutes:.1f}", f"{cost.megabytes:.0f} MB", "10 minutes, 300 MB")
         print(f"\nThe archive has {archive.stat().st_size / count / 1000:.0f} KB a picture.")
 
 

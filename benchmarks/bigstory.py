@@ -14,6 +14,7 @@ from django.db import connection, models, transaction
 from newsroom.models import Copy, Entry, Story
 from newsroom.models.gallery import Wording
 from ranking.labels import Labeller
+from ranking.learning.linear import unit
 from ranking.learning.neighbours import sketch
 from ranking.learning.relevance import typical
 from ranking.models import Analysis, DeepAnalysis, Picture, Sketch, Stack
@@ -56,10 +57,6 @@ def stamp(value: Any) -> Any:
 
 def _for_copy(value: Any) -> Any:
     return r"\N" if value is None else rf"\\x{value.hex()}" if isinstance(value, bytes) else value
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 @transaction.atomic

@@ -1,19 +1,18 @@
 """Pair recall and precision of the stacks, beside the paper's pHash, with every picture in one library."""
 
 import argparse
-import csv
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from random import Random
 
 import numpy as np
 from PIL import Image
 
 from benchmarks import edits
-from benchmarks.home import DATA, scratch_home
+from benchmarks.home import DATA, labels_of, scratch_home
+from benchmarks.stopwatch import row, table
 from ranking.vision.backbone import embed
 from ranking.vision.decode import decode
 from ranking.vision.fingerprint import fingerprint, phash
@@ -32,20 +31,16 @@ class Sample:
     scored: bool = True
 
 
-def rows(folder: str) -> list[dict[str, str]]:
-    with (DATA / folder / "labels.csv").open(encoding="utf-8", newline="") as file:
-        return [row | {"file": str(DATA / folder / row["file"])} for row in csv.DictReader(file)]
-
-
 def labelled() -> Iterator[Sample]:
-    for row in rows("copies"):
-        fair = row["relation"] != "composite" and "fair to group" not in row["note"]
-        yield Sample(row["source_name"], row["group"], row["relation"], Path(row["file"]).read_bytes(), fair)
+    for line in labels_of("copies"):
+        data = (DATA / "copies" / line["file"]).read_bytes()
+        fair = line["relation"] != "composite" and "fair to group" not in line["note"]
+        yield Sample(line["source_name"], line["group"], line["relation"], data, fair)
 
 
 def edited(count: int, random: Random) -> Iterator[Sample]:
     """Five edits of each of `count` photos from Twitter, collages of those, and other photos made to look alike."""
-    files = [Path(row["file"]) for row in rows("tweets") if row["kind"] == "photo"]
+    files = [DATA / "tweets" / line["file"] for line in labels_of("tweets") if line["kind"] == "photo"]
     # A few of the tweets repeat a picture.
     files = list({phash(decode(file.read_bytes())): file for file in files}.values())
     photos = [Image.open(file).convert("RGB") for file in random.sample(files, count * 3 // 2)]
@@ -109,8 +104,8 @@ def main() -> None:
     options = parser.parse_args()
     random = Random(options.seed)
     samples = [*labelled(), *edited(8 if options.small else 100, random)]
-    press = [] if options.small else rows("press")[::3]
-    samples += [Sample(PRESS, row["file"], "photo", Path(row["file"]).read_bytes()) for row in press]
+    press = [] if options.small else [DATA / "press" / line["file"] for line in labels_of("press")[::3]]
+    samples += [Sample(PRESS, str(file), "photo", file.read_bytes()) for file in press]
     analyses = [analyse(sample) for sample in samples]
     with scratch_home():
         runs = [stack(analyses, random.sample(range(len(samples)), len(samples))) for _ in range(3)]
@@ -118,22 +113,21 @@ def main() -> None:
     true = pairs([sample.group for sample in samples], samples)
     found, *reordered = (pairs(stacks, samples) for stacks, _ in runs)
     paper = hash_pairs(analyses, samples)
-    print("| Source | Pairs | Recall (target 0.90) | Precision (0.99) | False | pHash recall | pHash precision |")
-    print("|---|---|---|---|---|---|---|")
+    table("Source", "Pairs", "Recall (target 0.90)", "Precision (0.99)", "False", "pHash recall", "pHash precision")
     for source in [*dict.fromkeys(sample.source for sample in samples), "all"]:
         known, ours, theirs = (
             {pair for pair in some if source in ("all", *(samples[number].source for number in pair))}
             for some in (true, found, paper)
         )
         figures = share(ours, known), share(known, ours), len(ours - known), share(theirs, known), share(known, theirs)
-        print(f"| {source} | {len(known)} | {' | '.join(map(str, figures))} |")
+        row(source, len(known), *figures)
 
-    print("\n| Edit | Pairs | With its original | By pHash | Original has more merit |\n|---|---|---|---|---|")
+    table("Edit", "Pairs", "With its original", "By pHash", "Original has more merit")
     merits = runs[0][1]
     for kind in (edit.__name__ for edit in edits.EDITS):
         known = {(a, b) for a, b in true if (samples[a].kind, samples[b].kind) == ("original", kind)}
         better = {(a, b) for a, b in known if merits[a] > merits[b]}
-        print(f"| {kind} | {len(known)} | {share(found, known)} | {share(paper, known)} | {share(better, known)} |")
+        row(kind, len(known), share(found, known), share(paper, known), share(better, known))
 
     print(f"\nFalse pairs by kind: {dict(Counter(samples[b].kind for _, b in found - true)) or 'none'}.")
     for other in reordered:

@@ -1,5 +1,6 @@
 """Where benchmarks find real data, and keep their own."""
 
+import csv
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,11 @@ from django.core.management import call_command
 from newsroom.cli import configure
 
 DATA = Path(os.environ.get("PHOTODESK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
+
+
+def labels_of(collection: str, name: str = "labels.csv") -> list[dict[str, str]]:
+    with (DATA / collection / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 @contextmanager

@@ -12,9 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.home import DATA, scratch_home
-from benchmarks.stopwatch import row as print_row
-from benchmarks.stopwatch import table
+from benchmarks.home import DATA, labels_of, scratch_home
+from benchmarks.stopwatch import row, table
 from newsroom.sources.postfile import read_posts
 from ranking.learning.interest.articles import Articles
 from ranking.learning.interest.evaluation import Settings, evaluate, train
@@ -39,7 +38,7 @@ def generate(path: Path, count: int) -> list[tuple[list[str], list[int], list[in
     impressions, days = np.exp(logs).astype(int).tolist(), random.integers(91, size=count).tolist()
     names = [f"Subject{code} detail" for code in range(DISTINCT_LABELS)]
     with_eight = count * LABELS // ARTICLES - 7 * count
-    labels = ["|".join([names[code] for code in row[: 7 + (n < with_eight)]]) for n, row in enumerate(codes.tolist())]
+    labels = ["|".join([names[code] for code in own[: 7 + (n < with_eight)]]) for n, own in enumerate(codes.tolist())]
     dates = [str(date(2018, 1, 1) + timedelta(day)) for day in range(91)]
     with path.open("w") as file:
         file.write("publisher,article,date,impressions,labels\n")
@@ -65,19 +64,19 @@ def speed(home: Path, shrink: int) -> None:
         publishers = generate(path := home / f"export{count}.csv", count)
         importing = seconds(partial(import_export, on_disk(path), None, Options()))
         times.append((importing, seconds(partial(fit_and_evaluate, publishers))))
-    print("| Step | Measured | Target |\n|---|---|---|")
+    table("Step", "Measured", "Target")
     for name, once, tenfold, target in zip(("Import", "Fit and evaluate labels"), *times, (15, 2), strict=True):
-        print(f"| {name}, {ARTICLES // shrink:,} articles | {once:.2f} s | under {target} s |")
-        print(f"| {name}, ten times as many | {tenfold:.1f} s, {tenfold / once:.1f} times | about 10 times |")
+        row(f"{name}, {ARTICLES // shrink:,} articles", f"{once:.2f} s", f"under {target} s")
+        row(f"{name}, ten times as many", f"{tenfold:.1f} s, {tenfold / once:.1f} times", "about 10 times")
 
     count = POSTS // shrink
-    row = "{0},2012-10-29T{1:%H:%M:%S}Z,user{0},The river is over the wall #flood,images/{0}.jpg,3,{0}\n"
+    line = "{0},2012-10-29T{1:%H:%M:%S}Z,user{0},The river is over the wall #flood,images/{0}.jpg,3,{0}\n"
     start = datetime(2012, 10, 29)
-    lines = (row.format(n, start + timedelta(seconds=n)) for n in range(count))
+    lines = (line.format(n, start + timedelta(seconds=n)) for n in range(count))
     (path := home / "posts.csv").write_text("id,created_at,author,text,images,reposts,followers\n" + "".join(lines))
     with path.open("rb") as stream:
         rate = count / seconds(lambda: sum(1 for _ in read_posts(stream, path.name)))
-    print(f"| Read a post file | {rate:,.0f} posts/s | 30,000 posts/s |\n")
+    row("Read a post file", f"{rate:,.0f} posts/s", "30,000 posts/s")
 
 
 def accuracy() -> None:
@@ -86,8 +85,7 @@ def accuracy() -> None:
     from newsroom.interest.training import train_publisher
 
     keys = ("spearman", "precision_at_10", "precision_at_10_percent", "average_precision_at_10_percent", "coverage")
-    print("| File | Method | Spearman | P@10 | P@10% | AP@10% | Coverage | Beat chance | Reference |")
-    print("|---" * 9 + "|")
+    table("File", "Method", "Spearman", "P@10", "P@10%", "AP@10%", "Coverage", "Beat chance", "Reference")
     for name, reference in (("items_natgeo.csv", "Spearman 0.63, P@10% 0.46"), ("items.csv", "Spearman 0.18")):
         results = defaultdict(list)
         for publisher in import_export(on_disk(DATA / "interest" / name), None, Options()).publishers:
@@ -96,16 +94,15 @@ def accuracy() -> None:
                 publisher.refresh_from_db()
                 for evaluation in publisher.evaluations:
                     results[evaluation["method"]].append(evaluation)
-        for method, rows in results.items():
-            columns = [[row[key] for row in rows] for key in keys]
-            means = " | ".join("" if None in column else f"{np.mean(column):.3f}" for column in columns)
-            wins = f"{sum(row['beats_chance'] for row in rows)} of {len(rows)}"
-            print(f"| {name} | {method} | {means} | {wins} | {reference if method == 'labels' else ''} |")
+        for method, found in results.items():
+            columns = [[each[key] for each in found] for key in keys]
+            means = ["" if None in column else f"{np.mean(column):.3f}" for column in columns]
+            wins = f"{sum(each['beats_chance'] for each in found)} of {len(found)}"
+            row(name, method, *means, wins, reference if method == "labels" else "")
 
 
 def pictures(count: int) -> None:
     """Simulated readers care for the words of a photo's human caption, which no model sees."""
-    from benchmarks.relevance import labels_of
     from newsroom.pipeline.estimates import deep_features, picture_features
     from ranking import predicting
     from ranking.describe import describe, describe_deeply
@@ -138,7 +135,7 @@ def pictures(count: int) -> None:
             results[name].append([evaluate(articles, method, Settings()).measures.spearman for method in METHODS])
     table("Analysis, with simulated readers", *(f"Spearman, {method}" for method in METHODS))
     for name, figures in results.items():
-        print_row(name, *(f"{mean:.3f}" for mean in np.mean(figures, axis=0)))
+        row(name, *(f"{mean:.3f}" for mean in np.mean(figures, axis=0)))
 
 
 def main() -> None:

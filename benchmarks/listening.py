@@ -24,7 +24,8 @@ from django.conf import settings
 from django.db import connections
 from websockets.asyncio.server import ServerConnection
 
-from benchmarks.home import DATA, scratch_home
+from benchmarks.home import DATA, labels_of, scratch_home
+from benchmarks.stopwatch import row, table
 from newsroom.sources import bluesky
 from newsroom.sources.records import ImageRecord, PostRecord
 from newsroom.sources.replay import TAG, Replay
@@ -124,15 +125,14 @@ def import_rate(home: Path, rounds: int) -> float:
     from newsroom.intake.importer import Importer
     from newsroom.models import Story
 
-    with (DATA / "sandy/posts.csv").open(newline="") as stream:
-        rows = list(csv.DictReader(stream))
+    posts = labels_of("sandy", "posts.csv")
     with (home / "posts.csv").open("w", newline="") as stream:
-        writer = csv.DictWriter(stream, list(rows[0]))
+        writer = csv.DictWriter(stream, list(posts[0]))
         writer.writeheader()
         for turn in range(rounds):
-            for row in rows:
-                images = "|".join(f"http://127.0.0.1/{turn}/{name}" for name in row["images"].split("|"))
-                writer.writerow(row | {"id": f"{turn}-{row['id']}", "images": images})
+            for post in posts:
+                images = "|".join(f"http://127.0.0.1/{turn}/{name}" for name in post["images"].split("|"))
+                writer.writerow(post | {"id": f"{turn}-{post['id']}", "images": images})
     story = Story.objects.create(name="Posts")
     start = time.perf_counter()
     Importer(story).take(walk(home / "posts.csv"))
@@ -213,11 +213,11 @@ def main() -> None:
         posts = import_rate(home, 1 if small else 3)
         imported = 300 if small else 10_000
         alone, during, waiting = latencies(30 if small else 80, imported)
-    print("| Figure | Measured | Target |\n|---|---|---|")
-    print(f"| Jetstream events a second, one core, {STORIES} stories | {events:,.0f} | 10,000 |")
-    print(f"| Posts imported a second, pictures aside | {posts:,.0f} | 5,000 |")
-    print(f"| Post to ranked entry at {RATE} pictures a second, 95th percentile | {alone:.2f} s | 2 s |")
-    print(f"| The same during an import of {imported:,} ({waiting:,} still waiting) | {during:.2f} s | 2 s |")
+    table("Figure", "Measured", "Target")
+    row(f"Jetstream events a second, one core, {STORIES} stories", f"{events:,.0f}", "10,000")
+    row("Posts imported a second, pictures aside", f"{posts:,.0f}", "5,000")
+    row(f"Post to ranked entry at {RATE} pictures a second, 95th percentile", f"{alone:.2f} s", "2 s")
+    row(f"The same during an import of {imported:,} ({waiting:,} still waiting)", f"{during:.2f} s", "2 s")
 
 
 if __name__ == "__main__":

@@ -6,15 +6,13 @@ import time
 import faiss
 import numpy as np
 
+from benchmarks.stopwatch import row, table
+from ranking.learning.linear import unit
 from ranking.learning.neighbours import FLAT, Neighbours, sketch
 
 SIZE = 384
 PAGE = 50_000
 QUERIES = 200
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def library(count: int, random: np.random.Generator) -> tuple[Neighbours, np.ndarray]:
@@ -36,8 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true")
     counts = (5_000, 20_000) if parser.parse_args().small else (10_000, 100_000, 1_000_000)
-    print("| Pictures | Add one | Sketches read (target: not all) | Found at cosine 0.75 | Saved size | Load |")
-    print("|---|---|---|---|---|---|")
+    table("Pictures", "Add one", "Sketches read (target: not all)", "Found at cosine 0.75", "Saved size", "Load")
     for count in counts:
         random = np.random.default_rng(0)
         index, originals = library(count, random)
@@ -57,8 +54,8 @@ def main() -> None:
         each = (time.perf_counter() - start) / QUERIES
         read = count if count <= FLAT else faiss.cvar.indexIVF_stats.ndis // QUERIES
         megabytes = sum(array.nbytes for array in arrays.values()) / 1e6
-        row = [f"{count:,}", f"{each * 1000:.1f} ms", f"{read:,}", f"{found / QUERIES:.2f}", f"{megabytes:.0f} MB"]
-        print(f"| {' | '.join(row)} | {load:.2f} s |")
+        cells = [f"{count:,}", f"{each * 1000:.1f} ms", f"{read:,}", f"{found / QUERIES:.2f}", f"{megabytes:.0f} MB"]
+        row(*cells, f"{load:.2f} s")
 
 
 if __name__ == "__main__":

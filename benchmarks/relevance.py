@@ -4,7 +4,6 @@ Events come from press/ and headlines/, and each figure is the mean of six draws
 were chosen on other draws of the Sandy mix, so that test is not held out.
 """
 
-import csv
 import os
 import random
 import re
@@ -14,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.special import logit
 
-from benchmarks.home import DATA
+from benchmarks.home import DATA, labels_of
 from benchmarks.stopwatch import row, table
 from newsroom.pipeline.signals import warns
 from newsroom.tables.writing import csv_bytes
@@ -43,11 +42,6 @@ HELD_OUT = {
 OTHERS, SIZES, JUDGED = 970, (12, 25, 40, 12, 25, 40), 5
 BRIEFING = "sandy_real_11.jpg"
 STRAY_TEXTS = ("Sandy would love this", "my day #sandy", "stuck at home #sandy #bored", "lol sandy")
-
-
-def labels_of(collection: str, name: str = "labels.csv") -> list[dict[str, str]]:
-    with (DATA / collection / name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def precision(own: np.ndarray, order: np.ndarray) -> float:

@@ -5,8 +5,7 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.home import DATA
-from benchmarks.relevance import labels_of
+from benchmarks.home import DATA, labels_of
 from benchmarks.stopwatch import row, table
 from tests.support.site import Site
 

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 import pillow_heif
+from more_itertools import chunked
 from PIL import Image
 
 from benchmarks.home import DATA
@@ -30,6 +31,7 @@ PEER_PACKAGES = [
     "transformers==5.27.1",
 ]
 CLEANVISION = "import sys, cleanvision; cleanvision.Imagelab(sys.argv[1]).find_issues()"
+PARCEL_FILES = 32  # as in static/js/upload.js
 SMALL = "--small" in sys.argv
 homes = count()
 
@@ -59,8 +61,8 @@ def rank(scratch: Path, path: Path, *flags: str, site: Site | None = None) -> Co
 
 def send(client: httpx.Client, story: int, pictures: list[Path]) -> None:
     """In parcels, as the upload page sends them."""
-    for start in range(0, len(pictures), 32):
-        files = [("files", (path.name, path.read_bytes())) for path in pictures[start : start + 32]]
+    for parcel in chunked(pictures, PARCEL_FILES):
+        files = [("files", (path.name, path.read_bytes())) for path in parcel]
         client.post(f"/api/stories/{story}/uploads/", files=files).raise_for_status()
 
 

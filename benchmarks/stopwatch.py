@@ -24,6 +24,15 @@ def family(root: int | None = None) -> list[psutil.Process]:
     return [*([parent] if root else []), *parent.children(recursive=True)]
 
 
+def cpu_seconds(root: int) -> float:
+    """Of a process and its descendants, including those that have ended."""
+    total = 0.0
+    for process in family(root):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 @contextmanager
 def measure(root: int | None = None) -> Iterator[Cost]:
     """With the id of a `root` process, the memory is that of it and its descendants."""

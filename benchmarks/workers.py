@@ -7,17 +7,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
 from benchmarks.speed import real_pictures, send
-from benchmarks.stopwatch import measure, row, table
+from benchmarks.stopwatch import cpu_seconds, measure, row, table
 from tests.support.servers import S3, Postgres, Redis, new_bucket, new_database, wait_for
 from tests.support.site import Site
-
-
-def cpu_seconds(pid: int) -> float:
-    process = psutil.Process(pid)
-    return sum(sum(member.cpu_times()[:4]) for member in (process, *process.children(recursive=True)))
 
 
 def run(

@@ -1,7 +1,5 @@
-import os
 import uuid
 from functools import lru_cache
-from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -76,10 +74,11 @@ def django_db_setup(django_test_environment, django_db_modify_db_settings, djang
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data, which is not part of the repository."""
-    folder = Path(os.environ.get("PHOTODESK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
-    if not folder.is_dir():
+    from benchmarks.home import DATA
+
+    if not DATA.is_dir():
         pytest.skip("real data is absent: set PHOTODESK_SHARED")
-    return folder
+    return DATA
 
 
 @pytest.fixture(autouse=True)

@@ -1,41 +1,28 @@
 """Many people at once, idle or at work."""
 
 import time
-from contextlib import suppress
-
-import psutil
-from more_itertools import chunked
 
 from benchmarks.home import DATA
 from benchmarks.night.people import EDITOR_THINKS, PACE, VOTER_THINKS, Crowd
 from benchmarks.night.running import Night
-from benchmarks.stopwatch import family
+from benchmarks.speed import send
+from benchmarks.stopwatch import cpu_seconds
 from ranking.models import DeepAnalysis, State
 
 PEOPLE = 20
 IDLE_SECONDS, WORK_SECONDS = 10, 20
 TARGETS = {"gallery": 0.3, "pick": 0.3, "vote": 0.3}
-PARCEL_FILES = 32  # as in static/js/upload.js
 
 
 def idle(night: Night) -> None:
     night.write_in(None)  # nothing is written while a site is idle
     with Crowd(night, PEOPLE).present(working=False) as crowd:
         time.sleep(3 + PACE.get("QUIET_AFTER", 0) / 1000)  # for each page to find its pace
-        before, start = _cpu_seconds(night), time.perf_counter()
+        before, start = cpu_seconds(night.pid), time.perf_counter()
         time.sleep(IDLE_SECONDS)
-        spent = sum(seconds - before.get(pid, 0) for pid, seconds in _cpu_seconds(night).items())
-        share = spent / (time.perf_counter() - start)
+        share = (cpu_seconds(night.pid) - before) / (time.perf_counter() - start)
     night.report(f"{PEOPLE} idle galleries", f"{share:.1%} of a core", "5%", share <= 0.05)
     crowd.report({"poll": None})
-
-
-def _cpu_seconds(night: Night) -> dict[int, float]:
-    found = {}
-    for process in family(night.pid):
-        with suppress(psutil.NoSuchProcess):
-            found[process.pid] = sum(process.cpu_times()[:2])
-    return found
 
 
 def crowd(night: Night) -> None:
@@ -44,9 +31,7 @@ def crowd(night: Night) -> None:
     before = night.progress(story)["ranked"]
     with Crowd(night, PEOPLE, PEOPLE).present() as people:
         end = time.perf_counter() + WORK_SECONDS
-        for parcel in chunked(paths, PARCEL_FILES):
-            files = [("files", (path.name, path.read_bytes())) for path in parcel]
-            night.admin.post(f"/api/stories/{story.pk}/uploads/", files=files)
+        send(night.admin, story.pk, paths)
         time.sleep(max(0, end - time.perf_counter()))
         progress = night.progress(story)
     pace = "an editor acts every {}-{} s, and a voter every {}-{} s".format(*EDITOR_THINKS, *VOTER_THINKS)

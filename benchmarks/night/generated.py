@@ -12,9 +12,10 @@ from django.db import connection, transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from benchmarks.bigstory import insert, stamp, unit
+from benchmarks.bigstory import insert, stamp
 from newsroom.models import Copy, Entry, Story, Verdict
 from ranking.describe import describe_deeply
+from ranking.learning.linear import unit
 from ranking.learning.neighbours import sketch
 from ranking.models import Analysis, DeepAnalysis, Picture, Sketch, Stack
 from ranking.vision import schema

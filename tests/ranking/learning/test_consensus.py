@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.consensus import accuracy, rows
+from benchmarks.consensus import accuracy
+from benchmarks.home import labels_of
 from ranking.learning.agreement import krippendorff_alpha
 from ranking.learning.consensus import estimate
 
@@ -41,8 +42,8 @@ def test_the_order_of_votes_changes_nothing():
 
 
 def test_accuracy_is_within_a_point_of_the_best_published(shared):
-    for published in rows(shared / "votes" / "RESULTS.csv"):
-        assert accuracy(shared / "votes" / published["set"]) >= float(published["best_published"]) - 0.01
+    for published in labels_of("votes", "RESULTS.csv"):
+        assert accuracy(published["set"]) >= float(published["best_published"]) - 0.01
 
 
 def test_alpha_matches_a_worked_example():
